@@ -1,4 +1,4 @@
-"""Measures how long the emulated chip takes over a frame, for nodes/native/charged_mac.c.
+"""Measures how long the emulated chip takes over a frame, for nodes/platforms/native/charged_mac.c.
 
 With pings of several sizes, the shortest pause before a packet's second fragment is the time to send a
 frame, and a relay's shortest pause is the time to receive one and to send one. The shortest have no random

@@ -94,14 +94,14 @@ def _programs() -> Path:
         (folder / "inputs.h").write_text("\n".join(lines))
 
     root, project = builds.source_root(), Path(__file__).parent
-    toolchain = root / "nodes/nrf52840/toolchain.cmake"
+    toolchain = root / "nodes/platforms/nrf52840/toolchain.cmake"
     definitions = {
         "CMAKE_TOOLCHAIN_FILE": toolchain,
         "BLST_SOURCE": blst_source(),
         "NRF_HEADERS": packages.nrf_headers(),
         "INPUTS": cached("jedi-inputs", lines, write_inputs),
     }
-    sources = digest_files(project, root / "nodes/jedi", root / "tests/chip/firmware")
+    sources = digest_files(project, root / "nodes/schemes/jedi", root / "tests/chip/firmware")
     inputs = [sources, toolchain.read_text(), builds.compiler_version("arm-none-eabi-gcc")]
     return builds.cmake_build("jedi-benchmark", project, definitions, inputs, ["*.elf"])
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "native/boundary.h"
+#include "platforms/native/boundary.h"
 
 // A firmware image that can be mapped many times: the copies share their code, and each has its own globals.
 // The system's loader maps a file only once, and its namespaces stop at 16.

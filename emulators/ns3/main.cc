@@ -4,7 +4,7 @@
 #include <csignal>
 #include <iostream>
 
-#include "air.h"
+#include "sync/air.h"
 
 int main(int count, char** arguments) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "console/framing.h"
-#include "platform/platform.h"
+#include "platforms/platform.h"
 
 #define PREFIX_BYTES 8
 #define DESTINATION_AT 24

@@ -4,7 +4,7 @@
 
 #include "console/records.h"
 #include "openthread/libraries/hooks.h"
-#include "platform/platform.h"
+#include "platforms/platform.h"
 #include "support/prng.h"
 
 #define MANAGEMENT_PORT 61631 /* Thread's own CoAP */

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "app/net_openthread.h"
-#include "workloads/net.h"
+#include "workloads/core/net.h"
 
 struct net_udp {
     otUdpSocket socket;

@@ -1,4 +1,4 @@
-/* workloads/net.h, on OpenThread. */
+/* workloads/core/net.h, on OpenThread. */
 #pragma once
 
 #include <openthread/instance.h>

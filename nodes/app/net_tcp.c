@@ -7,7 +7,7 @@
 
 #include "app/net_openthread.h"
 #include "console/records.h"
-#include "workloads/net.h"
+#include "workloads/core/net.h"
 
 #define TIMESTAMP_OPTION_BYTES 12u
 

@@ -13,9 +13,9 @@
 #include "mac/frame_loss.h"
 #include "mac/remote_mac.h"
 #include "openthread/port.h"
-#include "platform/platform.h"
+#include "platforms/platform.h"
 #include "support/timers.h"
-#include "workloads/flows.h"
+#include "workloads/core/flows.h"
 
 static otInstance *instance;
 

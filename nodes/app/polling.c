@@ -2,9 +2,9 @@
 #include <openthread/link.h>
 
 #include "app/net_openthread.h"
-#include "platform/platform.h"
+#include "platforms/platform.h"
 #include "support/timers.h"
-#include "workloads/net.h"
+#include "workloads/core/net.h"
 
 static void slow_down(void *);
 

@@ -5,9 +5,9 @@
 
 #include "console/records.h"
 #include "jedi/sensor.h"
-#include "workloads/message.h"
-#include "workloads/notes.h"
-#include "workloads/source.h"
+#include "workloads/core/message.h"
+#include "workloads/core/notes.h"
+#include "workloads/core/source.h"
 
 #define RETRY_US 1000000
 #define COUNT(array) (sizeof(array) / sizeof *(array))

@@ -8,7 +8,7 @@
 extern "C" {
 #endif
 
-#include "platform/platform.h"
+#include "platforms/platform.h"
 #include "support/timers.h"
 
 /* The application defines this. It runs at every boot, once the node has the scenario's

@@ -4,7 +4,7 @@
 
 #include "console/framing.h"
 #include "console/records.h"
-#include "platform/platform.h"
+#include "platforms/platform.h"
 #include "support/timers.h"
 
 /* A program sends its frames back to back; a person needs time to type. */

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "console/framing.h"
-#include "platform/platform.h"
+#include "platforms/platform.h"
 
 #define LONGEST_WAIT_US 1000000
 

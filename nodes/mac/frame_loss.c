@@ -1,7 +1,7 @@
 #include "mac/frame_loss.h"
 
 #include "console/console.h"
-#include "platform/platform.h"
+#include "platforms/platform.h"
 #include "support/prng.h"
 
 typedef struct {

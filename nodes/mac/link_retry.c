@@ -1,6 +1,6 @@
 #include "mac/link_retry.h"
 
-#include "platform/platform.h"
+#include "platforms/platform.h"
 #include "support/prng.h"
 #include "support/timers.h"
 

@@ -4,7 +4,7 @@
 #include "mac/frame_loss.h"
 #include "mac/mac.h"
 #include "mac/pending.h"
-#include "platform/platform.h"
+#include "platforms/platform.h"
 #include "support/prng.h"
 
 /* Tables 85 and 86 */

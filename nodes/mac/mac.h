@@ -2,7 +2,7 @@
 #pragma once
 
 #include "mac/frame.h"
-#include "platform/phy.h"
+#include "platforms/phy.h"
 
 typedef struct {
     phy_settings_t phy;

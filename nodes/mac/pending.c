@@ -1,6 +1,6 @@
 #include "mac/pending.h"
 
-#include "platform/platform.h"
+#include "platforms/platform.h"
 
 static frame_address_t addresses[PENDING_CAPACITY];
 static unsigned count;

@@ -4,7 +4,7 @@
 
 #include "console/records.h"
 #include "mac/pending.h"
-#include "platform/platform.h"
+#include "platforms/platform.h"
 #include "support/timers.h"
 
 #define OUTCOME_WITHIN_US 1000000 /* else the request or its outcome was lost on the line */

@@ -4,7 +4,7 @@
 #include "console/console.h"
 #include "console/records.h"
 #include "mac/mac.h"
-#include "platform/platform.h"
+#include "platforms/platform.h"
 
 static const mac_t *const mac = &local_mac;
 static uint8_t psdu[PHY_MAX_PSDU_BYTES], token;

@@ -3,7 +3,7 @@
 
 #include "console/console.h"
 #include "openthread/port.h"
-#include "platform/platform.h"
+#include "platforms/platform.h"
 
 static int print(void *, const char *format, va_list arguments) {
     static char text[512];

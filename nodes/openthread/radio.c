@@ -4,7 +4,7 @@
 #include "mac/link_retry.h"
 #include "openthread/libraries/hooks.h"
 #include "openthread/port.h"
-#include "platform/platform.h"
+#include "platforms/platform.h"
 
 static const mac_t *mac;
 static otRadioState state = OT_RADIO_STATE_DISABLED;

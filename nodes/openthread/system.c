@@ -6,7 +6,7 @@
 #include <openthread/platform/time.h>
 
 #include "console/records.h"
-#include "platform/platform.h"
+#include "platforms/platform.h"
 #include "support/timers.h"
 
 static void fire_alarm(void *instance) {

@@ -4,7 +4,7 @@
 #include "console/console.h"
 #include "console/records.h"
 #include "mac/frame_loss.h"
-#include "platform/phy.h"
+#include "platforms/phy.h"
 #include "support/payload.h"
 #include "support/periodic.h"
 #include "support/timers.h"

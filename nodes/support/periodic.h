@@ -2,7 +2,7 @@
 #pragma once
 
 #include "console_messages.h"
-#include "platform/platform.h"
+#include "platforms/platform.h"
 #include "support/prng.h"
 
 typedef struct {

@@ -1,6 +1,6 @@
 #include "support/timers.h"
 
-#include "platform/platform.h"
+#include "platforms/platform.h"
 
 static node_timer_t *soonest;
 

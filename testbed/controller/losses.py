@@ -71,7 +71,7 @@ class Losses:
         if not loss.sender:
             return console.DropPackets(start_us, stop_us, round(loss.rate * 1e6), seed)
         after_success = after_loss = loss.rate
-        if loss.burst_frames:  # the chain of emulators/ns3/link_effects.cc
+        if loss.burst_frames:  # the chain of emulators/ns3/channel/link_effects.cc
             after_success = loss.rate / (1 - loss.rate) / loss.burst_frames
             after_loss = 1 - 1 / loss.burst_frames
         return board.DropFrames(

@@ -1,4 +1,4 @@
-"""Calls into the C library of nodes/jedi."""
+"""Calls into the C library of nodes/schemes/jedi."""
 
 import ctypes
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""Reads and unwraps the message that carries a session's key. nodes/jedi/sensor.h has its layout."""
+"""Reads and unwraps the message that carries a session's key. nodes/schemes/jedi/sensor.h has its layout."""
 
 import hmac
 import struct

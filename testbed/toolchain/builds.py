@@ -52,7 +52,7 @@ def native_host() -> Program:
 def _air(flags: str) -> Program:
     system.require(system.HOST_COMPILER)
     emulators = source_root() / "emulators"
-    shared = (source_root() / "nodes" / name for name in ("workloads", "console", "support", "platform"))
+    shared = (source_root() / "nodes" / name for name in ("workloads", "console", "support", "platforms"))
     folder = cmake_build(
         "air",
         emulators / "ns3",
@@ -68,7 +68,11 @@ def _air(flags: str) -> Program:
 def _native_host(flags: str) -> Program:
     system.require(system.HOST_COMPILER)
     root = source_root()
-    sources = (root / "emulators" / "native", root / "emulators" / "common", root / "nodes" / "native")
+    sources = (
+        root / "emulators" / "native",
+        root / "emulators" / "common",
+        root / "nodes" / "platforms" / "native",
+    )
     inputs = [digest_files(*sources), compiler_version("g++")]
     folder = cmake_build(
         "native-host", sources[0], {"WIRE_DIR": _wire_folder()}, inputs, ["native-host"], flags
@@ -100,7 +104,7 @@ def _built_in(openthread_tree: Path | None, target: Target, flags: str) -> tuple
     system.require(system.HOST_COMPILER if is_native else system.ARM_COMPILER)
     nodes = source_root() / "nodes"
     tree = openthread_tree or packages.openthread_source()
-    toolchain = nodes / target / "toolchain.cmake"
+    toolchain = nodes / "platforms" / target / "toolchain.cmake"
     definitions = {"CMAKE_TOOLCHAIN_FILE": toolchain, "OPENTHREAD_SOURCE": tree}
 
     # OpenThread's libraries are an entry of their own, so a change to our firmware does not rebuild them.

@@ -11,7 +11,7 @@ from testbed.toolchain.cache import digest_files
 @cache
 def host_library() -> Path:
     system.require(system.HOST_COMPILER)
-    sources = builds.source_root() / "nodes" / "jedi"
+    sources = builds.source_root() / "nodes" / "schemes" / "jedi"
     inputs = [digest_files(sources), builds.compiler_version("gcc")]
     # Python can load a sanitized library only if it was started with the sanitizer's own.
     flags = builds.host_flags() if "libasan" in os.environ.get("LD_PRELOAD", "") else ""

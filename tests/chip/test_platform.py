@@ -1,4 +1,4 @@
-"""The project's own platform, nodes/nrf52840/, under the applications of firmware/application.c."""
+"""The project's own platform, nodes/platforms/nrf52840/, under the applications of firmware/application.c."""
 
 import numpy as np
 import pytest
@@ -48,10 +48,14 @@ PROGRAMS = {
 @pytest.fixture(scope="module")
 def image(tmp_path_factory):
     drivers = [
-        path for path in sorted((NODES / "nrf52840").glob("*.c")) if path.name not in ("choices.c", "board.c")
+        path
+        for path in sorted((NODES / "platforms" / "nrf52840").glob("*.c"))
+        if path.name not in ("choices.c", "board.c")
     ]
     sources = ["application.c", *drivers]
-    return Image(tmp_path_factory.mktemp("platform"), sources, NODES / "nrf52840" / "nrf52840.ld")
+    return Image(
+        tmp_path_factory.mktemp("platform"), sources, NODES / "platforms" / "nrf52840" / "nrf52840.ld"
+    )
 
 
 @pytest.fixture(scope="module")

@@ -11,7 +11,7 @@
 
 #include "console/console.h"
 #include "console/records.h"
-#include "workloads/notes.h"
+#include "workloads/core/notes.h"
 
 struct net_udp {
     uint16_t port;

@@ -11,7 +11,9 @@ from support.runs import ROOT
 def library(tmp_path_factory):
     path = tmp_path_factory.mktemp("cocoa") / "cocoa.so"
     subprocess.run(
-        ["gcc", "-shared", "-fPIC", "-I.", "workloads/cocoa.c", "-o", path], cwd=ROOT / "nodes", check=True
+        ["gcc", "-shared", "-fPIC", "-I.", "workloads/transports/cocoa.c", "-o", path],
+        cwd=ROOT / "nodes",
+        check=True,
     )
     return ctypes.CDLL(path)
 

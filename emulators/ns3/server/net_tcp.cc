@@ -10,7 +10,7 @@
 #include <ns3/tcp-tx-buffer.h>
 #include <ns3/uinteger.h>
 
-#include "physics.h"
+#include "channel/physics.h"
 #include "server/server.h"
 #include "server/sockets.h"
 

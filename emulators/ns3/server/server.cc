@@ -7,12 +7,12 @@
 #include <ns3/ipv6-l3-protocol.h>
 #include <ns3/mac48-address.h>
 
-#include "physics.h"
+#include "channel/physics.h"
 
 extern "C" {
 #include "console/console.h"
 #include "console/records.h"
-#include "workloads/notes.h"
+#include "workloads/core/notes.h"
 }
 
 namespace {

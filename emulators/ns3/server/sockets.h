@@ -7,7 +7,7 @@
 #include <vector>
 
 extern "C" {
-#include "workloads/net.h"
+#include "workloads/core/net.h"
 }
 
 inline ns3::Inet6SocketAddress SocketAddress(const net_peer_t& peer) {

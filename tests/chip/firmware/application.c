@@ -1,9 +1,9 @@
-/* Applications on the project's own platform, nodes/nrf52840/. Each is the body of the service. */
+/* Applications on the project's own platform, nodes/platforms/nrf52840/. Each is the body of the service. */
 #include <string.h>
 
 #include "console/records.h"
-#include "nrf52840/chip.h"
-#include "platform/phy.h"
+#include "platforms/nrf52840/chip.h"
+#include "platforms/phy.h"
 
 #define SERVICE(name) void name([[maybe_unused]] uint32_t argument)
 

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <deque>
+
+#include "channel/directory.h"
+
+// Makes the rows of the frames table. Whom a frame to a short address was for may show only later, in its ACK
+// or in that of a retry, so its row waits for that.
+class Fates {
+public:
+    explicit Fates(const Medium& medium) : directory(medium), medium_(medium) {}
+
+    // Notes whom it seems to be for.
+    void StartFrame(Signal& frame);
+    void EndFrame(ns3::Ptr<Signal> frame);
+
+    std::vector<wire::Arrival> TakeSettled();
+    std::vector<wire::Arrival> TakeAll();
+
+    Directory directory;
+
+private:
+    struct Held {
+        ns3::Ptr<Signal> frame;
+        Addressing addressing;
+        uint16_t acknowledged_by = wire::kNoNode;
+    };
+
+    Held* AnsweredBy(const Signal& ack);
+    void Settle(Held acknowledged);
+    uint16_t LikeliestReceiver(const Held& held) const;
+    bool MustWait(const Held& held) const;
+    void AddRow(const Signal& frame, uint16_t receiver);
+    void AddRow(const Signal& frame, const Outcome& outcome);
+
+    const Medium& medium_;
+    std::deque<Held> held_;
+    std::vector<wire::Arrival> rows_;
+};

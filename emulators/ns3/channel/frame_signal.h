@@ -1,0 +1,59 @@
+#pragma once
+
+#include <ns3/spectrum-signal-parameters.h>
+
+#include <vector>
+
+#include "channel/spectra.h"
+#include "link.h"
+
+class Radio;
+
+// Below this a receiver finds no preamble, or loses the header. It is the figure of ns-3's LrWpanPhy.
+inline const double kLockSinr = FromDb(-5);
+
+// What became of a frame at one radio.
+struct Outcome {
+    uint16_t node;
+    wire::Fate fate;
+    double power_mw, sinr;
+};
+
+// A frame, or a burst of interference. All who hear it share this one object.
+struct Signal : ns3::SpectrumSignalParameters {
+    double InBandMilliwatts(int heard_on) const {
+        return power_mw * spectrum->shares[heard_on - kFirstChannel];
+    }
+    bool MayBeFor(uint16_t node) const { return is_broadcast || is_for_stranger || addressee == node; }
+
+    double power_mw;
+    const Spectrum* spectrum;
+    uint64_t start_ns;
+    std::vector<Radio*> hearers;
+
+    // A frame's own
+    const Radio* sender = nullptr;
+    int channel = 0;
+    std::vector<uint8_t> psdu;
+    uint32_t number;       // in the capture
+    uint64_t sender_count; // of the sender's own frames
+    bool is_broadcast = false, is_cut_short = false;
+    uint16_t addressee = wire::kNoNode; // as far as is known when it starts
+    bool is_for_stranger = false;       // no node nearby is known by its address
+    bool awaits_proof = false;          // that address could be another node's by now
+    std::vector<Outcome> outcomes;      // wherever it may turn out to have been meant for
+
+    // Towards the radio that is being told of it
+    double gain;
+    wire::Fate doom; // what becomes of it there if its bits survive
+};
+
+inline ns3::Ptr<Signal> NewSignal(const Spectrum& spectrum, double power_dbm, uint64_t duration_ns) {
+    auto signal = ns3::Create<Signal>();
+    signal->psd = spectrum.psd;
+    signal->spectrum = &spectrum;
+    signal->power_mw = FromDb(power_dbm);
+    signal->start_ns = NowNs();
+    signal->duration = ns3::TimeStep(duration_ns);
+    return signal;
+}

@@ -1,0 +1,44 @@
+#include "channel/link_effects.h"
+
+#include "channel/draws.h"
+#include "channel/radio.h"
+
+void LinkEffects::Add(uint64_t start_ns, const wire::AddLinkEffect& settings, Bytes sides) {
+    effects_.push_back({start_ns, settings, {sides.begin(), sides.end()}, {}});
+}
+
+void LinkEffects::DropEnded() {
+    std::erase_if(effects_, [](const Effect& effect) { return effect.settings.end_ns <= NowNs(); });
+}
+
+void LinkEffects::Apply(Signal& signal, const Radio& target) {
+    for (Effect& effect : effects_) {
+        if (effect.start_ns > signal.start_ns || !effect.Covers(signal.sender->node(), target.node())) {
+            continue;
+        }
+        signal.gain *= FromDb(-effect.settings.attenuation_db);
+        if (effect.settings.loss_rate > 0 && effect.Loses(signal, target)) {
+            signal.doom = wire::Fate::InjectedLoss;
+        }
+    }
+}
+
+bool LinkEffects::Effect::Covers(uint16_t source, uint16_t target) const {
+    auto goes = [&](uint16_t from, uint16_t to) { return sides[from] & 1 && sides[to] & 2; };
+    return goes(source, target) || (settings.both_ways && goes(target, source));
+}
+
+// With bursts, a Gilbert-Elliott chain that loses all in its bad state and none in its good one.
+bool LinkEffects::Effect::Loses(const Signal& signal, const Radio& target) {
+    double rate = settings.loss_rate;
+    double draw = DrawUniform(
+        {settings.seed, signal.sender->settings().seed, target.settings().seed, signal.sender_count});
+    // A frame that is only overheard must not use up a burst.
+    if (settings.burst_frames == 0 || !signal.MayBeFor(target.node())) {
+        return draw < rate;
+    }
+    double recovery = 1 / settings.burst_frames;
+    auto [state, is_first] = lost_last.try_emplace({signal.sender->node(), target.node()});
+    double chance = is_first ? rate : state->second ? 1 - recovery : recovery * rate / (1 - rate);
+    return state->second = draw < chance;
+}

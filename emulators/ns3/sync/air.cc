@@ -1,0 +1,265 @@
+#include "sync/air.h"
+
+#include <ns3/object-factory.h>
+#include <ns3/priority-queue-scheduler.h>
+
+#include <stdexcept>
+
+using wire::Kind;
+
+namespace {
+
+// ns-3's simulator does not tell when its next event is, but its scheduler does.
+class VisibleScheduler : public ns3::PriorityQueueScheduler {
+public:
+    static ns3::TypeId GetTypeId() {
+        static auto type = ns3::TypeId("VisibleScheduler")
+                               .SetParent<PriorityQueueScheduler>()
+                               .AddConstructor<VisibleScheduler>();
+        return type;
+    }
+
+    VisibleScheduler() { instance_ = this; }
+
+    static uint64_t NextNs() {
+        return instance_->IsEmpty() ? wire::kNeverNs : instance_->PeekNext().key.m_ts;
+    }
+
+private:
+    static inline VisibleScheduler* instance_;
+};
+
+pid_t ExpectHello(Link& link) {
+    Received hello = link.Receive();
+    if (hello.kind != Kind::Hello || hello.As<wire::Hello>().version != wire::kVersion) {
+        throw std::runtime_error("a host speaks another version of the messages");
+    }
+    return pid_t(hello.As<wire::Hello>().thread_id);
+}
+
+} // namespace
+
+Air::Air(int controller_socket, const std::vector<int>& host_sockets)
+    : controller_(controller_socket), hosts_(host_sockets.begin(), host_sockets.end()) {}
+
+void Air::Run() {
+    ns3::ObjectFactory scheduler;
+    scheduler.SetTypeId(VisibleScheduler::GetTypeId());
+    ns3::Simulator::SetScheduler(scheduler);
+    try {
+        for (NodeHost& host : hosts_) {
+            core_.AddThread(ExpectHello(host.link));
+        }
+        controller_.Send(0, 0, wire::Hello{wire::kVersion, 0});
+        ServeController();
+        ns3::Simulator::ScheduleNow(&Air::Pump, this);
+        ns3::Simulator::Run();
+    } catch (const Link::Closed& closed) {
+        for (uint8_t index = 0; index < hosts_.size(); index++) {
+            if (closed.link == &hosts_[index].link) {
+                if (world_) {
+                    world_->Flush(controller_, world_->fates.TakeAll());
+                }
+                controller_.Send(0, NowNs(), wire::HostLost{index});
+                controller_.Flush();
+            }
+        }
+    }
+}
+
+// The one ns-3 event that is always pending. It does all that is due now, then moves itself on.
+void Air::Pump() {
+    for (;;) {
+        uint64_t event_ns = VisibleScheduler::NextNs();
+        uint64_t request_ns = requests_.empty() ? wire::kNeverNs : requests_.front().time_ns;
+        uint64_t nodes_ns = NodesNextNs();
+        if (event_ns <= std::min({request_ns, nodes_ns, stop_ns_})) {
+            ns3::Simulator::Schedule(ns3::TimeStep(event_ns - NowNs()), &Air::Pump, this);
+            return;
+        }
+        if (std::min(request_ns, nodes_ns) >= stop_ns_) {
+            if (WaitUntil(stop_ns_)) {
+                return;
+            }
+            for (const auto& radio : world_->medium->radios()) {
+                radio->RecordSleep();
+            }
+            world_->Flush(controller_, world_->fates.TakeSettled());
+            SayReached();
+            ServeController();
+        } else if (request_ns < nodes_ns) {
+            if (WaitUntil(request_ns)) {
+                return;
+            }
+            Apply(requests_.front());
+            requests_.pop_front();
+        } else {
+            AdvanceHosts(std::min({event_ns, stop_ns_, nodes_ns + longest_advance_ns_}));
+        }
+    }
+}
+
+uint64_t Air::NodesNextNs() const {
+    uint64_t next_ns = wire::kNeverNs;
+    for (const NodeHost& host : hosts_) {
+        next_ns = std::min(next_ns, host.next_ns);
+    }
+    return next_ns;
+}
+
+void Air::SayReached() {
+    uint64_t request_ns = requests_.empty() ? wire::kNeverNs : requests_.front().time_ns;
+    uint64_t next_ns = std::min({VisibleScheduler::NextNs(), request_ns, NodesNextNs()});
+    controller_.Send(0, NowNs(), wire::Reached{next_ns});
+}
+
+bool Air::WaitUntil(uint64_t time_ns) {
+    uint64_t now_ns = NowNs();
+    if (time_ns > now_ns) {
+        ns3::Simulator::Schedule(ns3::TimeStep(time_ns - now_ns), &Air::Pump, this);
+    }
+    return time_ns > now_ns;
+}
+
+void Air::Apply(const Request& request) {
+    Radio& radio = *world_->medium->radios().at(request.node);
+    Received message{request.kind, request.node, request.time_ns, {request.body.data(), request.size}};
+    if (request.kind == Kind::Tune) {
+        radio.Tune(message.As<wire::Tune>().mode, message.As<wire::Tune>().channel);
+    } else if (request.kind == Kind::Transmit) {
+        radio.Transmit(message.As<wire::Transmit>().power_dbm, message.Tail<wire::Transmit>());
+    } else if (request.kind == Kind::WatchEnergy) {
+        radio.WatchEnergy(message.As<wire::WatchEnergy>().channel);
+    } else {
+        radio.Measure(message.As<wire::Measure>().duration_ns);
+    }
+}
+
+void Air::AdvanceHosts(uint64_t bound_ns) {
+    for (const Request& request : requests_) {
+        bound_ns = std::min(bound_ns, request.answer_ns);
+    }
+    NodeHost* first = &*std::ranges::min_element(hosts_, {}, &NodeHost::next_ns);
+    for (const NodeHost& other : hosts_) {
+        // Its next event may start a frame.
+        bound_ns = &other == first ? bound_ns : std::min(bound_ns, other.next_ns + 1);
+    }
+    first->link.Send(0, bound_ns, wire::Advance{});
+    AwaitIdle(*first);
+}
+
+void Air::AwaitIdle(NodeHost& host) {
+    for (;;) {
+        Received message = host.link.Receive();
+        switch (message.kind) {
+        case Kind::Idle:
+            host.next_ns = message.time_ns;
+            return;
+        case Kind::Tune:
+            Enqueue(message, wire::kNeverNs);
+            break;
+        case Kind::Transmit:
+        case Kind::WatchEnergy:
+            Enqueue(message, message.time_ns + 1);
+            break;
+        case Kind::Measure:
+            Enqueue(message, message.time_ns + message.As<wire::Measure>().duration_ns);
+            break;
+        case Kind::ConsoleOutput:
+            if (server_ && server_->ReadsConsoleOf(message.node)) {
+                server_->ReadBorderRouter(message);
+            } else {
+                controller_.Forward(message);
+            }
+            break;
+        case Kind::Fault:
+            stop_ns_ = std::min(stop_ns_, message.time_ns);
+            controller_.Forward(message);
+            break;
+        case Kind::Halted:
+            controller_.Forward(message);
+            for (bool resumed = false; !resumed;) {
+                Received order = controller_.Receive();
+                resumed = order.kind == Kind::Resume;
+                Obey(order);
+            }
+            break;
+        default:
+            controller_.Forward(message);
+        }
+    }
+}
+
+void Air::Enqueue(const Received& message, uint64_t answer_ns) {
+    Request request{message.time_ns, message.node, answer_ns, message.kind, uint8_t(message.body.size()), {}};
+    if (message.time_ns < NowNs() || message.body.size() > request.body.size()) {
+        throw std::runtime_error("a radio request is too long, or lies in the past");
+    }
+    std::ranges::copy(message.body, request.body.begin());
+    auto order = [](const Request& queued) { return std::pair(queued.time_ns, queued.node); };
+    requests_.insert(std::ranges::upper_bound(requests_, order(request), {}, order), request);
+}
+
+void Air::ServeController() {
+    core_.Release();
+    for (;;) {
+        Received message = controller_.Receive();
+        if (message.kind == Kind::RunUntil && world_) {
+            stop_ns_ = message.time_ns;
+            core_.Gather();
+            return;
+        }
+        Obey(message);
+    }
+}
+
+void Air::Obey(const Received& message) {
+    bool is_for_server = message.kind == Kind::WirePacket || message.node == wire::kServerNode;
+    if ((message.kind == Kind::OpenAir) == bool(world_) || (is_for_server && !server_)) {
+        throw std::runtime_error("a message comes out of turn");
+    }
+    if (message.kind == Kind::OpenAir) {
+        world_ = std::make_unique<World>(message, hosts_);
+        longest_advance_ns_ = message.As<wire::OpenAir>().longest_advance_ns;
+    } else if (message.kind == Kind::Survey) {
+        auto budgets =
+            world_->survey.Budgets(message.As<wire::Survey>().least_snr_db, message.Tail<wire::Survey>());
+        controller_.Send(0, NowNs(), wire::Budgets{}, AsBytes(budgets));
+    } else if (message.kind == Kind::LastArrivals) {
+        controller_.Send(0, NowNs(), wire::Arrivals{}, AsBytes(world_->fates.TakeAll()));
+    } else if (message.kind == Kind::Sample) {
+        Sample(message);
+    } else if (message.kind == Kind::AddServer) {
+        NodeHost& host = world_->medium->radios().at(message.node)->host();
+        server_ = std::make_unique<Server>(message.node, message.As<wire::AddServer>(), host, controller_);
+    } else if (message.kind == Kind::WirePacket) {
+        server_->ReceiveAt(message.time_ns, message.body);
+    } else if (message.node == wire::kServerNode) {
+        server_->TypeAt(message.time_ns, message.body);
+    } else if (!world_->Obey(message)) {
+        NodeHost& host = world_->medium->radios().at(message.node)->host();
+        host.link.Forward(message);
+        host.ExpectEventAt(std::max(message.time_ns, NowNs()));
+        if (message.kind == Kind::Peek) {
+            AwaitIdle(host);
+        }
+    }
+}
+
+void Air::Sample(const Received& request) {
+    for (NodeHost& host : hosts_) {
+        host.link.Send(0, NowNs(), request.As<wire::Sample>());
+        AwaitIdle(host);
+    }
+    std::vector<wire::RadioTime> rows;
+    std::vector<wire::SendingTime> sending;
+    for (const auto& radio : world_->medium->radios()) {
+        rows.push_back(radio->TimeSpent());
+        for (auto [power_dbm, tx_ns] : radio->tx_ns_by_dbm()) {
+            sending.push_back({radio->node(), int8_t(power_dbm), tx_ns});
+        }
+    }
+    controller_.Send(0, NowNs(), wire::SendingTimes{}, AsBytes(sending));
+    controller_.Send(0, NowNs(), wire::RadioTimes{}, AsBytes(rows));
+    SayReached();
+}

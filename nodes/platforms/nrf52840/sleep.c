@@ -1,0 +1,34 @@
+/* The core's sleep, and a count of the time between: TIMER4 runs only while the core is awake.
+ *
+ * The RTC is too coarse for this, as most wake-ups are shorter than its tick and start on one.
+ */
+#include "platforms/nrf52840/chip.h"
+
+#define TICKS_PER_US 16 /* 32 bits last for 268 s without a sleep */
+
+static uint64_t earlier_ticks;
+
+void sleep_init(void) {
+    NRF_TIMER4->PRESCALER = 0;
+    NRF_TIMER4->BITMODE = TIMER_BITMODE_BITMODE_32Bit;
+    NRF_TIMER4->TASKS_START = 1;
+}
+
+/* As little as possible lies between the capture and the start, for that time is not counted. */
+void sleep_until_interrupt(void) {
+    __DSB();
+    NRF_TIMER4->TASKS_CAPTURE[0] = 1;
+    NRF_TIMER4->TASKS_SHUTDOWN = 1; /* erratum 78: a timer that is only stopped still draws current */
+    __WFI();
+    NRF_TIMER4->TASKS_CLEAR = 1;
+    NRF_TIMER4->TASKS_START = 1;
+    earlier_ticks += NRF_TIMER4->CC[0];
+}
+
+uint64_t sleep_busy_us(void) {
+    uint32_t lock = platform_lock();
+    NRF_TIMER4->TASKS_CAPTURE[0] = 1;
+    uint64_t ticks = earlier_ticks + NRF_TIMER4->CC[0];
+    platform_unlock(lock);
+    return ticks / TICKS_PER_US;
+}

@@ -1,0 +1,54 @@
+/* The flows that this node, or the server, is an end of. */
+#pragma once
+
+#include "support/periodic.h"
+#include "workloads/core/net.h"
+
+/* How long a node goes on polling fast for something that is likely, but not certain, to come. */
+#define FLOW_LINGER_US 2000000
+
+typedef struct flow {
+    periodic_t periodic; /* with the plan, at both ends */
+    void *state;         /* the transport's own */
+    uint64_t expects_until_us;
+    struct flow *next;
+
+    /* The source's queue: see source.h */
+    void (*on_released)(void *state);
+    uint32_t *sequences;
+    uint16_t front, queued, released;
+    uint32_t next_sequence;
+    bool has_stopped, has_finished;
+    node_timer_t timer;
+
+    /* Of a sealed flow: the source's queue in full, or the message that the target is receiving */
+    uint8_t *sealed_bytes;
+    uint16_t sealed;
+
+    uint8_t *page; /* the reply to every request, in place of a pattern */
+} flow_t;
+
+#define PLAN(flow) (&(flow)->periodic.plan)
+
+/* Returns the error for the command's answer. */
+uint8_t flows_start(const start_flow_t *command);
+/* The same, for the page at `/`, which is served like the target of an HTTP and of a CoAP flow. */
+uint8_t flows_serve_page(const uint8_t *text, size_t size);
+flow_t *flows_find(unsigned number);
+net_peer_t flows_peer(const flow_t *flow, uint16_t port);
+/* Until when an answer is due on this flow, or with NULL on a note: 0, a time, or PLATFORM_NEVER. */
+void flows_expect(flow_t *flow, uint64_t until_us);
+
+/* Seals a message into `out`, or returns false if it cannot yet: then it calls source_resume when it can. */
+extern bool (*flows_seal)(flow_t *flow, uint32_t sequence, uint8_t *out);
+
+/* One datagram or piece of a stream, while it is being put together. */
+extern uint8_t flows_scratch[NET_MAX_DATAGRAM_BYTES];
+
+/* Each is false if memory ran out. */
+bool stream_client_start(flow_t *flow);
+bool stream_server_start(flow_t *flow);
+bool coap_client_start(flow_t *flow);
+bool coap_server_start(flow_t *flow);
+bool datagram_client_start(flow_t *flow);
+bool udp_server_start(flow_t *flow);

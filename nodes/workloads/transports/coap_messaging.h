@@ -1,0 +1,22 @@
+/* What every CoAP endpoint does with a message that arrives: RFC 7252, 4.2, 4.3 and 5.3.2. Whatever answers
+ * here must be called from a socket's receiver. */
+#pragma once
+
+#include "workloads/core/flows.h"
+#include "workloads/transports/coap.h"
+
+/* Reads a datagram. False if that is all there is to do: it was malformed or a ping, and is rejected. */
+bool coap_receive(coap_message_t *message, const uint8_t *bytes, size_t count);
+/* The same for a non-confirmable flow's source. True only for a success that is not in blocks. */
+bool coap_receive_reply(const flow_t *flow, const net_peer_t *peer, coap_message_t *response,
+                        const uint8_t *bytes, size_t count);
+
+/* Each answers only a confirmable message. */
+void coap_acknowledge(const coap_message_t *message);
+void coap_reject(const coap_message_t *message);
+
+/* With no payload yet. It is piggybacked if the request is confirmable. */
+coap_message_t coap_response_to(const coap_message_t *request, uint8_t code);
+
+bool coap_is_peer(const flow_t *flow, uint16_t port, const net_peer_t *peer);
+bool coap_has_token(const coap_message_t *message, uint16_t token);
