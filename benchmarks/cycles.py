@@ -16,10 +16,10 @@ from pathlib import Path
 from typing import NamedTuple
 from unittest.mock import patch
 
-from testbed.controller.run import run_scenario
+from testbed.basics import SECOND
 from testbed.errors import RunError
+from testbed.mesh.run import run_scenario
 from testbed.scenario import scenario_from_mapping
-from testbed.scenario.basics import SECOND
 from testbed.simulation.images import flash_content
 from testbed.toolchain import builds
 

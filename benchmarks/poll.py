@@ -4,10 +4,10 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from testbed.controller.run import Run, run_scenario
-from testbed.energy.data_sheets import Nrf52840
+from testbed.basics import MICROSECOND, SECOND
+from testbed.chips.data_sheets import Nrf52840
+from testbed.mesh.run import Run, run_scenario
 from testbed.scenario import scenario_from_mapping
-from testbed.scenario.basics import MICROSECOND, SECOND
 from testbed.simulation.usage import Usage
 from testbed.wire.emulated import Load, loads_in
 

@@ -12,9 +12,9 @@ from bisect import bisect_right
 from pathlib import Path
 from unittest.mock import patch
 
-from testbed.controller.run import run_scenario
+from testbed.basics import SECOND
+from testbed.mesh.run import run_scenario
 from testbed.scenario import load_scenario
-from testbed.scenario.basics import SECOND
 from testbed.toolchain import builds
 
 _REPORTING = re.compile(

@@ -11,9 +11,9 @@ from random import Random
 from elftools.elf.elffile import ELFFile
 from elftools.elf.sections import SymbolTableSection
 
+from testbed.basics import SECOND
 from testbed.errors import RunError
 from testbed.jedi import KeyStore, hour_of
-from testbed.scenario.basics import SECOND
 from testbed.scenario.model import ImageFirmware, Node, Scenario
 from testbed.simulation.simulation import Simulation
 from testbed.toolchain import builds, packages, system

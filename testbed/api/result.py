@@ -9,7 +9,7 @@ import pandas as pd
 
 from testbed.errors import InputError
 from testbed.results.reading import flatten_figures, read_summary, read_table, table_paths
-from testbed.scenario.spelling import unknown
+from testbed.scenario.syntax.spelling import unknown
 from testbed.sweep.outcomes import is_sweep
 
 if TYPE_CHECKING:
@@ -116,8 +116,8 @@ class Result:
             nodes: Only these nodes.
             path: Also saves the figure, as .png, .svg or .pdf.
         """
-        from testbed.api.canvas import canvas  # Matplotlib is slow to load
-        from testbed.api.plots import draw_run
+        from testbed.views.plots.canvas import canvas  # Matplotlib is slow to load
+        from testbed.views.plots.panels import draw_run
 
         with canvas(path) as figure:
             draw_run(figure, self.summary, self.tables, kinds, {"flow": flows, "node": nodes})

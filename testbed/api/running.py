@@ -7,11 +7,11 @@ from pathlib import Path
 
 from testbed.api.result import Result
 from testbed.api.sweep_result import SweepResult
-from testbed.controller.run import run_scenario
 from testbed.errors import InputError, RunError
+from testbed.mesh.run import run_scenario
 from testbed.results.folder import chosen_folder
 from testbed.scenario import load_scenario, scenario_from_mapping
-from testbed.scenario.boards import with_bench
+from testbed.scenario.schema.boards import with_bench
 from testbed.scenario.sweep import describe_labels, load_points
 
 

@@ -37,8 +37,8 @@ class SweepResult:
             figures: Key paths into the summary, such as `flows.*.segment_loss`. By default, the main ones.
             path: Also saves the figure, as .png, .svg or .pdf.
         """
-        from testbed.api.canvas import canvas  # Matplotlib is slow to load
         from testbed.sweep.plot import draw_means
+        from testbed.views.plots.canvas import canvas  # Matplotlib is slow to load
 
         with canvas(path) as figure:
             draw_means(figure, {"all seeds": self._outcomes}, choose_figures(self._outcomes, figures))

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from functools import partial
 
+from testbed.basics import MICROSECOND, MILLISECOND, SECOND
 from testbed.boards.line import WAKE, Line, matches, question
 from testbed.boards.usage import BoardUsage
-from testbed.scenario.basics import MICROSECOND, MILLISECOND, SECOND
 from testbed.simulation.connection import Envelope
 from testbed.simulation.real_time import RealTimeSimulation
 from testbed.wire import board, console, framing, link

@@ -11,11 +11,11 @@ from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 
+from testbed.basics import MILLISECOND, SECOND
 from testbed.boards.line import BAUD_RATE
 from testbed.errors import InputError
-from testbed.scenario.basics import MILLISECOND, SECOND
 from testbed.scenario.model import Scenario
-from testbed.scenario.spelling import unknown
+from testbed.scenario.syntax.spelling import unknown
 from testbed.simulation.real_time import RealTimeSimulation
 from testbed.wire import link
 

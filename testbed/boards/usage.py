@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 
-from testbed.scenario.basics import MICROSECOND
+from testbed.basics import MICROSECOND
 from testbed.simulation.usage import Usage, Values
 from testbed.wire.board import Spent
 from testbed.wire.emulated import Load, combination_of

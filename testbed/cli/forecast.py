@@ -8,14 +8,14 @@ import click
 import numpy as np
 
 from testbed.cli.display import print_table
-from testbed.controller.budgets import USABLE_FRAME_LOSS, Budget
-from testbed.controller.capacity import describe_shortages
-from testbed.controller.hidden import hidden_pairs
-from testbed.controller.reach import CUTS_DESCRIBED, Reach
-from testbed.controller.routes import Routes
-from testbed.controller.tree import Tree
 from testbed.energy.cycles import describe_short_runs
-from testbed.scenario.event_model import Attenuate, Bluetooth, FrameLoss, Jam, Move, Noise, Wifi
+from testbed.planning.budgets import USABLE_FRAME_LOSS, Budget
+from testbed.planning.capacity import describe_shortages
+from testbed.planning.hidden import hidden_pairs
+from testbed.planning.reach import CUTS_DESCRIBED, Reach
+from testbed.planning.routes import Routes
+from testbed.planning.tree import Tree
+from testbed.scenario.events.model import Attenuate, Bluetooth, FrameLoss, Jam, Move, Noise, Wifi
 from testbed.scenario.model import ImageFirmware, Scenario
 from testbed.simulation.images import flash_content
 from testbed.simulation.simulation import Simulation, list_names

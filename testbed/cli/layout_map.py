@@ -9,8 +9,8 @@ import numpy as np
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-from testbed.controller.budgets import USABLE_FRAME_LOSS, Budget, Budgets
 from testbed.errors import InputError
+from testbed.planning.budgets import USABLE_FRAME_LOSS, Budget, Budgets
 
 _MARKERS = {"border-router": "D", "router": "s", "end-device": "o", "sleepy": "."}
 _MOST_LABELS = 150

@@ -9,12 +9,12 @@ import click
 from rich import progress
 from rich.console import Console
 
+from testbed.basics import SECOND
 from testbed.cli.display import figure, print_table
 from testbed.results.junit import describe_expectation
-from testbed.scenario.basics import SECOND
 
 if TYPE_CHECKING:
-    from testbed.controller.run import Progress
+    from testbed.mesh.run import Progress
 
 _EXIT_STATUS = {"completed": 0, "failed": 3, "interrupted": 130}
 _NODES_SHOWN = 20

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from testbed.compare.changes import Change, align, change_of
 from testbed.errors import InputError
 from testbed.scenario.model import Bounds
-from testbed.scenario.written import BoundsForm
-from testbed.scenario.yaml_reader import read_file
+from testbed.scenario.schema.written import BoundsForm
+from testbed.scenario.syntax.yaml_reader import read_file
 from testbed.sweep.means import matching
 from testbed.sweep.outcomes import Case, Outcome, figure_names
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from testbed.basics import SECOND
 from testbed.energy.charge import TOTALS, current_ua
 from testbed.energy.cycles import Window
-from testbed.scenario.basics import SECOND
 from testbed.scenario.model import Node
 from testbed.simulation.usage import Values
 

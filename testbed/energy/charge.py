@@ -5,8 +5,8 @@ from functools import cache
 
 import numpy as np
 
-from testbed.energy.data_sheets import DATA_SHEETS, DataSheet
-from testbed.scenario.basics import SECOND
+from testbed.basics import SECOND
+from testbed.chips.data_sheets import DATA_SHEETS, DataSheet
 from testbed.scenario.model import ImageFirmware, Node
 from testbed.simulation.usage import Usage, Values
 from testbed.wire.emulated import Load, loads_in

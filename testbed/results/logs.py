@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
-from testbed.scenario.basics import SECOND
+from testbed.basics import SECOND
 
 _LONGEST_LINE_BYTES = 4096
 

@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from testbed.scenario.basics import SECOND
+from testbed.basics import SECOND
 from testbed.wire.link import NO_NODE, Arrival, Fate, Switch
 
 _FRAME_TYPES = ["beacon", "data", "ack", "command", "reserved", "multipurpose", "fragment", "extended"]

@@ -7,12 +7,11 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
-from testbed.scenario.event_dump import dump_events
-from testbed.scenario.firmware import write_firmware
+from testbed.scenario.events.dump import dump_events
 from testbed.scenario.model import Flow, Link, Node, Periodic, Scenario
-from testbed.scenario.propagation import dump_propagation
-from testbed.scenario.units import TIME
-from testbed.scenario.written import (
+from testbed.scenario.schema.firmware import write_firmware
+from testbed.scenario.schema.propagation import dump_propagation
+from testbed.scenario.schema.written import (
     BoundsForm,
     CcaForm,
     CurrentsForm,
@@ -26,6 +25,7 @@ from testbed.scenario.written import (
     SealingForm,
     ServerForm,
 )
+from testbed.scenario.syntax.units import TIME
 
 _ALWAYS_ON_THE_NODE = ("role", "position", "id", "eui64", "neighbours", "parent", "port")
 

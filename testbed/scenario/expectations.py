@@ -6,8 +6,8 @@ from typing import Any
 
 from testbed.scenario.figures import SHARES, summary_figures
 from testbed.scenario.model import Bounds, Scenario
-from testbed.scenario.origins import KeyPath
-from testbed.scenario.tree import Item
+from testbed.scenario.syntax.origins import KeyPath
+from testbed.scenario.syntax.tree import Item
 
 
 def check_expectations(scenario: Scenario, written: Item) -> None:

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 
 from testbed.scenario.model import Scenario
-from testbed.scenario.origins import KeyPath
-from testbed.scenario.spelling import unknown
+from testbed.scenario.syntax.origins import KeyPath
+from testbed.scenario.syntax.spelling import unknown
 
 RUN_FIGURES = (
     "format",

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from testbed.errors import InputError
 from testbed.scenario.model import SERVER, Flow, Grant, Jedi, Periodic
-from testbed.scenario.spelling import unknown
-from testbed.scenario.tree import Item
-from testbed.scenario.written import JediForm
+from testbed.scenario.schema.written import JediForm
+from testbed.scenario.syntax.spelling import unknown
+from testbed.scenario.syntax.tree import Item
 from testbed.wire.console import MAX_CIPHERTEXTS, MAX_SEALED_BYTES
 
 _PROTOCOLS = ("tcp", "http", "coap", "cocoa")

@@ -1,6 +1,6 @@
 """How large a scenario may be. What one node has memory for is in `testbed.wire.console`."""
 
-from testbed.scenario.basics import SECOND
+from testbed.basics import SECOND
 
 MAX_FILE_BYTES = 4 * 1024 * 1024
 MAX_TEXT_CHARACTERS = 4096

@@ -6,22 +6,22 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
-from testbed.scenario.basics import SECOND
-from testbed.scenario.boards import check_real_air
-from testbed.scenario.events import resolve_events
+from testbed.basics import SECOND
+from testbed.scenario.events.resolving import resolve_events
 from testbed.scenario.expectations import check_expectations
-from testbed.scenario.flows import resolve_flows
 from testbed.scenario.jedi import resolve_jedi
-from testbed.scenario.links import resolve_links, resolve_trace
 from testbed.scenario.model import Bounds, Scenario
-from testbed.scenario.named_files import without_files
-from testbed.scenario.nodes import resolve_groups, resolve_nodes
-from testbed.scenario.origins import Origin, Origins
 from testbed.scenario.overrides import Override, apply_overrides, read_override
-from testbed.scenario.propagation import resolve_propagation
-from testbed.scenario.tree import Item, from_python
-from testbed.scenario.written import NodeForm, ScenarioForm
-from testbed.scenario.yaml_reader import read_file
+from testbed.scenario.schema.boards import check_real_air
+from testbed.scenario.schema.flows import resolve_flows
+from testbed.scenario.schema.links import resolve_links, resolve_trace
+from testbed.scenario.schema.nodes import resolve_groups, resolve_nodes
+from testbed.scenario.schema.propagation import resolve_propagation
+from testbed.scenario.schema.written import NodeForm, ScenarioForm
+from testbed.scenario.syntax.named_files import without_files
+from testbed.scenario.syntax.origins import Origin, Origins
+from testbed.scenario.syntax.tree import Item, from_python
+from testbed.scenario.syntax.yaml_reader import read_file
 
 _MOST_DEFAULT_SAMPLES = 1_000
 

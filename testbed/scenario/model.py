@@ -6,10 +6,10 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
-from testbed.scenario.basics import MILLISECOND, SECOND, Position
-from testbed.scenario.chips import Chip, ChipChanges, Currents
-from testbed.scenario.event_model import Event
-from testbed.scenario.origins import Origins
+from testbed.basics import MILLISECOND, SECOND, Position
+from testbed.chips.facts import Chip, ChipChanges, Currents
+from testbed.scenario.events.model import Event
+from testbed.scenario.syntax.origins import Origins
 
 SERVER = "server"  # the name of the wired host, as a flow's end
 

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from testbed.errors import InputError
+from testbed.scenario.importers.topology import expand_topology
 from testbed.scenario.limits import MAX_DEPTH
-from testbed.scenario.origins import KeyPath, Origin
-from testbed.scenario.propagation import make_way_for_model
-from testbed.scenario.spelling import unknown
-from testbed.scenario.topology import expand_topology
-from testbed.scenario.tree import Item
-from testbed.scenario.written import BoundsForm
-from testbed.scenario.yaml_reader import read_text
+from testbed.scenario.schema.propagation import make_way_for_model
+from testbed.scenario.schema.written import BoundsForm
+from testbed.scenario.syntax.origins import KeyPath, Origin
+from testbed.scenario.syntax.spelling import unknown
+from testbed.scenario.syntax.tree import Item
+from testbed.scenario.syntax.yaml_reader import read_text
 
 # The sections whose keys are the user's own names. A path through them cannot make a new entry.
 _NAMED: dict[KeyPath, str] = {("nodes",): "node", ("groups",): "group", ("flows",): "flow"}

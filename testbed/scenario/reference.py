@@ -6,9 +6,12 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from testbed.scenario import event_forms, event_model, model, written
-from testbed.scenario.form import Form
-from testbed.scenario.meanings import MEANINGS
+from testbed.scenario import model
+from testbed.scenario.events import forms as event_forms
+from testbed.scenario.events import model as event_model
+from testbed.scenario.schema import written
+from testbed.scenario.schema.form import Form
+from testbed.scenario.schema.meanings import MEANINGS
 
 _RESOLVED: dict[type[Form], Any] = {
     written.ScenarioForm: model.Scenario,

@@ -10,10 +10,10 @@ from pathlib import Path
 from testbed.errors import InputError
 from testbed.scenario.load import _assemble, _resolve
 from testbed.scenario.model import Scenario
-from testbed.scenario.origins import KeyPath
 from testbed.scenario.overrides import Override, apply_overrides, read_key_path, read_override
-from testbed.scenario.tree import Item
-from testbed.scenario.yaml_reader import read_file
+from testbed.scenario.syntax.origins import KeyPath
+from testbed.scenario.syntax.tree import Item
+from testbed.scenario.syntax.yaml_reader import read_file
 
 MAX_POINTS = 5_000
 

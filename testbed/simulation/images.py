@@ -6,9 +6,9 @@ from elftools.common.exceptions import ELFError
 from elftools.elf.elffile import ELFFile
 from elftools.elf.sections import ARMAttributesSection, SymbolTableSection
 
+from testbed.chips.facts import CHIPS, Chip, ChipChanges, ChipFacts
 from testbed.errors import InputError
-from testbed.scenario.chips import CHIPS, Chip, ChipChanges, ChipFacts
-from testbed.scenario.units import SIZE
+from testbed.scenario.syntax.units import SIZE
 
 _MICROCONTROLLER = ord("M")  # Arm's build attribute Tag_CPU_arch_profile
 

@@ -10,7 +10,7 @@ from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Protocol
 
-from testbed.scenario.basics import MICROSECOND, MILLISECOND, SECOND
+from testbed.basics import MICROSECOND, MILLISECOND, SECOND
 from testbed.scenario.model import SERVER, Scenario
 from testbed.simulation.connection import Envelope
 from testbed.simulation.simulation import Simulation, Stepping

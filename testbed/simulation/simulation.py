@@ -11,9 +11,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from testbed.basics import SECOND
+from testbed.chips.facts import CHIPS
 from testbed.errors import RunError
-from testbed.scenario.basics import SECOND
-from testbed.scenario.chips import CHIPS
 from testbed.scenario.model import SERVER, ImageFirmware, Node, ProbeFirmware, Scenario
 from testbed.simulation import air, images
 from testbed.simulation.connection import Connection, Envelope

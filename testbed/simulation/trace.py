@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from testbed.scenario.k7 import read_k7, read_k7_trace
 from testbed.scenario.model import Scenario
+from testbed.scenario.traces.k7 import read_k7, read_k7_trace
 from testbed.wire.layout import Rows
 from testbed.wire.link import LinkState
 

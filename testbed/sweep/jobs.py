@@ -18,7 +18,7 @@ from testbed.toolchain.cache import digest_files
 SUPERSEDED = "superseded"
 
 _LONGEST_NAME = 100
-_PACKAGES_AFTER_FIGURES = ("api", "cli", "compare", "influx", "live", "page", "sweep")
+_PACKAGES_AFTER_FIGURES = ("api", "cli", "compare", "sweep", "views")
 
 
 @dataclass(frozen=True)

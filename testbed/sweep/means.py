@@ -10,7 +10,7 @@ from scipy.special import stdtrit
 
 from testbed.errors import InputError
 from testbed.scenario.figures import SHARES
-from testbed.scenario.spelling import unknown
+from testbed.scenario.syntax.spelling import unknown
 from testbed.sweep.outcomes import Outcome, by_case, figure_names, label_columns
 
 _CONFIDENCE = 0.95

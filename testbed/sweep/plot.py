@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from testbed.errors import InputError
-from testbed.scenario.units import TIME
+from testbed.scenario.syntax.units import TIME
 from testbed.sweep.means import over_seeds
 from testbed.sweep.outcomes import Outcome, by_case
 

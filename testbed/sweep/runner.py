@@ -20,8 +20,8 @@ from pathlib import Path
 from distributed import Client, Future, KilledWorker
 from matplotlib.figure import Figure
 
-from testbed.controller.interruption import deferred_interrupts
 from testbed.errors import InputError, RunError
+from testbed.mesh.interruption import deferred_interrupts
 from testbed.results.export import write_csv
 from testbed.results.inputs import snapshot
 from testbed.results.reading import read_summary

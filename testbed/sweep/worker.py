@@ -7,8 +7,8 @@ from pathlib import Path
 
 from distributed import get_worker
 
-from testbed.controller.run import run_scenario
 from testbed.errors import SetupError, TestbedError
+from testbed.mesh.run import run_scenario
 from testbed.results.inputs import Archive, replace_paths
 from testbed.sweep.jobs import software
 from testbed.sweep.packing import keep_on_worker, pack

@@ -11,9 +11,9 @@ from support.probes import arrivals, error_formula_loss, frames, link, loss, sur
 from support.runs import write_scenario
 
 from testbed.cli.forecast import open_forecast
-from testbed.controller.hidden import hidden_pairs
-from testbed.controller.link_costs import LinkCosts, cheapest_ways, to_levels
-from testbed.controller.run import run_scenario
+from testbed.mesh.run import run_scenario
+from testbed.planning.hidden import hidden_pairs
+from testbed.planning.link_costs import LinkCosts, cheapest_ways, to_levels
 from testbed.scenario import scenario_from_mapping
 from testbed.scenario.model import Propagation
 
@@ -132,7 +132,7 @@ def test_the_search_agrees_with_networkx():
 
 
 def test_hidden_pairs_and_all_links_are_whole_when_surveyed_in_pieces(tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr("testbed.controller.budgets._PAIRS_AT_ONCE", 200)
+    monkeypatch.setattr("testbed.planning.budgets._PAIRS_AT_ONCE", 200)
     keys = {"topology": {"random": 60, "area": [250, 250]}, "propagation": {"shadowing": "6dB"}}
     scenario = scenario_of(tmp_path, **keys)
     with open_forecast(scenario) as forecast:

@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 from support.runs import write_scenario
 
-from testbed.controller.run import run_scenario
+from testbed.mesh.run import run_scenario
 from testbed.scenario import load_scenario
-from testbed.scenario.boards import with_bench
+from testbed.scenario.schema.boards import with_bench
 
 PAIR = """
 duration: 15s

@@ -4,7 +4,7 @@ import time
 
 from support.runs import line, run, write_scenario
 
-from testbed.controller.run import run_scenario
+from testbed.mesh.run import run_scenario
 from testbed.scenario import load_scenario
 
 SCENARIO = line(1, duration="2s") + "drain: 1s\ndefaults: {backend: native}\n"

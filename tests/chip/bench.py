@@ -11,9 +11,9 @@ from pathlib import Path
 import pytest
 from elftools.elf.elffile import ELFFile
 
+from testbed.basics import MILLISECOND, SECOND
+from testbed.chips.facts import CHIPS
 from testbed.energy.charge import ChargeMeter, current_ua
-from testbed.scenario.basics import MILLISECOND, SECOND
-from testbed.scenario.chips import CHIPS
 from testbed.scenario.model import ImageFirmware, Link, Node, Scenario
 from testbed.simulation.simulation import Simulation
 from testbed.toolchain import builds, packages, system

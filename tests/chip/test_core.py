@@ -3,7 +3,7 @@
 import pytest
 from chip.bench import TICKS_PER_US, Program, about_us, complaints, run
 
-from testbed.scenario.basics import MILLISECOND
+from testbed.basics import MILLISECOND
 from testbed.wire import debugging
 
 pytestmark = pytest.mark.xdist_group("chip-core")

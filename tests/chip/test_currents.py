@@ -3,7 +3,7 @@
 import pytest
 from chip.bench import Program, run
 
-from testbed.scenario.basics import MILLISECOND
+from testbed.basics import MILLISECOND
 from testbed.wire import link
 
 pytestmark = pytest.mark.xdist_group("chip-currents")

@@ -3,7 +3,7 @@
 import pytest
 from chip.bench import Program, run
 
-from testbed.scenario.basics import MILLISECOND
+from testbed.basics import MILLISECOND
 from testbed.wire.emulated import Doubt, Notice
 from testbed.wire.link import Fault, FaultCause
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from chip.bench import NODES, Image, Program, complaints, run
 
-from testbed.scenario.basics import MICROSECOND, MILLISECOND, SECOND
+from testbed.basics import MICROSECOND, MILLISECOND, SECOND
 from testbed.wire import link
 
 pytestmark = pytest.mark.xdist_group("chip-platform")

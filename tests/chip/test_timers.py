@@ -3,7 +3,7 @@
 import pytest
 from chip.bench import Program, about_us, complaints, run
 
-from testbed.scenario.basics import SECOND
+from testbed.basics import SECOND
 from testbed.wire import link
 
 pytestmark = pytest.mark.xdist_group("chip-timers")

@@ -13,9 +13,9 @@ from support.forked import command
 from support.runs import run
 
 import testbed
-from testbed.page.digest import Digest
 from testbed.scenario import load_scenario
 from testbed.scenario.load import load_stored_scenario
+from testbed.views.page.digest import Digest
 
 FORMAT_1 = Path(__file__).with_name("1")
 SWEEP_1 = Path(__file__).with_name("sweep-1")

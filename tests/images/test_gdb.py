@@ -9,7 +9,7 @@ import pytest
 from support.forked import command
 from support.runs import TESTBED, line, run, write_scenario
 
-from testbed.controller.own_user import accept_own_user
+from testbed.mesh.debugging.own_user import accept_own_user
 
 SCENARIO = line(1, duration="2s", warmup="12s") + "drain: 1s\n"
 COMMANDS = (

@@ -14,7 +14,7 @@ from ruamel.yaml import YAML
 from support.runs import ROOT
 
 from testbed.errors import InputError
-from testbed.influx.client import Client
+from testbed.views.influx.client import Client
 
 pytestmark = pytest.mark.xdist_group("influx")
 

@@ -11,8 +11,8 @@ from influx.support import assert_complete
 from support.forked import command
 from support.runs import ROOT, line, run
 
-from testbed.influx.client import Client
-from testbed.influx.placement import place
+from testbed.views.influx.client import Client
+from testbed.views.influx.placement import place
 
 pytestmark = pytest.mark.xdist_group("influx")
 

@@ -13,9 +13,9 @@ from support.pages import api, serving
 from support.runs import ROOT, Run, line, run, write_scenario
 
 from testbed.errors import InputError
-from testbed.influx.client import Client, InfluxError
-from testbed.influx.export import write_line_protocol
-from testbed.influx.lines import to_lines
+from testbed.views.influx.client import Client, InfluxError
+from testbed.views.influx.export import write_line_protocol
+from testbed.views.influx.lines import to_lines
 
 pytestmark = pytest.mark.xdist_group("influx")
 

@@ -13,8 +13,8 @@ from support.forked import command
 from support.runs import ROOT, line, run
 
 from testbed.errors import InputError
-from testbed.influx.client import Client
-from testbed.influx.export import write_line_protocol
+from testbed.views.influx.client import Client
+from testbed.views.influx.export import write_line_protocol
 
 pytestmark = pytest.mark.xdist_group("influx")
 

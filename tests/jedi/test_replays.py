@@ -6,8 +6,8 @@ from random import Random
 import pytest
 from jedi.support import NOON, URI, flipped, publish
 
-from testbed.controller.sealed_stream import SealedStream
 from testbed.jedi import Authenticity, JediError, Reader, Replayed, Schedule, Sensor, Session, UnknownSession
+from testbed.mesh.sealed_stream import SealedStream
 from testbed.wire import console
 
 SHARED_KEY = b"k" * 16

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from support.runs import run
 
-from testbed.page.bins import Bins
-from testbed.page.digest import Digest
 from testbed.scenario import load_scenario
+from testbed.views.page.bins import Bins
+from testbed.views.page.digest import Digest
 
 SLEEPY = """
 duration: 40s

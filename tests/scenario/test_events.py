@@ -3,10 +3,10 @@ from typing import Any
 import pytest
 from scenario.scenario_files import PAIR, load, refusal, write
 
+from testbed.basics import MILLISECOND, SECOND
 from testbed.scenario import dump_scenario
-from testbed.scenario import event_model as events
-from testbed.scenario.basics import MILLISECOND, SECOND
-from testbed.scenario.event_model import Pairs, Placement
+from testbed.scenario.events import model as events
+from testbed.scenario.events.model import Pairs, Placement
 
 MESH = (
     PAIR + "  c: {position: [20, 0]}\ngroups: {g: {nodes: [b, c]}, none: {nodes: []}}\nevents:\n"

@@ -7,8 +7,8 @@ from itertools import permutations
 import pytest
 from scenario.scenario_files import FILES, write
 
-from testbed.scenario.basics import ALL_CHANNELS, SECOND
-from testbed.scenario.k7 import read_k7
+from testbed.basics import ALL_CHANNELS, SECOND
+from testbed.scenario.traces.k7 import read_k7
 
 LINKS = ["ab", "ac", "ba", "bc", "ca", "cb"]
 

@@ -1,8 +1,8 @@
 import pytest
 from scenario.scenario_files import PAIR, SAMPLE, load, refusal, write
 
+from testbed.basics import SECOND
 from testbed.scenario import load_scenario
-from testbed.scenario.basics import SECOND
 from testbed.scenario.model import Bounds, Cca, Link
 
 

@@ -1,8 +1,8 @@
 import pytest
 from scenario.scenario_files import PAIR, load, refusal
 
+from testbed.basics import MILLISECOND
 from testbed.scenario import dump_scenario
-from testbed.scenario.basics import MILLISECOND
 from testbed.scenario.model import Periodic, ProbeFirmware
 from testbed.wire.console import MAX_PROBE_FLOWS
 

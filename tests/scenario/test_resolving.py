@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 from scenario.scenario_files import PAIR, SAMPLE, load, write
 
+from testbed.basics import MILLISECOND, SECOND
 from testbed.scenario import load_scenario, scenario_from_mapping
-from testbed.scenario.basics import MILLISECOND, SECOND
 from testbed.scenario.model import (
     Bulk,
     Cca,
@@ -17,7 +17,7 @@ from testbed.scenario.model import (
     Periodic,
     Propagation,
 )
-from testbed.scenario.written import ScenarioForm
+from testbed.scenario.schema.written import ScenarioForm
 
 LAYERS = """\
 duration: 1min

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import pytest
 from scenario.scenario_files import PAIR, SAMPLE, load, refusal
 
+from testbed.basics import SECOND
 from testbed.scenario import load_scenario
-from testbed.scenario.basics import SECOND
 
 SAVED: dict[str, Callable[[str], str | bytes]] = {
     "bom": lambda text: text.encode("utf-8-sig"),

@@ -1,7 +1,7 @@
 import pytest
 from scenario.scenario_files import PAIR, load, refusal, write
 
-from testbed.scenario.basics import Position
+from testbed.basics import Position
 
 
 def positions(topology: str) -> dict[str, Position | None]:

@@ -5,12 +5,13 @@ from pathlib import Path
 import pytest
 from scenario.scenario_files import FILES, load, refusal, write
 
+from testbed.basics import ALL_CHANNELS, MILLISECOND, SECOND
 from testbed.errors import InputError
-from testbed.scenario import dump_scenario, k7, load_scenario
-from testbed.scenario.basics import ALL_CHANNELS, MILLISECOND, SECOND
-from testbed.scenario.k7 import read_k7, read_k7_trace
+from testbed.scenario import dump_scenario, load_scenario
 from testbed.scenario.limits import MAX_TRACE_BYTES
-from testbed.scenario.noise import read_noise, read_noise_trace
+from testbed.scenario.traces import k7
+from testbed.scenario.traces.k7 import read_k7, read_k7_trace
+from testbed.scenario.traces.noise import read_noise, read_noise_trace
 
 K7 = (FILES / "links.k7").read_text()
 TRACED = "duration: 1s\nlinks: {trace: t.k7}\nnodes:\n  1:\n  2:\n"

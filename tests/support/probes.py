@@ -4,7 +4,7 @@ import math
 
 from support.runs import Run
 
-from testbed.controller.run import run_scenario
+from testbed.mesh.run import run_scenario
 from testbed.scenario import scenario_from_mapping
 
 

@@ -10,8 +10,8 @@ from contextlib import suppress
 
 import pytest
 
-from testbed.controller.console import Console
-from testbed.controller.run import run_scenario
+from testbed.mesh.nodes.console import Console
+from testbed.mesh.run import run_scenario
 from testbed.scenario import scenario_from_mapping
 from testbed.wire import board, console, framing, link
 from testbed.wire.layout import fixed_size, layout

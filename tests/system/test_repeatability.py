@@ -6,7 +6,7 @@ import sys
 import pytest
 from support.runs import run, write_scenario
 
-from testbed.controller.run import run_scenario
+from testbed.mesh.run import run_scenario
 from testbed.scenario import load_scenario
 from testbed.simulation.simulation import Stepping
 

@@ -3,8 +3,8 @@
 import pytest
 from support.runs import run
 
-from testbed.controller.typed_lines import TypedLines
-from testbed.scenario.basics import SECOND
+from testbed.basics import SECOND
+from testbed.mesh.nodes.typed_lines import TypedLines
 
 pytestmark = pytest.mark.xdist_group("warnings")
 

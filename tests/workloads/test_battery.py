@@ -5,10 +5,10 @@ import pytest
 from support.forked import command
 from support.runs import run, write_scenario
 
+from testbed.basics import SECOND
 from testbed.energy.battery import ChargeHistory
 from testbed.energy.cycles import describe_short_runs, plan_routines
 from testbed.scenario import scenario_from_mapping
-from testbed.scenario.basics import SECOND
 
 pytestmark = pytest.mark.xdist_group("battery")
 

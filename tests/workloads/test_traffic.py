@@ -6,9 +6,9 @@ from scipy import stats
 from support.runs import ROOT
 from support.workloads import served
 
+from testbed.basics import SECOND
 from testbed.errors import InputError
 from testbed.scenario import scenario_from_mapping
-from testbed.scenario.basics import SECOND
 
 pytestmark = pytest.mark.xdist_group("traffic")
 

@@ -19,8 +19,8 @@ from testbed.cli.display import print_table
 from testbed.cli.options import bench_option
 from testbed.errors import InputError
 from testbed.scenario import load_scenario, scenario_from_mapping
-from testbed.scenario.boards import with_bench
 from testbed.scenario.model import Node
+from testbed.scenario.schema.boards import with_bench
 from testbed.simulation.images import flash_content
 from testbed.simulation.simulation import built_image
 

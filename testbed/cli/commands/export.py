@@ -34,7 +34,7 @@ def export(folder: Path, kind: str, out: str, overwrite: bool, grafana: str) -> 
         raise InputError(f"{folder} holds a sweep; --format influx takes the folder of one of its points")
     if Path(out).is_file() and not overwrite:
         raise InputError(f"{out} already exists. Choose another --out, or add --overwrite.")
-    from testbed.influx.export import write_line_protocol
+    from testbed.views.influx.export import write_line_protocol
 
     write_line_protocol(folder, out, grafana)
 

@@ -11,7 +11,7 @@ from testbed.cli.outcome import judge, print_results, progress_bar
 from testbed.errors import InputError
 from testbed.results.junit import write_junit
 from testbed.scenario import load_scenario
-from testbed.scenario.boards import with_bench
+from testbed.scenario.schema.boards import with_bench
 
 
 @click.command()
@@ -73,28 +73,28 @@ def run(
     scenario = load_scenario(path, overrides=overrides, seed=seed, backend=backend)
     scenario = with_bench(scenario, bench) if bench else scenario
     # These are slow to load, and a wrong scenario should fail at once. Some only an option needs.
-    from testbed.controller.run import run_scenario
-    from testbed.live.browser import announce, serve_until_interrupted
-    from testbed.live.steering import Steering
+    from testbed.mesh.run import run_scenario
     from testbed.results.folder import ResultFolder, chosen_folder
+    from testbed.views.live.browser import announce, serve_until_interrupted
+    from testbed.views.live.steering import Steering
 
     out = click.get_current_context().with_resource(chosen_folder(out, path.stem))
     ResultFolder.check_free(out, overwrite)
     steering = Steering(scenario, pace, paused)
     on_second = [steering.on_second] if live or steering.pace else []
     if influx is not None:
-        from testbed.influx.stream import Stream
+        from testbed.views.influx.stream import Stream
 
         stream = Stream(influx, grafana, out)
         on_second.insert(0, stream.on_second)
     with ExitStack() as stack:
         if live:
-            from testbed.live.server import Server
+            from testbed.views.live.server import Server
 
             server = stack.enter_context(Server(out, scenario, port or 0, steering))
             announce(server.url)
         if tun:
-            from testbed.host.server import LinuxServer
+            from testbed.services.linux.server import LinuxServer
 
             linux = stack.enter_context(LinuxServer(scenario, command))
             on_second.append(linux.on_second)

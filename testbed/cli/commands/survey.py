@@ -6,14 +6,14 @@ from pathlib import Path
 
 import click
 
+from testbed.basics import CHANNELS
 from testbed.cli.options import bench_option, scenario_options
 from testbed.cli.outcome import judge, progress_bar
-from testbed.controller.run import run_scenario
-from testbed.controller.survey import Survey
 from testbed.errors import InputError
+from testbed.mesh.run import run_scenario
+from testbed.mesh.survey import Survey
 from testbed.scenario import load_scenario
-from testbed.scenario.basics import CHANNELS
-from testbed.scenario.boards import with_bench
+from testbed.scenario.schema.boards import with_bench
 
 
 @click.command()

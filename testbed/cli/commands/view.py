@@ -16,9 +16,9 @@ from testbed.scenario.load import load_stored_scenario
 def view(folder: Path, port: int) -> int:
     """Replay a finished run in the browser."""
     # These are slow to load, and `testbed --help` loads every command.
-    from testbed.live.browser import announce, serve_until_interrupted
-    from testbed.live.server import Server
     from testbed.results.reading import read_summary
+    from testbed.views.live.browser import announce, serve_until_interrupted
+    from testbed.views.live.server import Server
 
     summary = read_summary(folder)
     if not (folder / "tables").is_dir():

@@ -6,7 +6,7 @@ import click
 
 from testbed.cli.display import figure, print_table
 from testbed.errors import InputError
-from testbed.scenario.spelling import unknown
+from testbed.scenario.syntax.spelling import unknown
 
 _MEANINGS = {
     "too_weak": "the signal was too weak",

@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 from testbed.scenario.importers.cooja_media import add_links
 from testbed.scenario.importers.imported import Imported, ImportOptions, id_key
 from testbed.scenario.importers.xml_tree import Document, class_name, read_xml
-from testbed.scenario.spelling import unknown
+from testbed.scenario.syntax.spelling import unknown
 
 # The plugins that act on a simulation. The others only show it.
 _PLUGINS = {

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 from testbed.errors import InputError
-from testbed.scenario.fields import Name, Text, choice, number
-from testbed.scenario.form import Form
 from testbed.scenario.limits import MAX_DISTANCE_M, MAX_IMPORTED_LINKS, MAX_NODES
-from testbed.scenario.origins import Origin
-from testbed.scenario.text_file import short_name
-from testbed.scenario.tree import Item, from_python
+from testbed.scenario.schema.fields import Name, Text, choice, number
+from testbed.scenario.schema.form import Form
+from testbed.scenario.syntax.origins import Origin
+from testbed.scenario.syntax.text_file import short_name
+from testbed.scenario.syntax.tree import Item, from_python
 
 # At the default power and sensitivity, one is 30 dB above the sensitivity and the other 6 dB below.
 _IN_RANGE_LOSS_DB = 70

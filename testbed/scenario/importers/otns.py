@@ -5,10 +5,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from testbed.scenario.fields import choice, length, number
-from testbed.scenario.form import Form
 from testbed.scenario.importers.imported import Imported, ImportOptions, id_key
-from testbed.scenario.tree import Item
+from testbed.scenario.schema.fields import choice, length, number
+from testbed.scenario.schema.form import Form
+from testbed.scenario.syntax.tree import Item
 
 _METRES_PER_PIXEL = 0.1  # OTNS's MeterPerUnit, which its files do not store
 _DEFAULT_RANGE_PIXELS = 220

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from testbed.scenario.importers.imported import Imported, ImportOptions, id_key
 from testbed.scenario.limits import MAX_IMPORT_BYTES
-from testbed.scenario.table import Table, is_summary, words
+from testbed.scenario.syntax.table import Table, is_summary, words
 
 _METRES = {
     spelling: metres

@@ -8,8 +8,8 @@ from xml.parsers import expat
 
 from testbed.errors import InputError
 from testbed.scenario.limits import MAX_IMPORT_BYTES, MAX_XML_ELEMENTS
-from testbed.scenario.text_file import read_bytes, short_name
-from testbed.scenario.units import read_number
+from testbed.scenario.syntax.text_file import read_bytes, short_name
+from testbed.scenario.syntax.units import read_number
 
 _CUT_SHORT = (expat.errors.XML_ERROR_NO_ELEMENTS, expat.errors.XML_ERROR_UNCLOSED_TOKEN)
 

@@ -1,0 +1,1 @@
+"""What Python knows of each chip: memory, powers and currents."""

@@ -1,1 +1,0 @@
-"""Takes a scenario through its warm-up, its measured time and its drain."""

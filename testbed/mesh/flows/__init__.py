@@ -1,0 +1,1 @@
+"""Starts flows, and counts what they carry."""

@@ -1,0 +1,109 @@
+"""A flow's figures, pooled over its members. What was not measured is None."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from testbed.basics import SECOND
+from testbed.mesh.flows.tally import Tally
+from testbed.scenario.model import Periodic
+
+_PERCENTILES = {"median": 50, "p25": 25, "p75": 75, "p95": 95}
+
+
+def flow_figures(members: Sequence[Tally], until_ns: int, hops: Mapping[int, Counter[int]]) -> dict[str, Any]:
+    """`until_ns` is how far measuring got."""
+    flow = members[0].flow
+    off_ns = min(members[0].stop_ns, until_ns)
+    on_ns = off_ns - members[0].start_ns
+    was_on = on_ns > 0
+    counts_messages = was_on and isinstance(flow.traffic, Periodic)
+    sees_arrivals = all(m.sees_arrivals for m in members)
+    counts_bytes = was_on and flow.has_sizes and sees_arrivals
+    is_stream = flow.protocol in ("tcp", "http")
+    delivered_bytes = sum(m.delivered_bytes for m in members)
+    sent = sum(m.sent + m.unmade(until_ns) for m in members) if counts_messages else 0
+    delivered = sum(m.delivered for m in members)
+    segments, retransmissions = sum(m.segments for m in members), sum(m.retransmissions for m in members)
+    latencies_ms = np.concatenate([m.latencies_ms for m in members])
+    latency_ms = {
+        k: float(np.percentile(latencies_ms, p)) if len(latencies_ms) else None
+        for k, p in _PERCENTILES.items()
+    }
+    gap_ns = max(max(m.longest_gap_ns, off_ns - m.last_delivery_ns) for m in members)
+    srtt_ms = _median(sum((m.srtts_ms for m in members), Counter[int]()))
+    return {
+        "goodput_kbps": delivered_bytes * 8 / 1000 / (on_ns / SECOND) if counts_bytes else None,
+        "delivered_bytes": delivered_bytes if counts_bytes else None,
+        "sent": sent if counts_messages else None,
+        "delivered": delivered if counts_messages and sees_arrivals else None,
+        "reliability": delivered / sent if sent and sees_arrivals else None,
+        "latency_ms": latency_ms,
+        "hops": _hops(members, hops),
+        "retransmissions": retransmissions if segments else None,
+        "segment_loss": retransmissions / segments if segments else None,
+        "rtt_ms": latency_ms["median"]
+        if flow.protocol == "ping" or (flow.patterns and flow.patterns.answered)
+        else srtt_ms,
+        "timeouts": sum(m.timeouts for m in members) if segments else None,
+        "fast_retransmissions": sum(m.fast_retransmissions for m in members)
+        if segments and is_stream
+        else None,
+        "reconnections": sum(m.breaks for m in members) if was_on and is_stream else None,
+        "queue_drops": sum(m.queue_drops for m in members) if counts_messages and not flow.patterns else None,
+        "fairness": fairness(members, until_ns),
+        "longest_gap_s": gap_ns / SECOND if was_on and sees_arrivals else None,
+        **(_sealing_figures(members) if flow.jedi else {}),
+    }
+
+
+def _hops(members: Sequence[Tally], hops: Mapping[int, Counter[int]]) -> int | None:
+    """Of what arrived. If some members' packets could not be followed, the others' would mislead."""
+    arrived = [m for m in members if m.has_arrivals or not m.sees_arrivals]
+    if arrived and arrived[0].flow.protocol == "frames":
+        return 1
+    counts = [hops.get(member.number, Counter()) for member in arrived]
+    return _median(sum(counts, Counter[int]())) if all(counts) else None
+
+
+def _sealing_figures(members: Sequence[Tally]) -> dict[str, Any]:
+    streams = [member.sealed for member in members if member.sealed]
+    start_ns = members[0].window.start_ns if members[0].window else 0
+    readers = {}
+    for principal in streams[0].tallies:
+        tallies = [stream.tallies[principal] for stream in streams]
+        last_ns = max(tally.last_decrypted_ns for tally in tallies)
+        readers[principal] = {
+            "decrypted": sum(tally.decrypted for tally in tallies),
+            "refused": sum(tally.refused for tally in tallies),
+            "authentic": sum(tally.authentic for tally in tallies) if streams[0].is_signed else None,
+            "last_decrypted_s": (last_ns - start_ns) / SECOND if last_ns else None,
+        }
+    counts = {
+        key: sum(stream.counts[key] for stream in streams)
+        for key in ("rotations", "ciphertexts", "key_bytes")
+    }
+    return {**counts, "readers": readers}
+
+
+def fairness(members: Sequence[Tally], until_ns: int) -> float | None:
+    """Jain's index of their goodputs: 1 if all are equal, and 1 / N if one takes all."""
+    spans_ns = [min(m.stop_ns, until_ns) - m.start_ns for m in members]
+    rates = np.array(
+        [m.delivered_bytes / ns for m, ns in zip(members, spans_ns, strict=True) if ns > 0 and m.counts_bytes]
+    )
+    return (
+        float(rates.sum() ** 2 / (len(rates) * (rates**2).sum())) if len(rates) > 1 and rates.any() else None
+    )
+
+
+def _median(counts: Counter[int]) -> int | None:
+    """The lower median, so that it is a value that occurred."""
+    seen = 0
+    for value in sorted(counts):
+        seen += counts[value]
+        if 2 * seen >= counts.total():
+            return value
+    return None

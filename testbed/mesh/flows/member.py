@@ -1,0 +1,209 @@
+"""One source's part of a flow of our own firmware: the commands that start it, and its records."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from testbed.basics import MICROSECOND, SECOND
+from testbed.mesh.flows.tally import Tally
+from testbed.mesh.nodes.managed_node import ManagedNode
+from testbed.results.tables import Tables
+from testbed.scenario.model import SERVER, Flow, Periodic, Scenario
+from testbed.simulation.identity import derive, routable_address
+from testbed.wire import console
+from testbed.wire.layout import constant
+
+_FIRST_PORT = 41000  # Wireshark takes none of the next hundreds for another protocol
+_HTTP_PORT = 80
+_CONFIRMED = ("tcp", "http", "coap", "cocoa")
+_BULK = Periodic(every_ns=0)
+
+
+def _buffers(flow: Flow) -> dict[str, Any]:
+    return {
+        "segment_bytes": flow.segment_bytes,
+        "send_window_bytes": flow.send_window_bytes or flow.window_bytes,
+        "receive_window_bytes": flow.receive_window_bytes or flow.window_bytes,
+    }
+
+
+class FlowMember(Tally):
+    def __init__(
+        self,
+        scenario: Scenario,
+        name: str,
+        label: str,
+        number: int,
+        nodes: Mapping[str, ManagedNode],
+        tables: Tables,
+    ) -> None:
+        super().__init__(scenario, name, label, number, tables)
+        self.source = nodes[self.source_name]
+        self.target = nodes[self.target_name]
+        self.port = _FIRST_PORT + number
+        # Sessions on one port serve one another's flows, so only those with equal buffers can share it.
+        if self.flow.protocol == "http" and self.target.http_buffers in (None, _buffers(self.flow)):
+            self.port, self.target.http_buffers = _HTTP_PORT, _buffers(self.flow)
+        self._early: dict[int, int] = {}  # deliveries whose sender has not yet reported
+        self._is_finished = False
+        self._started_boot = 0  # the source's boot in which it last got the flow
+        self._skipped = 0  # messages that were due before the source last got the flow, and were not made
+        self._missed_ns = 0  # for how long it was without the flow until then
+
+    @property
+    def has_drained(self) -> bool:
+        if self.flow.protocol == "frames":
+            return True  # nothing holds a frame back, or sends it again
+        if self.sealed and self.sealed.awaits_key:
+            return False
+        awaits_arrivals = self.sees_arrivals and self.flow.protocol not in _CONFIRMED
+        return self._is_finished and not (awaits_arrivals and self._under_way)
+
+    @property
+    def is_answered(self) -> bool:
+        return self.flow.protocol == "ping" or self._traffic.reply_bytes > 0
+
+    def give_commands(self, now_ns: int) -> None:
+        """Gives what its two ends lack; after a reboot, that is all of it again."""
+        if self.flow.protocol not in ("ping", "frames") and not self.target.has(self.number):
+            self.target.give(self.number, self._plan())
+        is_routed = SERVER in (self.source.name, self.target.name)
+        peer = routable_address(self._scenario, self.target.name) if is_routed else self.target.address
+        if self.window and peer and self.source.has_booted and not self.source.has((self.number, peer)):
+            if self._started_boot != self.source.boots:
+                self._missed_ns += self._missing_ns(now_ns)
+                self._started_boot = self.source.boots
+                self._skipped = max(self._skipped, self._due_before(now_ns) - self.sent)
+            self.source.give((self.number, peer), self._source_plan(peer, now_ns))
+
+    def unmade(self, until_ns: int) -> int:
+        traffic = self._traffic
+        if traffic.arrivals == "poisson":
+            return round((self._missed_ns + self._missing_ns(until_ns)) / traffic.every_ns) * traffic.burst
+        if self.source.has_booted and self._started_boot == self.source.boots:
+            return self._skipped
+        return max(self._skipped, self._due_before(until_ns) - self.sent)
+
+    def on_record(self, time_ns: int, record: console.Message, node: str) -> None:
+        match record:
+            case console.StreamReceived(size_bytes=size_bytes):
+                self._deliver(time_ns, size_bytes)
+            case console.TransportSample():
+                self._sample(time_ns, record, node)
+            case console.MessageSent(sequence=sequence):
+                self.sent += 1
+                self._under_way[sequence] = time_ns
+                # A copy of an older message can come late, but not before this one was made.
+                if (delivered_ns := self._early.pop(sequence, 0)) >= time_ns:
+                    self._deliver(delivered_ns, self._message_bytes, sequence)
+            case console.MessageDelivered(sequence=sequence) if sequence in self._under_way:
+                self._deliver(time_ns, self._message_bytes, sequence)
+            case console.MessageDelivered(sequence=sequence):
+                self._early.setdefault(sequence, time_ns)
+            case console.MessageDropped(sequence=sequence):
+                self.queue_drops += 1
+                self._under_way.pop(sequence, None)
+            case console.Stored() | console.NoteBlock() if self.sealed:
+                for sequence in self.sealed.take(time_ns, record):
+                    self.on_record(time_ns, console.MessageDelivered(self.number, sequence), node)
+            case console.SourceFinished():
+                self._is_finished = True
+            case console.StreamBroken():
+                self.breaks += 1
+                self._tables.events.note(time_ns, "connection_broken", self.source.name, self.name)
+            case console.Corrupted():
+                self.corrupted += 1
+
+    @property
+    def _message_bytes(self) -> int:
+        """With its reply."""
+        return self.flow.message_bytes + self._traffic.reply_bytes
+
+    @property
+    def _traffic(self) -> Periodic:
+        return self.flow.traffic if isinstance(self.flow.traffic, Periodic) else _BULK
+
+    def _plan(self) -> console.StartFlow:
+        flow, traffic = self.flow, self._traffic
+        return console.StartFlow(
+            flow=self.number,
+            transport=console.Transport[constant(flow.protocol)],
+            is_source=False,
+            peer=routable_address(self._scenario, self.source.name),
+            port=self.port,
+            first_sequence=0,
+            start_us=0,
+            stop_us=0,
+            every_us=traffic.every_ns // MICROSECOND,
+            jitter_us=traffic.jitter_ns // MICROSECOND,
+            is_poisson=traffic.arrivals == "poisson",
+            seed=0,
+            size_bytes=flow.message_bytes + (flow.jedi.overhead_bytes if flow.jedi else 0),
+            reply_bytes=traffic.reply_bytes,
+            burst=traffic.burst,
+            batch=traffic.batch,
+            queue=flow.queue_messages,
+            **_buffers(flow),
+            block_bytes=flow.block_bytes,
+            is_sealed=flow.jedi is not None,
+            connects_per_request=flow.connects_per_request and flow.protocol in ("tcp", "http"),
+        )
+
+    @property
+    def _stream(self) -> str:
+        """Bursts stand for something that all the nodes notice together."""
+        return "" if self._traffic.burst > 1 else self.label
+
+    @property
+    def _first_ns(self) -> int:
+        traffic = self._traffic
+        is_spread = traffic.arrivals == "poisson" or traffic.jitter_ns == traffic.every_ns
+        if is_spread or self.flow.start_ns is not None:
+            return self.start_ns
+        return (
+            self.start_ns + derive(self._scenario.seed, "phase", self.name, self._stream) % traffic.every_ns
+        )
+
+    def _missing_ns(self, until_ns: int) -> int:
+        """How much of the flow's time has passed since its source lost it, or before it first got it."""
+        lost_ns = self.source.boot_ends_ns.get(self._started_boot, until_ns)
+        return max(0, min(until_ns, self.stop_ns) - max(lost_ns, self.start_ns))
+
+    def _periods_before(self, time_ns: int) -> int:
+        every_ns = self._traffic.every_ns
+        return max(0, -((self._first_ns - time_ns) // every_ns)) if every_ns else 0
+
+    def _due_before(self, time_ns: int) -> int:
+        return self._periods_before(min(time_ns, self.stop_ns)) * self._traffic.burst
+
+    def _source_plan(self, peer: bytes, now_ns: int) -> console.StartFlow:
+        traffic, passed = self._traffic, self._periods_before(now_ns)  # while the node was not up
+        start_ns, first_sequence = self._first_ns + passed * traffic.every_ns, passed * traffic.burst
+        stream = self.label
+        if traffic.arrivals == "poisson":
+            start_ns, stream = max(self.start_ns, now_ns), self._stream
+            first_sequence += self.sent  # past all that it has used, even those whose records were lost
+        return replace(
+            self._plan(),
+            is_source=True,
+            peer=peer,
+            first_sequence=first_sequence % 2**32,
+            start_us=self.source.console.node_time_us(start_ns),
+            stop_us=self.source.console.node_time_us(self.stop_ns),
+            seed=derive(self._scenario.seed, "flow", self.name, stream, str(self.source.boots), size_bytes=4),
+        )
+
+    def _sample(self, time_ns: int, sample: console.TransportSample, node: str) -> None:
+        self.segments += sample.segments
+        self.retransmissions += sample.retransmissions
+        self.timeouts += sample.timeouts
+        self.fast_retransmissions += sample.fast_retransmissions
+        if sample.rtt_ms:
+            self.srtts_ms[sample.rtt_ms] += 1
+        row = (time_ns / SECOND, self.name, self.source.name, self.target.name)
+        totals = (self.segments, self.retransmissions, self.timeouts)
+        if self.flow.protocol in ("tcp", "http"):
+            state = (sample.cwnd_bytes or None, sample.ssthresh_bytes or None, sample.rtt_ms or None)
+            self._tables.tcp.add(*row, node, *state, *totals, self.fast_retransmissions)
+        else:
+            self._tables.coap.add(*row, sample.rtt_ms or None, *totals)

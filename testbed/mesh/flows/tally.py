@@ -1,0 +1,96 @@
+"""What has been counted of one source's part of a flow."""
+
+from abc import ABC, abstractmethod
+from array import array
+from collections import Counter
+from dataclasses import dataclass
+
+from testbed.basics import MILLISECOND, SECOND
+from testbed.mesh.sealed_stream import SealedStream
+from testbed.results.tables import Tables
+from testbed.scenario.model import Flow, Periodic, Scenario
+
+
+@dataclass(frozen=True)
+class Window:
+    """The measured time."""
+
+    start_ns: int
+    end_ns: int
+    drain_end_ns: int
+
+
+class Tally(ABC):
+    def __init__(self, scenario: Scenario, name: str, label: str, number: int, tables: Tables) -> None:
+        self.name = name
+        self.label = label  # among the members of its flow
+        self.flow: Flow = scenario.flows[name]
+        self.number = number
+        self.source_name, self.target_name = self.flow.ends[label]
+        self.start_ns = self.stop_ns = 0
+        self.window: Window | None = None
+        self.sees_arrivals = True  # not those at a program outside the run
+
+        self.sent = self.delivered = self.corrupted = 0
+        self.bytes_by_sample: Counter[int] = Counter()  # while the flow was on
+        self.late_bytes = 0  # after that
+        self.latencies_ms = array("d")
+        self.srtts_ms: Counter[int] = Counter()
+        self.segments = self.retransmissions = self.timeouts = self.fast_retransmissions = 0
+        self.breaks = self.queue_drops = 0
+        self.last_delivery_ns = self.longest_gap_ns = 0
+        self.sealed: SealedStream | None = None
+
+        self._scenario = scenario
+        self._tables = tables
+        self._under_way: dict[int, int] = {}  # when each message was sent
+
+    @property
+    def counts_bytes(self) -> bool:
+        return self.flow.has_sizes and self.sees_arrivals
+
+    @property
+    def has_drained(self) -> bool:
+        return not self._under_way
+
+    @property
+    def has_arrivals(self) -> bool:
+        return bool(self.delivered or self.late_bytes or self.bytes_by_sample.total())
+
+    @property
+    def delivered_bytes(self) -> int:
+        """While the flow was on. A last batch could not leave sooner, so it counts if the source kept up."""
+        traffic, held_bytes = self.flow.traffic, 0
+        if isinstance(traffic, Periodic) and traffic.batch > 1 and not self.queue_drops:
+            held_bytes = traffic.batch * traffic.size_bytes
+        return self.bytes_by_sample.total() + min(self.late_bytes, held_bytes)
+
+    @abstractmethod
+    def unmade(self, until_ns: int) -> int:
+        """Messages that were due while the source was down."""
+
+    def schedule(self, window: Window) -> None:
+        self.window = window
+        self.last_delivery_ns = self.start_ns = window.start_ns + (self.flow.start_ns or 0)
+        self.stop_ns = window.end_ns if self.flow.stop_ns is None else window.start_ns + self.flow.stop_ns
+
+    def _deliver(self, time_ns: int, size_bytes: int | None, sequence: int | None = None) -> None:
+        assert self.window
+        if time_ns > self.window.drain_end_ns:
+            return
+        latency_ms = None
+        if sequence is not None:
+            self.delivered += 1
+            # A log may tell of a message only after it has arrived. Its latency is then unknown.
+            if (latency_ns := time_ns - self._under_way.pop(sequence)) >= 0:
+                self.latencies_ms.append(latency_ms := latency_ns / MILLISECOND)
+        self._tables.deliveries.add(
+            time_ns / SECOND, self.name, self.source_name, self.target_name, sequence, size_bytes, latency_ms
+        )
+        if time_ns < self.stop_ns:
+            sample = (time_ns - self.window.start_ns) // self._scenario.sample_every_ns
+            self.bytes_by_sample[sample] += size_bytes or 0
+            self.longest_gap_ns = max(self.longest_gap_ns, time_ns - self.last_delivery_ns)
+            self.last_delivery_ns = time_ns
+        else:
+            self.late_bytes += size_bytes or 0

@@ -1,0 +1,1 @@
+"""Turns what a run counts into figures."""

@@ -1,0 +1,55 @@
+"""Reads the charge of the nodes that have a battery as a run goes, and gives their lives."""
+
+import math
+from dataclasses import replace
+
+from testbed.energy.battery import ChargeHistory, battery_life_days
+from testbed.energy.charge import ChargeMeter
+from testbed.energy.cycles import Routine, describe_needs, plan_routines
+from testbed.mesh.flows.log_member import LogMember
+from testbed.mesh.network import Network
+from testbed.simulation.usage import Usage
+
+
+class Batteries:
+    def __init__(self, mesh: Network, meter: ChargeMeter) -> None:
+        self._mesh = mesh
+        self._meter = meter
+        self._simulation = simulation = mesh.simulation
+        self._numbers = {name: simulation.names.index(name) for name in plan_routines(simulation.scenario)}
+        self._history = ChargeHistory(list(self._numbers.values()), simulation.scenario.duration_ns)
+        self._start_ns = self._until_ns = 0
+
+    def begin(self, usage: Usage) -> None:
+        self._start_ns = usage.time_ns
+        self.take_reading(usage)
+
+    def on_second(self) -> None:
+        if self._history.is_due(self._simulation.now_ns - self._start_ns):
+            self.take_reading(self._simulation.usage())
+
+    def take_reading(self, usage: Usage) -> None:
+        if self._numbers and usage.time_ns - self._start_ns >= self._until_ns:
+            self._until_ns = usage.time_ns - self._start_ns
+            self._history.add(self._until_ns, self._meter.totals(usage))
+
+    def lives_days(self) -> dict[str, float | None]:
+        lives_days = {}
+        for name, routine in self._routines().items():
+            window = routine.window(self._until_ns)
+            if window and not math.isnan(mean_ua := self._history.mean_ua(self._numbers[name], window)):
+                lives_days[name] = battery_life_days(self._simulation.scenario.nodes[name], mean_ua)
+        return lives_days
+
+    def warnings(self) -> list[str]:
+        return describe_needs(self._routines(), self._until_ns)
+
+    def _routines(self) -> dict[str, Routine]:
+        if not self._numbers or not self._until_ns:
+            return {}
+        scenario = self._simulation.scenario
+        routines = plan_routines(replace(scenario, events=(*scenario.events, *self._mesh.injected)))
+        for member in self._mesh.tallies:
+            if isinstance(member, LogMember) and member.source_name in routines:
+                routines[member.source_name].add_logged(member.name, member.period_ns)
+        return routines

@@ -1,0 +1,124 @@
+"""Each node's figures: over time in the nodes table, and over the whole measured time."""
+
+import math
+from collections import Counter
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from testbed.basics import SECOND
+from testbed.energy.charge import ChargeMeter, current_ua, radio_current_ua
+from testbed.mesh.measuring.batteries import Batteries
+from testbed.mesh.network import Network
+from testbed.results.tables import Tables
+from testbed.simulation.identity import eui64
+from testbed.simulation.usage import Usage, Values
+
+_COUNTS = ("queue_drops", "role_changes", "parent_changes")
+
+
+class _Mark(NamedTuple):
+    usage: Usage
+    charge: Values
+    counts: list[Counter[str] | None]
+
+
+class _Span(NamedTuple):
+    """Between two marks, by node. What has no emulated core has no CPU time, and so no current."""
+
+    rx: Values
+    tx: Values
+    cpu: Values
+    radio_ua: Values
+    current_ua: Values
+    link_retries: list[int]
+
+
+class NodeFigures:
+    def __init__(self, mesh: Network, tables: Tables) -> None:
+        self._mesh = mesh
+        self._tables = tables
+        self._simulation = mesh.simulation
+        self._names = mesh.simulation.names
+        self._meter = ChargeMeter([mesh.simulation.scenario.nodes[name] for name in self._names])
+        self.batteries = Batteries(mesh, self._meter)
+        self._first: _Mark | None = None
+        self._last: _Mark | None = None
+        self._ram_bytes: dict[int, int] = {}
+
+    def begin(self, usage: Usage) -> None:
+        self._first = self._last = self._mark(usage)
+        self.batteries.begin(usage)
+
+    def sample(self, usage: Usage) -> None:
+        if not self._first or not self._last or usage.time_ns <= self._last.usage.time_ns:
+            return
+        earlier, self._last = self._last, self._mark(usage)
+        span = self._span(earlier, self._last)
+        shares = (span.rx + span.tx, span.rx, span.tx, span.cpu, span.current_ua)
+        self._tables.nodes.extend(
+            [usage.time_ns / SECOND] * len(self._names),
+            self._names,
+            map(self._role, self._names),
+            *(values.tolist() for values in shares),
+            span.link_retries,
+            (_gained("queue_drops", *pair) for pair in zip(earlier.counts, self._last.counts, strict=True)),
+        )
+        if usage.time_ns - self._first.usage.time_ns == self._simulation.scenario.duration_ns:
+            self._ram_bytes = self._simulation.usage(counts_ram=True).ram_bytes
+
+    def end(self) -> None:
+        if self._last:
+            self.batteries.take_reading(self._last.usage)
+
+    def summary(self) -> dict[str, Any]:
+        first, last = self._first, self._last
+        span = self._span(first, last) if first and last and last is not first else None
+        lives_days = self.batteries.lives_days()
+        figures = {}
+        for number, name in enumerate(self._names):
+            stack = self._mesh.thread_nodes.get(name)
+            joined_ns = stack.joined_ns if stack else self._mesh.log_reader.ready_ns.get(name)
+            figures[name] = {
+                "radio_duty_cycle": _measured(min(span.rx[number] + span.tx[number], 1.0)) if span else None,
+                "cpu_duty_cycle": _measured(span.cpu[number]) if span else None,
+                "current_ua": _measured(span.current_ua[number]) if span else None,
+                "radio_current_ua": _measured(span.radio_ua[number]) if span else None,
+                "battery_life_days": lives_days.get(name),
+                "joined_s": None if joined_ns is None else joined_ns / SECOND,
+                "link_retries": span.link_retries[number] if span else None,
+                **{
+                    key: _gained(key, first.counts[number], last.counts[number]) if first and last else None
+                    for key in _COUNTS
+                },
+                "flash_bytes": self._simulation.flash_bytes(name),
+                "peak_ram_bytes": self._ram_bytes.get(number),
+                "role": self._role(name),
+                "eui64": eui64(self._simulation.scenario, name).to_bytes(8).hex(":"),
+            }
+        return {name: figures[name] for name in self._simulation.scenario.nodes}
+
+    def _mark(self, usage: Usage) -> _Mark:
+        stacks = self._mesh.thread_nodes
+        counts = [stacks[name].counts.copy() if name in stacks else None for name in self._names]
+        return _Mark(usage, self._meter.totals(usage), counts)
+
+    def _span(self, first: _Mark, last: _Mark) -> _Span:
+        earlier, later, spent = first.usage, last.usage, last.charge - first.charge
+        span_ns = later.radio_counted_ns - earlier.radio_counted_ns
+        with np.errstate(invalid="ignore"):  # a board may have reported nothing
+            rx, tx = (later.rx_ns - earlier.rx_ns) / span_ns, (later.tx_ns - earlier.tx_ns) / span_ns
+            cpu = (later.busy_ns - earlier.busy_ns) / (later.cpu_counted_ns - earlier.cpu_counted_ns)
+        retries = (later.retries - earlier.retries).tolist()
+        return _Span(rx, tx, cpu, radio_current_ua(spent), current_ua(spent), retries)
+
+    def _role(self, name: str) -> str | None:
+        return self._mesh.thread_nodes[name].role.name.lower() if name in self._mesh.thread_nodes else None
+
+
+def _gained(key: str, earlier: Counter[str] | None, later: Counter[str] | None) -> int | None:
+    return None if earlier is None or later is None else later[key] - earlier[key]
+
+
+def _measured(value: float) -> float | None:
+    return None if math.isnan(value) else float(value)

@@ -1,0 +1,166 @@
+"""Turns what a run has counted into its summary."""
+
+import time
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from testbed.basics import SECOND
+from testbed.mesh.flows.figures import fairness, flow_figures
+from testbed.mesh.measuring.caveats import describe_flows, describe_spinning
+from testbed.mesh.measuring.node_figures import NodeFigures
+from testbed.mesh.network import Network
+from testbed.results import hops
+from testbed.results.folder import FORMAT, ResultFolder
+from testbed.scenario import evaluate_expectations
+from testbed.simulation.identity import eui64, network_key
+from testbed.simulation.real_time import Lag, RealTimeSimulation
+from testbed.simulation.usage import Usage
+from testbed.toolchain import builds
+
+
+class Report:
+    def __init__(self, mesh: Network, folder: ResultFolder) -> None:
+        self.warnings = list(mesh.simulation.scenario.warnings)
+        self._mesh = mesh
+        self._folder = folder
+        self._names = mesh.simulation.names
+        self._scenario = mesh.simulation.scenario
+        self._lag = mesh.simulation.lag if isinstance(mesh.simulation, RealTimeSimulation) else Lag()
+        self._versions = builds.versions()
+        self._marks_s = [time.monotonic()]  # when start-up, warm-up and measuring began
+        self._first: Usage | None = None
+        self._node_figures = NodeFigures(mesh, folder.tables)
+        self._is_measuring = False
+        self._stopped_ns: int | None = None
+        self._stopped_s: float | None = None
+        self._hops: dict[int, Counter[int]] = {}
+
+    def begin_warmup(self) -> None:
+        self._marks_s.append(time.monotonic())
+
+    def begin_measuring(self, usage: Usage) -> None:
+        self._marks_s.append(time.monotonic())
+        self._first = usage
+        self._node_figures.begin(usage)
+        self._is_measuring = True
+        self._folder.tables.events.note(usage.time_ns, "measuring_starts")
+
+    def on_second(self) -> None:
+        if self._is_measuring:
+            self._node_figures.batteries.on_second()
+
+    def sample(self, usage: Usage) -> None:
+        if self._is_measuring:
+            self._node_figures.sample(usage)
+
+    def end_measuring(self) -> None:
+        """Stops the clocks, whichever phase the run is in."""
+        if self._stopped_ns is None:
+            self._stopped_ns = self._until_ns
+            self._stopped_s = time.monotonic()
+        if self._is_measuring:
+            self._is_measuring = False
+            self._node_figures.end()
+            self._folder.tables.events.note(self._until_ns, "measuring_ends")
+
+    def finish(self, status: str, error: str | None) -> dict[str, Any]:
+        self.end_measuring()
+        try:
+            self._add_flow_rows()
+            self._folder.finish_tables()
+            self._count_hops()
+        except OSError as failure:
+            status, error = "failed", error or self._folder.describe(failure)
+        summary = self.summary(status, error)
+        try:
+            self._folder.release_reserve()
+            self._folder.write_summary(summary)
+        except OSError as failure:
+            summary |= {"status": "failed", "error": error or self._folder.describe(failure)}
+        return summary
+
+    def summary(self, status: str, error: str | None) -> dict[str, Any]:
+        spans_s: list[float | None] = [
+            *np.diff([*self._marks_s, self._stopped_s or time.monotonic()]).tolist(),
+            None,
+            None,
+        ]
+        measured_ns = self._until_ns - self._first.time_ns if self._first else None
+        warmup_ns = self._first.time_ns if self._first else self._until_ns
+        summary: dict[str, Any] = {
+            "format": FORMAT,
+            "status": status,
+            "error": error,
+            "seed": self._scenario.seed,
+            "network_key": network_key(self._scenario.seed).hex(),
+            "versions": self._versions,
+            "inputs": self._folder.digests,
+            "simulated_s": None if measured_ns is None else measured_ns / SECOND,
+            "wall_s": spans_s[2],
+            "warmup_s": None if spans_s[1] is None else warmup_ns / SECOND,
+            "warmup_wall_s": spans_s[1],
+            "startup_s": spans_s[0],
+            "lag_ms": self._lag.figures(),
+            "flows": self._flows(),
+            "fairness": fairness(self._mesh.tallies, self._until_ns if self._first else 0),
+            "nodes": self._node_figures.summary(),
+        }
+        summary["expectations"] = evaluate_expectations(self._scenario, summary)
+        summary["warnings"] = [
+            *self.warnings,
+            *self._mesh.warnings(),
+            *self._lag.warnings(),
+            *self._node_figures.batteries.warnings(),
+            *describe_spinning(summary["nodes"]),
+            *describe_flows(self._mesh.tallies, self._until_ns if self._first else 0),
+        ]
+        return summary
+
+    @property
+    def _until_ns(self) -> int:
+        return self._mesh.simulation.now_ns if self._stopped_ns is None else self._stopped_ns
+
+    def _flows(self) -> dict[str, Any]:
+        until_ns = self._until_ns if self._first else 0
+        flows: dict[str, Any] = {}
+        for name, flow in self._scenario.flows.items():
+            members = [member for member in self._mesh.tallies if member.name == name]
+            flows[name] = flow_figures(members, until_ns, self._hops)
+            if flow.has_members:
+                flows[name]["members"] = {m.label: flow_figures([m], until_ns, self._hops) for m in members}
+        return flows
+
+    def _add_flow_rows(self) -> None:
+        if not self._first:
+            return
+        starts_ns = np.arange(self._first.time_ns, self._until_ns, self._scenario.sample_every_ns)
+        edges_ns = np.append(starts_ns, self._until_ns)
+        count = len(edges_ns) - 1
+        for member in (m for m in self._mesh.tallies if m.counts_bytes):
+            sizes = np.array([member.bytes_by_sample[index] for index in range(count)])
+            goodput_kbps = sizes * 8 / 1000 / (np.diff(edges_ns) / SECOND)
+            labels = ([member.name] * count, [member.source_name] * count, [member.target_name] * count)
+            self._folder.tables.flows.extend(
+                (edges_ns[1:] / SECOND).tolist(), *labels, goodput_kbps.tolist(), sizes.tolist()
+            )
+
+    def _count_hops(self) -> None:
+        if any(member.flow.protocol != "frames" for member in self._mesh.tallies) and self._first:
+            numbers = {name: number for number, name in enumerate(self._names)}
+            routes = {
+                m.number: hops.Route(
+                    m.flow.protocol, *(numbers[self._scenario.radio_of(end)] for end in m.flow.ends[m.label])
+                )
+                for m in self._mesh.tallies
+            }
+            addresses = [eui64(self._scenario, name) for name in self._names]
+            self._hops = hops.count_hops(
+                self._folder,
+                self._names,
+                addresses,
+                network_key(self._scenario.seed),
+                routes,
+                self._first.time_ns / SECOND,
+            )

@@ -1,0 +1,271 @@
+"""The live mesh: moves time on, and hands what happens to the nodes, flows, logs and tables."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from testbed.basics import MILLISECOND, SECOND
+from testbed.boards.board import BoardNews
+from testbed.errors import RunError
+from testbed.mesh.debugging.gdb_stub import GdbStub
+from testbed.mesh.effects.losses import Losses
+from testbed.mesh.flows.log_member import LogMember
+from testbed.mesh.flows.member import FlowMember
+from testbed.mesh.flows.tally import Tally, Window
+from testbed.mesh.key_service import KeyService
+from testbed.mesh.nodes import faults
+from testbed.mesh.nodes.log_reader import LogReader
+from testbed.mesh.nodes.managed_node import ManagedNode, ProbeNode
+from testbed.mesh.nodes.notices import Notices
+from testbed.mesh.nodes.outages import Outages
+from testbed.mesh.nodes.thread_node import ThreadNode
+from testbed.mesh.nodes.typed_lines import TypedLines
+from testbed.results.folder import ResultFolder
+from testbed.scenario.events.model import Event
+from testbed.scenario.model import SERVER, OpenThreadFirmware, ProbeFirmware
+from testbed.simulation.images import describe_address
+from testbed.simulation.simulation import Simulation
+from testbed.wire import board, console, debugging, emulated, link
+from testbed.wire.protocol import CONSOLE
+
+_BOOT_WITHIN_NS = 5 * SECOND
+_SHELL_READY_NS = SECOND
+_ROUTER_BITS = 0xFC00
+_POWER_WORDS = {link.PowerOn(): "power on", link.PowerOff(): "power off", link.Reset(): "reset"}
+
+
+class Network:
+    def __init__(self, simulation: Simulation, folder: ResultFolder) -> None:
+        self.simulation = simulation
+        scenario = simulation.scenario
+        firmware = dict(enumerate(scenario.nodes[name].firmware for name in simulation.names))
+        stacks = [ThreadNode(simulation, n) for n, f in firmware.items() if isinstance(f, OpenThreadFirmware)]
+        self.probes = [ProbeNode(simulation, n) for n, f in firmware.items() if isinstance(f, ProbeFirmware)]
+        self.thread_nodes = {node.name: node for node in stacks}
+        self.nodes = {node.name: node for node in (*stacks, *self.probes)}
+        if scenario.border_router:
+            self.nodes[SERVER] = ManagedNode(simulation, link.SERVER_NODE)
+        labels = sorted((name, label) for name, flow in scenario.flows.items() for label in flow.ends)
+        self.outages = Outages()
+        self.injected: list[Event] = []
+        self.tallies: list[Tally] = [
+            LogMember(scenario, name, label, number, folder.tables)
+            if scenario.flows[name].patterns
+            else FlowMember(scenario, name, label, number, self.nodes, folder.tables)
+            for number, (name, label) in enumerate(labels)
+        ]
+        self.members = [member for member in self.tallies if isinstance(member, FlowMember)]
+        self._member_by_number = {member.number: member for member in self.members}
+        self._typed = TypedLines(self.thread_nodes)
+        logged = [member for member in self.tallies if isinstance(member, LogMember)]
+        self.log_reader = LogReader(scenario, logged, self.outages, folder.logs, self._typed.read)
+        self.on_other_record: Callable[[str, console.Message], None] = lambda name, record: None
+        self.gdb: GdbStub | None = None
+        self._key_service = (
+            KeyService(scenario, self.members) if any(m.flow.jedi for m in self.members) else None
+        )
+        self.losses: Losses | None = None
+        self.flows_need_commands = False
+        self._folder = folder
+        self._failures: list[str] = []
+        self._notices = Notices(simulation)
+        self._board_news: Counter[tuple[str, str]] = Counter()
+        self._untyped: dict[str, int] = {}  # when each node gets its boot commands
+
+    @property
+    def awaits_answers(self) -> bool:
+        return any(node.console.is_waiting for node in self.nodes.values())
+
+    def power_on(self) -> None:
+        if self.gdb:
+            self.gdb.halt()
+        for number in range(len(self.simulation.names)):
+            self.simulation.send(number, link.PowerOn())
+        if SERVER in self.nodes:
+            self.simulation.start_server()
+
+    def advance(self, until_ns: int) -> None:
+        for number, time_ns, message in self.simulation.run_until(until_ns):
+            self._handle(
+                SERVER if number == link.SERVER_NODE else self.simulation.names[number], time_ns, message
+            )
+        if self._failures:
+            first = self._failures[0]
+            self._failures.clear()
+            raise RunError(first)
+
+    def schedule(self, window: Window) -> None:
+        for member in self.tallies:
+            member.schedule(window)
+        self.losses = Losses(self.simulation.scenario, window, self.nodes)
+        self.flows_need_commands = True
+        self.give_commands()
+
+    def give_commands(self) -> None:
+        now_ns = self.simulation.now_ns
+        if self.flows_need_commands:
+            self.flows_need_commands = False
+            for member in self.members:
+                member.give_commands(now_ns)
+        if self._key_service:
+            self._key_service.give_commands(now_ns)
+        if self.losses:
+            self.losses.give_commands(now_ns)
+        if self.gdb:
+            self.gdb.poll()
+        for name in [name for name, at_ns in self._untyped.items() if at_ns <= now_ns]:
+            del self._untyped[name]
+            lines = self.simulation.scenario.nodes[name].boot_commands
+            self.type_lines(name, lines, self.simulation.soonest_ns + MILLISECOND)
+            if name in self.thread_nodes:
+                self.thread_nodes[name].on_boot_commands_typed(now_ns)
+        for node in self.nodes.values():
+            if node.console.is_waiting:
+                node.console.transmit()
+                if node.console.is_deaf:
+                    raise self._unresponsive(node, "it does not answer on its console")
+            elif node.booting_since_ns is not None and now_ns - node.booting_since_ns >= _BOOT_WITHIN_NS:
+                raise self._unresponsive(node, "it never boots")
+
+    def type_lines(self, name: str, lines: Sequence[str], time_ns: int, *, is_off: bool = False) -> None:
+        self._typed.add(name, time_ns, lines, is_off=is_off)
+        if name in self.nodes:
+            self.nodes[name].console.type_lines(lines, time_ns)
+        else:
+            data = "".join(f"{line}\n" for line in lines).encode()
+            self.simulation.send(self.simulation.names.index(name), link.ConsoleInput(data), time_ns)
+
+    def ask_for_records(self, members: Sequence[Tally]) -> None:
+        ends = (end for m in members if isinstance(m, FlowMember) for end in (m.source, m.target))
+        for node in dict.fromkeys(ends):
+            if node.has_booted:
+                node.console.give(console.Flush())
+                node.console.transmit()
+
+    def warnings(self) -> list[str]:
+        found = self._notices.warnings() + self.log_reader.warnings()
+        found += self._typed.warnings(self.simulation.now_ns)
+        found += [
+            f"{node.console.damaged_frames} batches of records from {name} were damaged, and are not counted"
+            for name, node in self.nodes.items()
+            if node.console.damaged_frames
+        ]
+        found += [
+            f"the board {name} {what}{f', {count} times' if count > 1 else ''}"
+            for (name, what), count in self._board_news.items()
+        ]
+        return found
+
+    def _unresponsive(self, node: ManagedNode, what: str) -> RunError:
+        if (pc := self.simulation.usage().pcs.get(node.number)) is not None:
+            what += f"; it is in {describe_address(self.simulation.images[node.name], pc)}"
+        return RunError(faults.describe_failure(node.name, self.simulation.now_ns, what))
+
+    def _handle(self, name: str, time_ns: int, message: link.Message) -> None:
+        match message:
+            case link.Arrivals(rows=rows):
+                self._folder.tables.frames.add_packed(rows)
+            case link.Switches(rows=rows):
+                self._folder.tables.radio.add_packed(rows)
+            case link.ConsoleOutput(data=data) if name in self.nodes:
+                self._read_console(self.nodes[name], time_ns, data)
+            case link.ConsoleOutput(data=data):
+                self.log_reader.write(name, time_ns, data)
+            case link.PowerOn() | link.PowerOff() | link.Reset():
+                self._on_power(name, time_ns, message)
+            case link.Fault():
+                busy_limit_ns = self.simulation.scenario.nodes[name].busy_limit_ns
+                self._fail(
+                    name, time_ns, faults.describe_fault(message, self.simulation.images[name], busy_limit_ns)
+                )
+            case BoardNews(event, what):
+                self._note(name, time_ns, event, what)
+                self._board_news[name, what] += 1
+            case emulated.Notice():
+                self._notices.add(self.simulation.names.index(name), message)
+            case debugging.Halted() if self.gdb:
+                self.gdb.on_halted(message)
+
+    def _on_power(self, name: str, time_ns: int, change: link.Message) -> None:
+        if time_ns:
+            self._folder.logs.note(name, time_ns, _POWER_WORDS[change])
+        self._untyped.pop(name, None)
+        self._typed.on_boot(name)
+        if isinstance(change, link.PowerOff):
+            self.outages.begin(name, time_ns)
+        else:
+            self.outages.end(name, time_ns)
+            if name not in self.nodes:
+                self._await_shell(name, time_ns + _SHELL_READY_NS)
+        if node := self.nodes.get(name):
+            node.on_down(time_ns)
+            is_awaited = not isinstance(change, link.PowerOff) and not node.console.is_on_board
+            node.booting_since_ns = time_ns if is_awaited else None
+
+    def _await_shell(self, name: str, ready_ns: int) -> None:
+        if name != SERVER and self.simulation.scenario.nodes[name].boot_commands:
+            self._untyped[name] = ready_ns
+
+    def _read_console(self, node: ManagedNode, end_ns: int, data: bytes) -> None:
+        damaged_frames = node.console.damaged_frames
+        try:
+            for time_ns, item in node.console.read(data, end_ns):
+                if isinstance(item, bytes):
+                    self.log_reader.write(node.name, time_ns, item)
+                else:
+                    self._on_record(node, time_ns, item)
+        except RunError as refusal:
+            self._fail(node.name, end_ns, str(refusal))
+        if node.console.damaged_frames > damaged_frames and isinstance(node, ThreadNode):
+            node.give(("role", end_ns // SECOND), board.ReportRole())
+
+    def _on_record(self, node: ManagedNode, time_ns: int, record: console.Message) -> None:
+        match record:
+            case console.FlowRecord(flow=number) if member := self._member_by_number.get(number):
+                member.on_record(time_ns, record, node.name)
+            case console.Packet(packet=packet):
+                self.simulation.send_packet(packet)
+            case console.Booted(version=version):
+                if version != CONSOLE.version:
+                    raise RunError("its firmware speaks another version of the console's messages")
+                node.on_boot(time_ns)
+                self._typed.on_boot(node.name)
+                self.flows_need_commands = True
+                if node.name != SERVER:
+                    self._note(node.name, time_ns, "boot", None)
+            case console.Configured(address=address):
+                node.address = address
+                if isinstance(node, ThreadNode) and node.awaits_boot_commands:
+                    self._await_shell(node.name, time_ns)  # only now, or the settings would undo its commands
+                self.flows_need_commands = True
+            case console.RoleChanged() if isinstance(node, ThreadNode):
+                if node.on_role(time_ns, record):
+                    self._note(node.name, time_ns, "role", record.role.name.lower())
+                self._find_parent(node, time_ns)
+            case console.QueueDropped() if isinstance(node, ThreadNode):
+                node.counts["queue_drops"] += 1
+            case console.Failed(address=address, reason=reason):
+                place = describe_address(
+                    self.simulation.images[node.name], address - 2
+                )  # it is a return address
+                self._fail(node.name, time_ns, f"{reason.decode(errors='replace')}, in {place}")
+            case _:
+                self.on_other_record(node.name, record)
+
+    def _find_parent(self, child: ThreadNode, time_ns: int) -> None:
+        """A child's short address starts with its parent's."""
+        if child.role != console.ThreadRole.CHILD or child.rloc16 is None:
+            return
+        wanted = (child.rloc16 & _ROUTER_BITS, child.partition)
+        parent = next((n.name for n in self.thread_nodes.values() if (n.rloc16, n.partition) == wanted), None)
+        if parent and parent != child.parent:
+            child.counts["parent_changes"] += child.parent is not None
+            child.parent = parent
+            self._note(child.name, time_ns, "parent", parent)
+
+    def _fail(self, name: str, time_ns: int, what: str) -> None:
+        self._note(name, time_ns, "failure", what)
+        self._failures.append(faults.describe_failure(name, time_ns, what))
+
+    def _note(self, name: str, time_ns: int, event: str, detail: str | None) -> None:
+        self._folder.tables.events.note(time_ns, event, name, detail)
+        self._folder.logs.note(name, time_ns, f"{event}: {detail}" if detail else event)

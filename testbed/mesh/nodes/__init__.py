@@ -1,0 +1,1 @@
+"""The nodes of a running mesh, and their consoles."""

@@ -1,0 +1,43 @@
+"""Deals with nodes through the text on their consoles: when they are ready, and what their flows carry."""
+
+import re
+from collections.abc import Callable, Sequence
+
+from testbed.mesh.flows.log_member import LogFlow, LogMember
+from testbed.mesh.nodes.outages import Outages
+from testbed.results.logs import Logs
+from testbed.scenario.model import Scenario
+
+_COLOURS = re.compile(r"\x1b\[[0-9;]*m")
+
+
+class LogReader:
+    def __init__(
+        self,
+        scenario: Scenario,
+        members: Sequence[LogMember],
+        outages: Outages,
+        logs: Logs,
+        on_line: Callable[[str, int, str], None],
+    ) -> None:
+        self._on_line = on_line
+        self.ready_ns: dict[str, int] = {}
+        self.awaited = {name: re.compile(node.ready) for name, node in scenario.nodes.items() if node.ready}
+        self._logs = logs
+        self._flows = [
+            LogFlow(scenario, [member for member in members if member.name == name], outages)
+            for name in dict.fromkeys(member.name for member in members)
+        ]
+
+    def write(self, name: str, time_ns: int, data: bytes) -> None:
+        for written in self._logs.write(name, time_ns, data):
+            line = _COLOURS.sub("", written)
+            self._on_line(name, time_ns, line)
+            if name in self.awaited and self.awaited[name].search(line):
+                del self.awaited[name]
+                self.ready_ns[name] = time_ns
+            for flow in self._flows:
+                flow.read(name, time_ns, line)
+
+    def warnings(self) -> list[str]:
+        return [warning for flow in self._flows for warning in flow.warnings()]

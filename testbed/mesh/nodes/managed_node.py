@@ -1,0 +1,69 @@
+"""A node that runs one of our own firmwares, and so takes commands; or the server, which does too."""
+
+from collections.abc import Hashable
+
+from testbed.mesh.nodes.console import Console
+from testbed.scenario.model import SERVER
+from testbed.simulation.identity import probe_address
+from testbed.simulation.simulation import Simulation
+from testbed.wire import console
+from testbed.wire.link import SERVER_NODE
+
+
+class ManagedNode:
+    def __init__(self, simulation: Simulation, number: int) -> None:
+        self.number = number
+        self.name = SERVER if number == SERVER_NODE else simulation.names[number]
+        self.console = Console(simulation, number)
+        self.address: bytes | None = None
+        self.booting_since_ns: int | None = None
+        self.boots = 0
+        self.boot_ends_ns: dict[int, int] = {}  # by the boot's number
+        self.http_buffers: dict[str, int] | None = None  # of the flows that it serves on port 80
+        self._scenario = simulation.scenario
+        self._given: set[Hashable] = set()
+
+    @property
+    def has_booted(self) -> bool:
+        return self.console.boot_ns is not None
+
+    @property
+    def short_address(self) -> int | None:
+        return None
+
+    def has(self, key: Hashable) -> bool:
+        """Whether the command of that key was given since the node's last boot."""
+        return key in self._given
+
+    def give(self, key: Hashable, command: console.Message) -> None:
+        if key not in self._given and self.has_booted:
+            self._given.add(key)
+            self.console.give(command)
+
+    def on_down(self, time_ns: int) -> None:
+        self.boot_ends_ns.setdefault(self.boots, time_ns)
+        self.console.lose_power()
+
+    def on_boot(self, time_ns: int) -> None:
+        self.booting_since_ns = None
+        self.boot_ends_ns.setdefault(self.boots, time_ns)  # it may have reset itself
+        self.boots += 1
+        self._given.clear()
+
+
+class ProbeNode(ManagedNode):
+    def __init__(self, simulation: Simulation, number: int) -> None:
+        super().__init__(simulation, number)
+        self.address = probe_address(number).to_bytes(16, "little")
+
+    @property
+    def short_address(self) -> int:
+        return probe_address(self.number)
+
+    def on_boot(self, time_ns: int) -> None:
+        super().on_boot(time_ns)
+        node = self._scenario.nodes[self.name]
+        self.give(
+            "configuration",
+            console.ConfigureProbe(node.channel, node.tx_power_dbm, probe_address(self.number)),
+        )

@@ -1,0 +1,90 @@
+"""What a scenario with physical boards may ask for, and the bench file that names their ports."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import cast, get_args
+
+from testbed.errors import InputError
+from testbed.scenario.events import model as events
+from testbed.scenario.limits import MAX_NEIGHBOURS
+from testbed.scenario.model import Air, Node, ProbeFirmware, Scenario
+from testbed.scenario.schema.fields import Name, Text, read_choice
+from testbed.scenario.schema.form import Form
+from testbed.scenario.syntax.tree import Item
+from testbed.scenario.syntax.yaml_reader import read_file
+
+_ON_REAL_AIR = (
+    events.FrameLoss,
+    events.PacketLoss,
+    events.Reset,
+    events.ConsoleLine,
+    events.PowerOff,
+    events.Revoke,
+)
+
+
+class BenchForm(Form):
+    kind = "bench"
+    example = "{boards: {gw: /dev/ttyACM0}}"
+
+    boards: dict[Name, Text]
+
+
+def with_bench(scenario: Scenario, path: Path) -> Scenario:
+    """The scenario's boards get the bench's ports. The bench may list others too."""
+    ports = BenchForm.read(read_file(path, str(path))).boards
+    if not scenario.boards:
+        raise InputError(
+            f"{path} is of no use: no node has `backend: board`. `--backend board` gives it to all"
+        )
+    given = {
+        name: replace(scenario.nodes[name], port=ports[name]) for name in scenario.boards if name in ports
+    }
+    return replace(scenario, nodes={**scenario.nodes, **given})
+
+
+def resolve_air(root: Item, nodes: Mapping[str, Node], items: Mapping[str, Item]) -> Air | None:
+    boards = [name for name, node in nodes.items() if node.backend == "board"]
+    if not boards:
+        return None
+    asked = {
+        cast(Air, read_choice("air", str(item.value), get_args(Air))): item
+        for item in (root.at("air"), *(items[name].at("air") for name in boards))
+        if item.value is not None
+    }
+    if len(asked) > 1:
+        raise asked["real"].error(
+            f"air: all nodes share one, but it is simulated at {asked['simulated'].origin}"
+        )
+    others = [name for name in nodes if name not in boards]
+    if "real" in asked and others:
+        raise asked["real"].error(f"air: only boards can share real air, and {others[0]!r} is none")
+    air = next(iter(asked), "simulated" if others else "real")
+    for name in boards:
+        if air == "simulated" and isinstance(nodes[name].firmware, ProbeFirmware):
+            cause = "a probe's frames cannot keep their times over a serial line, so it needs `air: real`"
+            raise items[name].at("backend").error(f"nodes.{name}: {cause}")
+    return air
+
+
+def check_real_air(scenario: Scenario, root: Item) -> tuple[str, ...]:
+    """Returns warnings."""
+    if scenario.air != "real":
+        return ()
+    if scenario.trace:
+        raise root.at("links").error("links: a trace needs `air: simulated`")
+    for name in scenario.nodes:
+        if len(scenario.allow_list(name) or ()) > MAX_NEIGHBOURS:
+            raise root.at("links").error(
+                f"links: the board {name!r} can allow {MAX_NEIGHBOURS} neighbours at most"
+            )
+    if scenario.links is None and any(node.position_m for node in scenario.nodes.values()):
+        return ("on real air, positions have no effect; `links` keeps boards on one desk apart",)
+    return ()
+
+
+def check_event_on_real_air(scenario: Scenario, action: events.Action, item: Item, context: str) -> None:
+    if scenario.air == "real" and not isinstance(action, _ON_REAL_AIR):
+        possible = ", ".join(kind.key for kind in _ON_REAL_AIR)
+        raise item.error(f"{context}: {action.key} needs `air: simulated`; on real air there are {possible}")

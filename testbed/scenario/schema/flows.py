@@ -1,0 +1,261 @@
+"""Resolves flows, and checks that each node has the memory for its share of them."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Set
+from dataclasses import replace
+
+from testbed.basics import MICROSECOND, MILLISECOND
+from testbed.scenario.jedi import check_sealing
+from testbed.scenario.limits import MAX_FLOW_MEMBERS, MAX_FRAME_BYTES, MIN_FRAME_BYTES
+from testbed.scenario.model import (
+    SERVER,
+    Bulk,
+    Flow,
+    ImageFirmware,
+    Node,
+    OpenThreadFirmware,
+    Periodic,
+    ProbeFirmware,
+    Protocol,
+    Sealing,
+    Traffic,
+)
+from testbed.scenario.schema.flow_memory import NODE_LIMITS, needs
+from testbed.scenario.schema.log_patterns import PATTERN_FIELDS, PATTERN_KEYS, resolve_patterns
+from testbed.scenario.schema.polls import poll_periods_ns
+from testbed.scenario.schema.written import FlowForm, PeriodicForm
+from testbed.scenario.syntax.origins import Origins
+from testbed.scenario.syntax.spelling import known_name, unknown
+from testbed.scenario.syntax.tree import Item, merge
+from testbed.scenario.syntax.units import TIME
+
+# The traffic that each protocol can carry. The first is its default.
+_TRAFFIC: dict[Protocol, tuple[str, ...]] = {
+    "tcp": ("bulk", "periodic"),
+    **dict.fromkeys(("http", "coap", "cocoa"), ("periodic", "bulk")),
+    **dict.fromkeys(("coap-non", "udp", "ping", "frames"), ("periodic",)),
+}
+_DATAGRAM_BYTES = {"coap-non": 1200, "udp": 1232, "ping": 1232}  # what fits IPv6's least MTU
+
+_DEFAULT_FRAMES = Periodic(every_ns=20 * MILLISECOND, size_bytes=MAX_FRAME_BYTES)
+_BYTE_NS = 32 * MICROSECOND
+_PHY_HEADER_BYTES = 6
+_TURNAROUND_NS = 200 * MICROSECOND  # what a probe needs between two frames
+
+
+def resolve_flows(
+    root: Item,
+    nodes: Mapping[str, Node],
+    groups: Mapping[str, tuple[str, ...]],
+    duration_ns: int,
+    origins: Origins,
+) -> dict[str, Flow]:
+    """Also adds to `origins` the keys that each flow inherits."""
+    senders = {name: (name,) for name in (*nodes, SERVER)} | dict(groups)
+    polls_ns = _polls_ns(root.at("events"), nodes, senders)
+    flows = {}
+    members = 0
+    used: Counter[tuple[str, str]] = Counter()
+    for name, own in root.at("flows").entries.items():
+        item = merge(root.at("flow_defaults"), own.with_entries({}))
+        origins.places.update(item.places(("flows", name)))
+        flow = _flow(name, item, nodes, senders)
+        if isinstance(flow.traffic, Periodic) and not flow.patterns and item.at("traffic", "jitter").empty:
+            jitter_ns = _default_jitter_ns(flow, flow.traffic, nodes, polls_ns)
+            flow = replace(flow, traffic=replace(flow.traffic, jitter_ns=jitter_ns))
+        flows[name] = flow
+        for key in (
+            ("traffic",) if flow.patterns else PATTERN_KEYS
+        ):  # the defaults may be meant for other flows
+            if not own.at(key).empty:
+                raise own.at(key).error(
+                    f"flows.{name}.{key}: has no meaning with protocol {flow.protocol}"
+                    + ("; it belongs under `traffic`" if key == "size" else "")
+                )
+        _check_times(flow, item, duration_ns, f"flows.{name}")
+        members += len(flow.ends)
+        if members > MAX_FLOW_MEMBERS:
+            raise item.error(f"flows.{name}: more than the limit of {MAX_FLOW_MEMBERS:,} flow members in all")
+        for (node, resource), amount in needs(flow).items():
+            used[node, resource] += amount
+            if used[node, resource] > NODE_LIMITS[resource]:
+                raise item.error(
+                    f"flows.{name}: node {node!r} would have {used[node, resource]} {resource}, "
+                    f"but has memory for {NODE_LIMITS[resource]}"
+                )
+    return flows
+
+
+def _flow(name: str, item: Item, nodes: Mapping[str, Node], senders: Mapping[str, tuple[str, ...]]) -> Flow:
+    context = f"flows.{name}"
+    form = FlowForm.read(item, "flows", name)
+    if form.source_name is None or form.target is None or form.protocol is None:
+        missing = next(key for key in ("from", "to", "protocol") if item.at(key).empty)
+        raise item.error(f"{context}: needs `{missing}`, as in {{from: a, to: b, protocol: tcp}}")
+    known_name(item.at("from"), "node or group", senders, f"{context}.from")
+    known_name(item.at("to"), "node or group", senders, f"{context}.to")
+    is_to_group = senders[form.target] != (form.target,)
+    if is_to_group and senders[form.source_name] != (form.source_name,):
+        raise item.at("to").error(f"{context}.to: {form.target!r} is a group, so `from` must be one node")
+    # A generator's group holds all its nodes, so the one at the other end is left out, not refused.
+    sources = tuple(source for source in senders[form.source_name] if source != form.target)
+    targets = tuple(target for target in senders[form.target] if target != form.source_name)
+    if not sources or not targets:
+        raise item.at("from").error(f"{context}: `from` needs a node other than {form.target!r}, its `to`")
+    for key, ends in (("from", sources), ("to", targets)):
+        for end in ends:
+            cause = (
+                _unfit_server(nodes, form.protocol) if end == SERVER else _unfit(nodes[end], form.protocol)
+            )
+            if cause:
+                raise item.at(key).error(
+                    f"{context}: {'the server' if end == SERVER else f'node {end!r}'} {cause}"
+                )
+    patterns = resolve_patterns(form, item, context, shares_target=len(sources) > 1)
+    traffic = (
+        Periodic() if patterns else _traffic(form, form.protocol, item.at("traffic"), f"{context}.traffic")
+    )
+    flow = Flow(
+        **form.given("traffic", "jedi", *PATTERN_FIELDS),
+        patterns=patterns,
+        jedi=Sealing(**form.jedi.given()) if form.jedi else None,
+        sources=sources,
+        targets=targets if is_to_group else (),
+        traffic=traffic,
+    )
+    _check_sizes(flow, item, context)
+    check_sealing(flow, item, context)
+    return flow
+
+
+def _polls_ns(
+    events: Item, nodes: Mapping[str, Node], senders: Mapping[str, tuple[str, ...]]
+) -> dict[str, set[int]]:
+    """Of each sleepy node. Events are resolved after flows, and refuse a wrong name then."""
+    typed: defaultdict[str, list[str]] = defaultdict(list)
+    for event in events.elements:
+        names, line = event.at("console", "node"), event.at("console", "send")
+        for name in names.elements or [names]:
+            for node in senders.get(str(name.value), ()):
+                typed[node].append(str(line.value))
+    return {name: poll_periods_ns(node, typed[name]) for name, node in nodes.items() if node.role == "sleepy"}
+
+
+def _default_jitter_ns(
+    flow: Flow, traffic: Periodic, nodes: Mapping[str, Node], polls_ns: Mapping[str, Set[int]]
+) -> int:
+    """All clocks are exact, so without jitter the messages would meet the polls at one phase for ever."""
+    if flow.start_ns is not None or traffic.arrivals == "poisson" or flow.protocol == "frames":
+        return 0
+    waiting = [target for _, target in flow.ends.values() if target in polls_ns]
+    if traffic.reply_bytes or flow.protocol not in ("udp", "coap-non"):  # so the source waits for an answer
+        sources = (source for source in flow.sources if source in polls_ns)
+        waiting += (name for name in sources if not 0 < nodes[name].fast_poll_ns < min(polls_ns[name]))
+    firmware = (nodes[name].firmware for name in waiting)
+    if any(isinstance(own, OpenThreadFirmware) and own.application for own in firmware):
+        return traffic.every_ns  # it may set any period
+    periods_ns = {period_ns for name in waiting for period_ns in polls_ns[name]}
+    return min(math.lcm(*periods_ns), traffic.every_ns) if periods_ns else 0
+
+
+def _unfit_server(nodes: Mapping[str, Node], protocol: Protocol) -> str | None:
+    if protocol == "frames":
+        return "has no radio"
+    if protocol == "log":
+        return "writes no log"
+    if not any(node.role == "border-router" for node in nodes.values()):
+        return "lies behind a border router, but no node has `role: border-router`"
+    return None
+
+
+def _check_sizes(flow: Flow, item: Item, context: str) -> None:
+    if flow.block_bytes.bit_count() != 1:
+        raise item.at("block").error(f"{context}.block: must be a power of two, from 16B to 1024B")
+    if not isinstance(traffic := flow.traffic, Periodic):
+        return
+    place, most_bytes = item.at("traffic"), _DATAGRAM_BYTES.get(flow.protocol)
+    for key, size_bytes in (("size", traffic.size_bytes), ("reply", traffic.reply_bytes)):
+        if most_bytes and size_bytes > most_bytes:
+            cause = f"{size_bytes}B is out of range; with {flow.protocol} it must be from 4B to {most_bytes}B"
+            raise place.at(key).error(f"{context}.traffic.{key}: {cause}")
+    for key, is_wrong, cause in (
+        ("reply", 0 < traffic.reply_bytes < 4, "must be at least 4B, to hold the request's number"),
+        (
+            "reply",
+            traffic.reply_bytes and flow.protocol in ("ping", "frames"),
+            f"{flow.protocol} has none to set",
+        ),
+        (
+            "batch",
+            traffic.batch > 1 and flow.protocol in ("ping", "frames"),
+            f"{flow.protocol} has no batches",
+        ),
+        ("burst", traffic.burst > 1 and flow.protocol == "frames", "frames has no bursts"),
+        ("batch", traffic.batch > 1 and traffic.reply_bytes, "a request that has a `reply` goes alone"),
+        ("batch", traffic.batch > flow.queue_messages, f"is more than the `queue` of {flow.queue_messages}"),
+    ):
+        if is_wrong:
+            raise place.at(key).error(f"{context}.traffic.{key}: {cause}")
+
+
+def _unfit(node: Node, protocol: Protocol) -> str | None:
+    """Why a node cannot be an end of a flow."""
+    if protocol == "log" and not isinstance(node.firmware, ProbeFirmware):
+        return None
+    if isinstance(node.firmware, ImageFirmware):
+        return "runs its own image, so it cannot be the end of a flow other than `protocol: log`"
+    if isinstance(node.firmware, ProbeFirmware):
+        return (
+            None if protocol == "frames" else f"is a probe, which has no {protocol}; use `protocol: frames`"
+        )
+    return "needs `firmware: probe` for the protocol frames" if protocol == "frames" else None
+
+
+def _traffic(form: FlowForm, protocol: Protocol, item: Item, context: str) -> Traffic:
+    kinds = _TRAFFIC[protocol]
+    periodic = form.traffic if isinstance(form.traffic, PeriodicForm) else None
+    kind = kinds[0] if form.traffic is None else "bulk" if periodic is None else "periodic"
+    if kind == "bulk" and kind not in kinds:
+        raise item.error(f"{context}: {protocol} cannot be bulk; write, say, {{every: 1s, size: 16B}}")
+    if kind not in kinds:
+        raise item.error(f"{context}: {unknown(f'traffic for {protocol}', kind, kinds)}")
+    if kind == "bulk":
+        return Bulk()
+    default = _DEFAULT_FRAMES if protocol == "frames" else Periodic()
+    traffic = replace(default, **periodic.given()) if periodic else default
+    if traffic.jitter_ns > traffic.every_ns:
+        raise item.at("jitter").error(
+            f"{context}.jitter: must be at most `every`, {TIME.write(traffic.every_ns)}"
+        )
+    if traffic.arrivals == "poisson" and protocol == "frames":
+        raise item.at("arrivals").error(f"{context}.arrivals: frames must keep their distance; use `jitter`")
+    if traffic.arrivals == "poisson" and traffic.jitter_ns:
+        raise item.at("jitter").error(f"{context}.jitter: has no meaning with `arrivals: poisson`")
+    if protocol == "frames":
+        _check_frames(traffic, item, context)
+    return traffic
+
+
+def _check_frames(traffic: Periodic, item: Item, context: str) -> None:
+    if not MIN_FRAME_BYTES <= traffic.size_bytes <= MAX_FRAME_BYTES:
+        raise item.at("size").error(
+            f"{context}.size: a frame is the whole PSDU, from {MIN_FRAME_BYTES}B to {MAX_FRAME_BYTES}B"
+        )
+    shortest_ns = (traffic.size_bytes + _PHY_HEADER_BYTES) * _BYTE_NS + _TURNAROUND_NS
+    if traffic.every_ns - traffic.jitter_ns < shortest_ns:
+        raise item.at("every").error(
+            f"{context}: `every` less `jitter` must be at least {TIME.write(shortest_ns)}, "
+            f"the time to send {traffic.size_bytes}B and turn around"
+        )
+
+
+def _check_times(flow: Flow, item: Item, duration_ns: int, context: str) -> None:
+    end = f"the end of the duration, {TIME.write(duration_ns)}"
+    start_ns = flow.start_ns or 0
+    if start_ns >= duration_ns:
+        raise item.at("start").error(f"{context}.start: must be before {end}")
+    if flow.stop_ns is not None and flow.stop_ns > duration_ns:
+        raise item.at("stop").error(f"{context}.stop: must not be after {end}")
+    if flow.stop_ns is not None and flow.stop_ns <= start_ns:
+        raise item.at("stop").error(f"{context}.stop: must be after the start, {TIME.write(start_ns)}")

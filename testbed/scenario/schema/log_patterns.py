@@ -1,0 +1,45 @@
+"""Checks the patterns of a flow with `protocol: log`."""
+
+import re
+
+from testbed.scenario.model import LogPatterns
+from testbed.scenario.schema.written import FlowForm
+from testbed.scenario.syntax.spelling import unknown
+from testbed.scenario.syntax.tree import Item
+
+PATTERN_KEYS = ("sent", "received", "answered", "size")
+PATTERN_FIELDS = ("sent", "received", "answered", "size_bytes")
+SENDER_GROUPS = ("id", "address", "node")
+
+
+def sequence_group(pattern: re.Pattern[str]) -> int | None:
+    """The group `seq`, or else the first that has no name."""
+    unnamed = (n for n in range(1, pattern.groups + 1) if n not in pattern.groupindex.values())
+    return pattern.groupindex.get("seq", next(unnamed, None))
+
+
+def resolve_patterns(form: FlowForm, item: Item, context: str, *, shares_target: bool) -> LogPatterns | None:
+    if form.protocol != "log":
+        return None
+    arrival_key = "received" if form.received else "answered"
+    arrival_text = form.received or form.answered
+    if form.sent is None or arrival_text is None or (form.received and form.answered):
+        raise item.error(
+            f"{context}: a log flow needs the pattern `sent`, and either `received` (in the log of `to`) "
+            "or `answered` (in the log of `from`)"
+        )
+    sent, arrival = re.compile(form.sent), re.compile(arrival_text)
+    for key, pattern in (("sent", sent), (arrival_key, arrival)):
+        known = ("seq", *SENDER_GROUPS) if key == "received" else ("seq",)
+        for name in pattern.groupindex.keys() - known:
+            raise item.at(key).error(f"{context}.{key}: {unknown('group', name, known)}")
+    if (sequence_group(sent) is None) != (sequence_group(arrival) is None):
+        raise item.at(arrival_key).error(
+            f"{context}: `sent` and `{arrival_key}` must both capture a sequence number: (?P<seq>\\d+)"
+        )
+    if shares_target and form.received and not arrival.groupindex.keys() & SENDER_GROUPS:
+        raise item.at("received").error(
+            f"{context}.received: several nodes send to one, so it must capture the sender, "
+            "as (?P<id>\\d+), (?P<address>\\S+) or (?P<node>\\S+)"
+        )
+    return LogPatterns(form.sent, form.received, form.answered, form.size_bytes)

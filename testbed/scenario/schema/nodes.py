@@ -1,0 +1,124 @@
+"""Resolves nodes and groups: defaults, then a node's groups in order, then its own keys."""
+
+from collections.abc import Mapping
+from functools import reduce
+
+from testbed.chips.facts import CHIPS, Currents
+from testbed.scenario.limits import MAX_NODES
+from testbed.scenario.model import Air, Cca, ImageFirmware, Node, OpenThreadFirmware
+from testbed.scenario.schema.boards import resolve_air
+from testbed.scenario.schema.firmware import FirmwareForm, resolve_firmware
+from testbed.scenario.schema.written import NodeForm, ScenarioForm
+from testbed.scenario.syntax.origins import Origins
+from testbed.scenario.syntax.spelling import known_name
+from testbed.scenario.syntax.tree import Item, merge
+
+
+def resolve_groups(root: Item) -> dict[str, tuple[str, ...]]:
+    nodes = root.at("nodes").entries
+    groups = {}
+    for name, group in root.at("groups").entries.items():
+        members = group.at("nodes").elements
+        names = (known_name(member, "node", nodes, f"groups.{name}.nodes") for member in members)
+        groups[name] = tuple(dict.fromkeys(names))
+    return groups
+
+
+def resolve_nodes(
+    root: Item, form: ScenarioForm, groups: Mapping[str, tuple[str, ...]], origins: Origins
+) -> tuple[dict[str, Node], Air | None]:
+    """Also adds to `origins` the keys that each node inherits."""
+    written = root.at("nodes").entries
+    if not written:
+        raise root.at("nodes").error("a scenario needs `nodes`, or a `topology` that has some")
+    if len(written) > MAX_NODES:
+        raise root.at("nodes").error(f"{len(written):,} nodes are more than the limit of {MAX_NODES:,}")
+    layers = {name: [root.at("defaults")] for name in written}
+    for group, members in groups.items():
+        keys = root.at("groups", group).without("nodes")
+        for member in members:
+            layers[member].append(keys)
+
+    nodes = {}
+    items = {}
+    for name, own in written.items():
+        item = items[name] = reduce(merge, [*layers[name], own.with_entries({})])
+        origins.places.update(item.places(("nodes", name)))
+        node = nodes[name] = _node(name, item, written)
+        if isinstance(node.firmware, ImageFirmware):
+            _check_image(name, node, item, form)
+    for key in ("id", "eui64"):
+        _check_unique(key, nodes, items)
+    _check_places(nodes, items)
+    air = resolve_air(root, nodes, items)
+    for name, node in nodes.items():
+        if node.position_m is None and form.links is None and len(nodes) > 1 and air != "real":
+            cause = "needs a `position`, such as [30, 0], unless `links` is given"
+            raise items[name].error(f"nodes.{name}: {cause}")
+    return nodes, air
+
+
+def _node(name: str, item: Item, all_nodes: Mapping[str, Item]) -> Node:
+    form = NodeForm.read(item, "nodes", name)
+    values = form.given("air")
+    firmware = resolve_firmware(form.firmware or "openthread", item.at("firmware"), f"nodes.{name}.firmware")
+    chip = CHIPS[firmware.chip if isinstance(firmware, ImageFirmware) else "nrf52840"]
+    values["firmware"] = firmware
+    values["currents"] = Currents(**form.currents.given() if form.currents else {})
+    values.setdefault("sensitivity_dbm", chip.sensitivity_dbm)
+    if isinstance(form.firmware, FirmwareForm):
+        values.setdefault("ready", form.firmware.ready)
+    if form.cca is not None:
+        values["cca"] = Cca(**form.cca.given())
+    if form.parent is not None:
+        known_name(item.at("parent"), "node", all_nodes, f"nodes.{name}.parent")
+    if form.neighbours is not None:
+        context = f"nodes.{name}.neighbours"
+        listed = (known_name(other, "node", all_nodes, context) for other in item.at("neighbours").elements)
+        # A list that a group shares among its members names each member too.
+        values["neighbours"] = tuple(other for other in dict.fromkeys(listed) if other != name)
+    return Node(**values)
+
+
+def _check_image(name: str, node: Node, item: Item, form: ScenarioForm) -> None:
+    if node.backend != "renode":
+        raise item.at("backend").error(
+            f"nodes.{name}: its firmware is an image ({item.at('firmware').origin}), "
+            f"which cannot run on the {node.backend} backend; use renode"
+        )
+    if form.warmup_ns is None and node.ready is None:
+        raise item.at("firmware").error(
+            f"nodes.{name}: an image does not report when it has joined, "
+            "so the scenario needs a fixed warm-up, such as `warmup: 2min`, or the node a `ready` pattern"
+        )
+
+
+def _check_unique(key: str, nodes: Mapping[str, Node], items: Mapping[str, Item]) -> None:
+    owners: dict[int, str] = {}
+    for name, node in nodes.items():
+        value = getattr(node, key)
+        if value is not None and (owner := owners.setdefault(value, name)) != name:
+            cause = f"must be unique, but {owner!r} has it ({items[owner].at(key).origin})"
+            raise items[name].at(key).error(f"nodes.{name}.{key}: {cause}")
+
+
+def _check_places(nodes: Mapping[str, Node], items: Mapping[str, Item]) -> None:
+    borders = [name for name, node in nodes.items() if node.role == "border-router"]
+    if len(borders) > 1:
+        cause = f"the limit is one border router, and {borders[0]!r} is one already"
+        raise items[borders[1]].at("role").error(f"nodes.{borders[1]}.role: {cause}")
+    for name in borders:
+        if not isinstance(nodes[name].firmware, OpenThreadFirmware):
+            raise (
+                items[name]
+                .at("role")
+                .error(f"nodes.{name}.role: a border router needs `firmware: openthread`")
+            )
+    for name, node in nodes.items():
+        if node.parent is not None and (node.can_route or not nodes[node.parent].can_route):
+            cause = (
+                "only an end-device or a sleepy node has one"
+                if node.can_route
+                else f"{node.parent!r} is no router"
+            )
+            raise items[name].at("parent").error(f"nodes.{name}.parent: {cause}")

@@ -1,0 +1,1 @@
+"""Text becomes values, each of which knows where it was written."""

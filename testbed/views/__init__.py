@@ -1,0 +1,1 @@
+"""Shows results. Nothing that runs a mesh imports a view."""

@@ -1,0 +1,125 @@
+"""Pauses and paces a run, and injects events. Other threads ask, and the run's own carries it out."""
+
+import itertools
+import threading
+import time
+from collections.abc import Mapping
+from concurrent.futures import Future
+from pathlib import Path
+from typing import Any
+
+from testbed.basics import SECOND
+from testbed.errors import InputError
+from testbed.mesh.run import Run
+from testbed.scenario.events.forms import EventForm
+from testbed.scenario.events.resolving import LOSS_NOTICE_NS, resolve_events
+from testbed.scenario.model import Scenario
+from testbed.scenario.syntax.origins import Origin
+from testbed.scenario.syntax.tree import from_python
+from testbed.scenario.syntax.units import TIME
+
+# The others read files, or must be known before the run starts.
+_KEYS = (
+    "for",
+    "frame_loss",
+    "packet_loss",
+    "attenuate",
+    "wifi",
+    "bluetooth",
+    "jam",
+    "power_off",
+    "reset",
+    "console",
+)
+_LOOK_EVERY_S = 0.1  # a signal only sets a flag, which a wait would not notice
+_MOST_CATCH_UP_S = 0.25
+
+
+class Steering:
+    def __init__(self, scenario: Scenario, pace: float | None = None, is_paused: bool = False) -> None:
+        """`pace` is simulated seconds for each of the host's. Neither it nor a pause holds up the warm-up."""
+        self.scenario = scenario
+        self.phase = "starting"
+        self.saved_s = 0.0  # how far the tables on disk reach, from power-on
+        self._changed = threading.Condition()
+        self._requests: list[tuple[Mapping[str, Any], Future[str]]] = []
+        self._saves: list[Future[None]] = []
+        self._has_ended = False
+        self._due_s = time.monotonic()
+        self.steer(pace, is_paused)
+
+    def steer(self, pace: float | None, is_paused: bool) -> None:
+        if self.scenario.boards and (pace or is_paused):
+            raise InputError("a run with boards keeps to real time, so it takes no pause and no pace")
+        with self._changed:
+            self.pace, self.is_paused = pace, is_paused
+            self._changed.notify()
+
+    def save_rows(self) -> Future[None]:
+        """Asks for the newest rows on disk. A run that no one watches does not pay for that."""
+        done: Future[None] = Future()
+        with self._changed:
+            self._saves.append(done)
+            self._changed.notify()
+        return done
+
+    def inject(self, event: Mapping[str, Any]) -> Future[str]:
+        """`event` is as in a scenario, without `at` and `name`. The result says when it will happen."""
+        done: Future[str] = Future()
+        with self._changed:
+            self._requests.append((event, done))
+            self._changed.notify()
+            if self._has_ended:
+                self.end()
+        return done
+
+    def end(self) -> None:
+        with self._changed:
+            self._has_ended = True
+            while self._requests:
+                self._requests.pop()[1].set_exception(InputError("the run has ended"))
+
+    def on_second(self, run: Run) -> None:
+        self.phase = run.phase
+        last_s = self._due_s
+        with self._changed:
+            while True:
+                self._serve(run)
+                now_s = time.monotonic()
+                self._due_s = max(last_s + 1 / self.pace, now_s - _MOST_CATCH_UP_S) if self.pace else now_s
+                wait_s = _LOOK_EVERY_S if self.is_paused else self._due_s - now_s
+                if run.phase != "measuring" or run.is_interrupted:
+                    self._due_s = now_s
+                    return
+                if wait_s <= 0:
+                    return
+                self._changed.wait(min(wait_s, _LOOK_EVERY_S))
+                run.forgive_wait()
+
+    def _serve(self, run: Run) -> None:
+        while self._requests:
+            event, done = self._requests.pop(0)
+            try:
+                done.set_result(self._inject(run, event))
+            except InputError as error:
+                done.set_exception(error)
+        if self._saves:
+            run.save_rows()
+            self.saved_s = run.now_ns / SECOND
+        while self._saves:
+            self._saves.pop().set_result(None)
+
+    def _inject(self, run: Run, written: Mapping[str, Any]) -> str:
+        if unknown := [key for key in written if key not in _KEYS]:
+            raise InputError(f"{unknown[0]!r} cannot be injected; the keys are {', '.join(_KEYS)}")
+        needs_notice = "packet_loss" in written or ("frame_loss" in written and run.scenario.air == "real")
+        at_ns = run.soonest_event_ns + (LOSS_NOTICE_NS if needs_notice else 0)
+        if at_ns >= run.scenario.duration_ns:
+            raise InputError("the measured time is over")
+        taken = {event.name for event in run.scenario.events}
+        name = next(name for number in itertools.count(1) if (name := f"live-{number}") not in taken)
+        at = TIME.write(at_ns)
+        item = from_python({**written, "at": at, "name": name}, Origin("event", None, Path.cwd()))
+        run.inject(*resolve_events([item], [EventForm.read(item)], run.scenario))
+        self.scenario = run.scenario
+        return f"{name} starts at {at}"

@@ -1,0 +1,112 @@
+"""Finds the frames and the radios' states of a stretch of time, reading only the pieces that hold them."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from testbed.results.pieces import Pieces
+from testbed.views.page.bins import numbers
+
+_BYTE_S = 32e-6  # at 250 kb/s
+_HEADER_BYTES = 6  # preamble, delimiter and length
+_LONGEST_FRAME_S = (127 + _HEADER_BYTES) * _BYTE_S
+_MOST_LANES = 16
+_MOST_ROWS = 4_000
+
+
+def addressed(frames: pa.Table) -> pa.Table:
+    """Frames with one receiver. A broadcast that is lost at the edge of its range says nothing of a link."""
+    _, places, counts = np.unique(frames["frame"].to_numpy(), return_inverse=True, return_counts=True)
+    return frames.filter((counts[places] == 1) & np.asarray(frames["receiver"].is_valid()))
+
+
+class Indexed:
+    """A table, with the times that each of its pieces spans."""
+
+    def __init__(self, pieces: Pieces) -> None:
+        self._pieces = pieces
+        self.spans_s: list[tuple[float, float]] = []
+
+    def note(self, rows: pa.Table) -> None:
+        times_s = rows["time_s"].to_numpy()
+        self.spans_s.append((times_s.min(), times_s.max()))
+
+    def between(self, from_s: float, to_s: float, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
+        for index, (first_s, last_s) in enumerate(self.spans_s):
+            if first_s <= to_s and last_s >= from_s:
+                rows = self._pieces.read(index, columns)
+                times_s = rows["time_s"].to_numpy()
+                yield rows.filter((times_s >= from_s) & (times_s <= to_s))
+
+
+class Radios:
+    """Times are seconds since power-on."""
+
+    def __init__(self, frames: Pieces, switches: Pieces, names: Sequence[str]) -> None:
+        self.frames = Indexed(frames)
+        self._switches = Indexed(switches)
+        self._names = list(names)
+        self._known = pa.array(names)
+        self._is_on = np.zeros(len(names), bool)
+        self._states_before: list[bytes] = []  # each piece of switches; a bit for each node
+
+    def note_switches(self, rows: pa.Table) -> None:
+        self._switches.note(rows)
+        self._states_before.append(np.packbits(self._is_on).tobytes())
+        nodes, last = np.unique(numbers(rows["node"], self._known)[::-1], return_index=True)
+        self._is_on[nodes] = rows["is_on"].to_numpy()[::-1][last]
+
+    def next_frame(self, from_s: float, column: str, value: str) -> dict[str, Any] | None:
+        for rows in self.frames.between(from_s, np.inf):
+            rows = addressed(rows)
+            if found := rows.filter(pc.equal(rows[column], value)).slice(0, 1).to_pylist():
+                return dict(found[0])
+        return None
+
+    def window(self, from_s: float, to_s: float, node: str | None, origin_s: float) -> dict[str, Any]:
+        """What up to 16 radios did. A stretch with too many frames to draw is cut short."""
+        frames: list[dict[str, Any]] = []
+        for rows in self.frames.between(from_s - _LONGEST_FRAME_S, to_s):
+            frames += rows.slice(0, _MOST_ROWS - len(frames)).to_pylist()
+            if len(frames) == _MOST_ROWS:
+                to_s = frames[-1]["time_s"]
+                break
+        lanes = self._lanes(frames, node)
+        drawn = [frame for frame in frames if frame["sender"] in lanes or frame["receiver"] in lanes]
+        for frame in drawn:
+            frame["time_s"] -= origin_s
+            frame["length_s"] = (frame["size_bytes"] + _HEADER_BYTES) * _BYTE_S
+        on_s = [(name, a - origin_s, b - origin_s) for name, a, b in self._on_times(lanes, from_s, to_s)]
+        span_s = {"from_s": from_s - origin_s, "to_s": to_s - origin_s}
+        return {**span_s, "lanes": lanes, "frames": drawn, "on_s": on_s}
+
+    def _lanes(self, frames: list[dict[str, Any]], node: str | None) -> list[str]:
+        """The chosen node, those it talks to, other senders, then anyone."""
+        ends = [(frame["sender"], frame["receiver"]) for frame in frames]
+        talks = [(frame["sender"], frame["receiver"]) for frame in frames if frame["fate"] == "collided"]
+        near = [end for pair in (*talks, *ends) if node in pair for end in pair]
+        ranked = dict.fromkeys([node, *near, *(sender for sender, _ in ends), *self._names])
+        chosen = [name for name in ranked if name in self._names][:_MOST_LANES]
+        return [name for name in self._names if name in chosen]
+
+    def _on_times(self, lanes: list[str], from_s: float, to_s: float) -> Iterator[tuple[str, float, float]]:
+        spans_s = self._switches.spans_s
+        first = next((index for index, (_, last_s) in enumerate(spans_s) if last_s >= from_s), None)
+        is_on, start_s = self._is_on, from_s
+        if first is not None:
+            is_on = np.unpackbits(np.frombuffer(self._states_before[first], np.uint8))
+            start_s = min(from_s, spans_s[first][0])
+        since_s = {name: from_s for name in lanes if is_on[self._names.index(name)]}
+        for rows in self._switches.between(start_s, to_s):
+            rows = rows.filter(pc.is_in(rows["node"], pa.array(lanes)))
+            for time_s, name, comes_on in zip(
+                *rows.select(["time_s", "node", "is_on"]).to_pydict().values(), strict=True
+            ):
+                if comes_on:
+                    since_s.setdefault(name, max(time_s, from_s))
+                elif (began_s := since_s.pop(name, None)) is not None and time_s > from_s:
+                    yield name, began_s, time_s
+        yield from ((name, began_s, to_s) for name, began_s in since_s.items())

@@ -1,0 +1,117 @@
+"""The mesh at one moment: where the nodes are, what they do, which links they use, and who interferes."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import networkx as nx
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from testbed.basics import SECOND
+from testbed.scenario.events import model as event_model
+from testbed.scenario.model import Scenario
+from testbed.views.page.bins import numbers
+from testbed.views.page.frames import Indexed, addressed
+
+_LINK_SPAN_S = (20, 240)  # long enough for a sleepy node's poll, within these bounds
+_MOST_LINKS = 300  # more would hide the nodes
+_LAYOUT_WORK = 2_000_000  # pairs of nodes, times rounds
+
+
+class MeshMap:
+    def __init__(self, scenario: Scenario, frames: Indexed) -> None:
+        self._frames = frames
+        self._names = list(scenario.nodes)
+        places = {name: node.position_m[:2] for name, node in scenario.nodes.items() if node.position_m}
+        self._is_to_scale = len(places) == len(self._names)
+        self._places = places if self._is_to_scale else _lay_out(scenario)
+        polls_s = [node.poll_ns / SECOND for node in scenario.nodes.values() if node.role == "sleepy"]
+        self._span_s = float(np.clip(1.1 * max(polls_s, default=0), *_LINK_SPAN_S))
+
+    def at(
+        self, time_s: float, origin_s: float | None, scenario: Scenario, events: Sequence[dict[str, Any]]
+    ) -> dict[str, Any]:
+        """`time_s` counts from power-on, as do the rows of the events table."""
+        roles: dict[str, str] = {}
+        for row in events:
+            if row["time_s"] <= time_s and row["event"] in ("role", "boot"):
+                roles[row["node"]] = row["detail"] or "disabled"
+        places, off, interferers = dict(self._places), set[str](), []
+        for start_ns, event in sorted(_begun(scenario, time_s, origin_s), key=lambda begun: begun[0]):
+            since_ns = (time_s - (origin_s or 0)) * SECOND - start_ns
+            lasts = event.for_ns is None or since_ns < event.for_ns
+            match action := event.action:
+                case event_model.PowerOff() if lasts:
+                    off.update(action.nodes)
+                case event_model.Move() if self._is_to_scale:
+                    share = min(1, since_ns / event.for_ns) if event.for_ns else 1
+                    (x, y), (to_x, to_y) = places[action.node], action.to_m[:2]
+                    places[action.node] = (x + share * (to_x - x), y + share * (to_y - y))
+                case event_model.Wifi() | event_model.Bluetooth() | event_model.Jam() if lasts:
+                    interferers.append({"kind": action.key, "place": action.placement.position_m})
+                case event_model.Noise() if lasts:
+                    interferers.append({"kind": action.key, "place": None})
+        nodes = [
+            {"name": name, "place": places[name], "state": _state(scenario, name, roles, off)}
+            for name in self._names
+        ]
+        links = sorted(self._links(time_s), key=lambda link: -link[3])
+        return {
+            "is_to_scale": self._is_to_scale,
+            "span_s": self._span_s,
+            "nodes": nodes,
+            "links": links[:_MOST_LINKS],
+            "link_count": len(links),
+            "interferers": interferers,
+        }
+
+    def _links(self, time_s: float) -> list[tuple[int, int, int, int]]:
+        """The two nodes' numbers, the frames between them, and how many of those arrived."""
+        columns = ["time_s", "frame", "sender", "receiver", "fate"]
+        pieces = list(self._frames.between(time_s - self._span_s, time_s, columns))
+        if not pieces:
+            return []
+        rows, known = addressed(pa.concat_tables(pieces)), pa.array(self._names)
+        ends = np.sort([numbers(rows["sender"], known), numbers(rows["receiver"], known)], axis=0)
+        pairs, places = np.unique(ends[0] * len(known) + ends[1], return_inverse=True)
+        arrived = np.bincount(places, np.asarray(pc.equal(rows["fate"], "delivered"))).astype(int)
+        found = (*np.divmod(pairs, len(known)), np.bincount(places), arrived)
+        return list(zip(*(column.tolist() for column in found), strict=True))
+
+
+def _begun(
+    scenario: Scenario, time_s: float, origin_s: float | None
+) -> Iterator[tuple[int, event_model.Event]]:
+    """The latest occurrence of each event that has begun."""
+    if origin_s is not None:
+        until_ns = min(round((time_s - origin_s) * SECOND) + 1, scenario.duration_ns)
+        for event in scenario.events:
+            if until_ns > 0 and (starts_ns := event.starts_ns(until_ns)):
+                yield starts_ns[-1], event
+
+
+def _state(scenario: Scenario, name: str, roles: dict[str, str], off: set[str]) -> str:
+    node, role = scenario.nodes[name], roles.get(name, "disabled")
+    if name in off:
+        return "off"
+    if role == "child" and node.role == "sleepy":
+        return "sleepy child"
+    if role == "disabled":
+        return "not in Thread"
+    return "border router" if node.role == "border-router" and role != "detached" else role
+
+
+def _lay_out(scenario: Scenario) -> dict[str, tuple[float, float]]:
+    graph: nx.Graph[str] = nx.Graph()
+    graph.add_nodes_from(scenario.nodes)
+    graph.add_edges_from((link.source, link.target) for link in scenario.links or ())
+    places: Any = nx.circular_layout(graph)
+    if graph.number_of_edges():
+        rounds = int(np.clip(_LAYOUT_WORK / len(graph) ** 2, 5, 200))
+        places = nx.forceatlas2_layout(graph, pos=places, max_iter=rounds, seed=1)
+    points = np.array([places[name] for name in scenario.nodes], float)
+    points -= points.mean(axis=0)
+    if len(points) > 1:
+        points = points @ np.linalg.svd(points, full_matrices=False)[2].T  # its long side goes across
+    return {name: (x, y) for name, (x, y) in zip(scenario.nodes, points.tolist(), strict=True)}
