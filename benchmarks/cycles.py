@@ -70,7 +70,7 @@ class Block(NamedTuple):
 
 
 @dataclass
-class Tally:
+class CycleCount:
     counts: Counter[str] = field(default_factory=Counter)
     cycles: Counter[str] = field(default_factory=Counter)
     refills: int = 0
@@ -116,20 +116,22 @@ def _is_pipelined(instruction: Instruction, previous: Instruction) -> bool:
     )
 
 
-def weigh(blocks: Mapping[Block, int], code: Mapping[int, Instruction], handlers: Collection[int]) -> Tally:
-    tally = Tally()
+def weigh(
+    blocks: Mapping[Block, int], code: Mapping[int, Instruction], handlers: Collection[int]
+) -> CycleCount:
+    counted = CycleCount()
     for block, count in blocks.items():
         address, previous = block.start, None
         for _ in range(block.instructions):
             instruction = code[address]
-            tally.counts[instruction.kind] += count
-            tally.cycles[instruction.kind] += count * cycles_of(instruction, previous)
+            counted.counts[instruction.kind] += count
+            counted.cycles[instruction.kind] += count * cycles_of(instruction, previous)
             address, previous = address + instruction.size_bytes, instruction
         if block.next_start in handlers:
-            tally.exceptions += count
+            counted.exceptions += count
         elif block.next_start != address:
-            tally.refills += count
-    return tally
+            counted.refills += count
+    return counted
 
 
 def profile_transfer() -> Counter[Block]:
@@ -147,14 +149,14 @@ def profile_transfer() -> Counter[Block]:
         return blocks
 
 
-def describe(tally: Tally) -> Iterator[str]:
-    total = tally.counts.total()
+def describe(counted: CycleCount) -> Iterator[str]:
+    total = counted.counts.total()
     yield f"{total:,} instructions in {_DURATION_S} s of a one-hop TCP transfer"
-    for kind, count in tally.counts.most_common():
-        yield f"  {kind:<16}{count / total:7.2%}  {tally.cycles[kind] / count:5.2f} cycles each"
-    yield f"  {'taken branches':<16}{tally.refills / total:7.2%}  {REFILL_CYCLES:5.2f} more"
-    yield f"  {'exceptions':<16}{tally.exceptions / total:7.2%}  {EXCEPTION_CYCLES:5.2f} more"
-    mean, least, most = (tally.cycles_per_instruction(refill) for refill in (REFILL_CYCLES, 1, 3))
+    for kind, count in counted.counts.most_common():
+        yield f"  {kind:<16}{count / total:7.2%}  {counted.cycles[kind] / count:5.2f} cycles each"
+    yield f"  {'taken branches':<16}{counted.refills / total:7.2%}  {REFILL_CYCLES:5.2f} more"
+    yield f"  {'exceptions':<16}{counted.exceptions / total:7.2%}  {EXCEPTION_CYCLES:5.2f} more"
+    mean, least, most = (counted.cycles_per_instruction(refill) for refill in (REFILL_CYCLES, 1, 3))
     yield f"{mean:.3f} cycles per instruction ({least:.2f} to {most:.2f} for refills of 1 to 3 cycles)"
     yield f"Chip.InstructionSixteenthsNs = {round(mean * 16 * SECOND / CLOCK_HZ)}"
 

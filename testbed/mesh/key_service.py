@@ -9,7 +9,7 @@ from random import Random
 from testbed.basics import MICROSECOND, MILLISECOND, SECOND
 from testbed.jedi import KeyStore, hour_of, revocation_list
 from testbed.mesh.flows.member import FlowMember
-from testbed.mesh.flows.tally import Window
+from testbed.mesh.flows.stats import Window
 from testbed.mesh.sealed_stream import SealedStream
 from testbed.scenario.events.model import Revoke
 from testbed.scenario.jedi import allot_leaves, parent_of

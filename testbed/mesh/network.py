@@ -10,7 +10,7 @@ from testbed.mesh.debugging.gdb_stub import GdbStub
 from testbed.mesh.effects.losses import Losses
 from testbed.mesh.flows.log_member import LogMember
 from testbed.mesh.flows.member import FlowMember
-from testbed.mesh.flows.tally import Tally, Window
+from testbed.mesh.flows.stats import MemberStats, Window
 from testbed.mesh.key_service import KeyService
 from testbed.mesh.nodes import faults
 from testbed.mesh.nodes.log_reader import LogReader
@@ -47,16 +47,16 @@ class Network:
         labels = sorted((name, label) for name, flow in scenario.flows.items() for label in flow.ends)
         self.outages = Outages()
         self.injected: list[Event] = []
-        self.tallies: list[Tally] = [
+        self.member_stats: list[MemberStats] = [
             LogMember(scenario, name, label, number, folder.tables)
             if scenario.flows[name].patterns
             else FlowMember(scenario, name, label, number, self.nodes, folder.tables)
             for number, (name, label) in enumerate(labels)
         ]
-        self.members = [member for member in self.tallies if isinstance(member, FlowMember)]
+        self.members = [member for member in self.member_stats if isinstance(member, FlowMember)]
         self._member_by_number = {member.number: member for member in self.members}
         self._typed = TypedLines(self.thread_nodes)
-        logged = [member for member in self.tallies if isinstance(member, LogMember)]
+        logged = [member for member in self.member_stats if isinstance(member, LogMember)]
         self.log_reader = LogReader(scenario, logged, self.outages, folder.logs, self._typed.read)
         self.on_other_record: Callable[[str, console.Message], None] = lambda name, record: None
         self.gdb: GdbStub | None = None
@@ -94,7 +94,7 @@ class Network:
             raise RunError(first)
 
     def schedule(self, window: Window) -> None:
-        for member in self.tallies:
+        for member in self.member_stats:
             member.schedule(window)
         self.losses = Losses(self.simulation.scenario, window, self.nodes)
         self.flows_need_commands = True
@@ -134,7 +134,7 @@ class Network:
             data = "".join(f"{line}\n" for line in lines).encode()
             self.simulation.send(self.simulation.names.index(name), link.ConsoleInput(data), time_ns)
 
-    def ask_for_records(self, members: Sequence[Tally]) -> None:
+    def ask_for_records(self, members: Sequence[MemberStats]) -> None:
         ends = (end for m in members if isinstance(m, FlowMember) for end in (m.source, m.target))
         for node in dict.fromkeys(ends):
             if node.has_booted:

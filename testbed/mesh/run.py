@@ -12,10 +12,10 @@ from testbed.basics import MILLISECOND, SECOND
 from testbed.boards.bench import BenchSimulation
 from testbed.errors import InputError, RunError
 from testbed.mesh.debugging.gdb_stub import DEFAULT_PORT, GdbStub
-from testbed.mesh.flows.tally import Window
+from testbed.mesh.flows.stats import Window
 from testbed.mesh.forming import Forming
 from testbed.mesh.interruption import deferred_interrupts
-from testbed.mesh.measuring.summary import Report
+from testbed.mesh.measuring.measurement import Measurement
 from testbed.mesh.network import Network
 from testbed.mesh.nodes.thread_node import ThreadNode
 from testbed.mesh.timeline import Timeline
@@ -107,7 +107,7 @@ class Run:
         self._on_progress = on_progress
         self.mesh = Network(simulation, folder)
         self.mesh.gdb = gdb
-        self._report = Report(self.mesh, folder)
+        self._measurement = Measurement(self.mesh, folder)
         self._phase: tuple[str, int, int | None, float] = ("", 0, None, 0.0)
         self._timeline: Timeline | None = None
         self._saved_s = time.monotonic()
@@ -166,7 +166,7 @@ class Run:
             status = "interrupted"
         if self._timeline:
             self._timeline.record_past()
-        summary = self._report.finish(status, error)
+        summary = self._measurement.finish(status, error)
         try:
             write_report(self._folder.path, self.scenario, summary)
         except OSError as failure:
@@ -176,16 +176,16 @@ class Run:
     def _run_phases(self) -> None:
         self._forming = Forming(self.scenario, Reach(self._simulation), self.mesh.thread_nodes)
         self.mesh.power_on()
-        self._report.begin_warmup()
+        self._measurement.begin_warmup()
         window = self._warm_up()
-        self._report.begin_measuring(self._simulation.usage())
+        self._measurement.begin_measuring(self._simulation.usage())
         self.save_rows()  # whoever follows the tables learns of the start before any row that counts from it
         self._begin_phase("measuring", window.end_ns)
         self.forgive_wait()
         while self._simulation.now_ns < window.end_ns:
             self._run_to(min(self._simulation.now_ns + self.scenario.sample_every_ns, window.end_ns))
-            self._report.sample(self._simulation.usage())
-        self._report.end_measuring()
+            self._measurement.sample(self._simulation.usage())
+        self._measurement.end_measuring()
         self._drain(window)
         self._run_to(self._simulation.now_ns + self.linger_ns)
         self._simulation.usage()  # for the last counts of unmodelled registers
@@ -206,7 +206,7 @@ class Run:
             self._timeline.add(injected)
         self._timeline.prepare(self._simulation.now_ns + _STEP_NS)
         self._run_to(start_ns)
-        self._report.warnings += [
+        self._measurement.warnings += [
             f"when measuring began, {line}"
             for line in self._forming.describe_cut_off() + self._describe_unready()
         ]
@@ -239,7 +239,7 @@ class Run:
 
     def _drain(self, window: Window) -> None:
         self._begin_phase("drain", window.drain_end_ns)
-        waiting = self.mesh.tallies
+        waiting = self.mesh.member_stats
         while waiting:
             asked_ns = self._simulation.now_ns
             self.mesh.ask_for_records(waiting)
@@ -255,8 +255,8 @@ class Run:
         """Collects what the nodes have not yet reported, if the processes still answer."""
         if not self._simulation.is_broken:
             with suppress(RunError):
-                self._report.sample(self._simulation.usage())
-                self._report.end_measuring()
+                self._measurement.sample(self._simulation.usage())
+                self._measurement.end_measuring()
                 self.mesh.ask_for_records(self.mesh.members)
                 self.mesh.advance(self._simulation.now_ns + _ANSWER_NS)
         if not self._simulation.is_broken:  # the air still answers after a node's fault
@@ -279,7 +279,7 @@ class Run:
             if now_ns % _STEP_NS == 0:
                 self._forming.start_nodes(now_ns)
                 self.mesh.give_commands()
-                self._report.on_second()
+                self._measurement.on_second()
                 for call in self._on_second:
                     call(self)
                 if self._timeline:
@@ -294,7 +294,7 @@ class Run:
 
     def _save(self) -> None:
         """What a killed controller leaves behind."""
-        self._folder.save(self._report.summary("interrupted", None))
+        self._folder.save(self._measurement.summary("interrupted", None))
         self._saved_s = time.monotonic()
 
 

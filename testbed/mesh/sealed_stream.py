@@ -23,7 +23,7 @@ _COPIES_REMEMBERED = 50_000
 
 
 @dataclass
-class Tally:
+class ReaderStats:
     readers: list[Reader]  # one for each of the principal's grants
     decrypted: int = 0
     refused: int = 0
@@ -59,8 +59,8 @@ class SealedStream:
     ) -> None:
         self.is_signed = is_signed
         self.counts: Counter[str] = Counter()
-        self.tallies = {
-            name: Tally([Reader(store, require_signature=is_signed) for store in stores])
+        self.reader_stats = {
+            name: ReaderStats([Reader(store, require_signature=is_signed) for store in stores])
             for name, stores in principals.items()
         }
         self._authority = authority
@@ -116,13 +116,13 @@ class SealedStream:
             self.counts["damaged"] += 1
             return
         if reading:
-            for tally in self.tallies.values():
-                tally.try_reading(message, arrival_ns)
+            for stats in self.reader_stats.values():
+                stats.try_reading(message, arrival_ns)
             yield int.from_bytes(reading.data[:4], "little")
             return
         self.counts["key_bytes"] += len(message)
-        for tally in self.tallies.values():
-            for reader in tally.readers:
+        for stats in self.reader_stats.values():
+            for reader in stats.readers:
                 reader.receive(message)
         if message[0] != Kind.DISCLOSURE and isinstance(self._authority, KeyStore):
             self.counts["rotations"] += 1

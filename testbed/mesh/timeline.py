@@ -10,7 +10,7 @@ import numpy as np
 
 from testbed.basics import MILLISECOND, SECOND
 from testbed.mesh.effects.interference import Interference
-from testbed.mesh.flows.tally import Window
+from testbed.mesh.flows.stats import Window
 from testbed.mesh.network import Network
 from testbed.results.tables import EventsTable
 from testbed.scenario.events import model as events

@@ -98,8 +98,8 @@ def _print_inputs(titles: Sequence[str], sides: Sequence[Sequence["Outcome"]]) -
 def _print_verdicts(verdicts: Sequence["Verdict"]) -> None:
     for verdict in verdicts:
         case = f"{describe_labels(dict(verdict.case))}: " if verdict.case else ""
-        doubt = "; more seeds might turn this" if verdict.is_close else ""
+        hint = "; more seeds might turn this" if verdict.is_close else ""
         word = "passed" if verdict.passed else "FAILED"
-        click.echo(f"{word}: {case}{verdict.figure}: {verdict.reason}{doubt}", err=not verdict.passed)
+        click.echo(f"{word}: {case}{verdict.figure}: {verdict.reason}{hint}", err=not verdict.passed)
     if verdicts:
         click.echo(f"{sum(verdict.passed for verdict in verdicts)} of {len(verdicts)} checks passed.")

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from testbed.basics import SECOND
-from testbed.mesh.flows.tally import Window
+from testbed.mesh.flows.stats import Window
 from testbed.mesh.nodes.managed_node import ManagedNode
 from testbed.scenario.events.model import Event, FrameLoss, PacketLoss
 from testbed.scenario.events.resolving import LOSS_NOTICE_NS, carriers

@@ -7,13 +7,15 @@ from typing import Any
 import numpy as np
 
 from testbed.basics import SECOND
-from testbed.mesh.flows.tally import Tally
+from testbed.mesh.flows.stats import MemberStats
 from testbed.scenario.model import Periodic
 
 _PERCENTILES = {"median": 50, "p25": 25, "p75": 75, "p95": 95}
 
 
-def flow_figures(members: Sequence[Tally], until_ns: int, hops: Mapping[int, Counter[int]]) -> dict[str, Any]:
+def flow_figures(
+    members: Sequence[MemberStats], until_ns: int, hops: Mapping[int, Counter[int]]
+) -> dict[str, Any]:
     """`until_ns` is how far measuring got."""
     flow = members[0].flow
     off_ns = min(members[0].stop_ns, until_ns)
@@ -59,7 +61,7 @@ def flow_figures(members: Sequence[Tally], until_ns: int, hops: Mapping[int, Cou
     }
 
 
-def _hops(members: Sequence[Tally], hops: Mapping[int, Counter[int]]) -> int | None:
+def _hops(members: Sequence[MemberStats], hops: Mapping[int, Counter[int]]) -> int | None:
     """Of what arrived. If some members' packets could not be followed, the others' would mislead."""
     arrived = [m for m in members if m.has_arrivals or not m.sees_arrivals]
     if arrived and arrived[0].flow.protocol == "frames":
@@ -68,17 +70,17 @@ def _hops(members: Sequence[Tally], hops: Mapping[int, Counter[int]]) -> int | N
     return _median(sum(counts, Counter[int]())) if all(counts) else None
 
 
-def _sealing_figures(members: Sequence[Tally]) -> dict[str, Any]:
+def _sealing_figures(members: Sequence[MemberStats]) -> dict[str, Any]:
     streams = [member.sealed for member in members if member.sealed]
     start_ns = members[0].window.start_ns if members[0].window else 0
     readers = {}
-    for principal in streams[0].tallies:
-        tallies = [stream.tallies[principal] for stream in streams]
-        last_ns = max(tally.last_decrypted_ns for tally in tallies)
+    for principal in streams[0].reader_stats:
+        per_stream = [stream.reader_stats[principal] for stream in streams]
+        last_ns = max(stats.last_decrypted_ns for stats in per_stream)
         readers[principal] = {
-            "decrypted": sum(tally.decrypted for tally in tallies),
-            "refused": sum(tally.refused for tally in tallies),
-            "authentic": sum(tally.authentic for tally in tallies) if streams[0].is_signed else None,
+            "decrypted": sum(stats.decrypted for stats in per_stream),
+            "refused": sum(stats.refused for stats in per_stream),
+            "authentic": sum(stats.authentic for stats in per_stream) if streams[0].is_signed else None,
             "last_decrypted_s": (last_ns - start_ns) / SECOND if last_ns else None,
         }
     counts = {
@@ -88,7 +90,7 @@ def _sealing_figures(members: Sequence[Tally]) -> dict[str, Any]:
     return {**counts, "readers": readers}
 
 
-def fairness(members: Sequence[Tally], until_ns: int) -> float | None:
+def fairness(members: Sequence[MemberStats], until_ns: int) -> float | None:
     """Jain's index of their goodputs: 1 if all are equal, and 1 / N if one takes all."""
     spans_ns = [min(m.stop_ns, until_ns) - m.start_ns for m in members]
     rates = np.array(

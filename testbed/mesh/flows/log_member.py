@@ -7,7 +7,7 @@ from functools import lru_cache
 from ipaddress import IPv6Address
 
 from testbed.basics import SECOND
-from testbed.mesh.flows.tally import Tally
+from testbed.mesh.flows.stats import MemberStats
 from testbed.mesh.nodes.outages import Outages
 from testbed.scenario.model import Scenario
 from testbed.scenario.schema.log_patterns import SENDER_GROUPS, sequence_group
@@ -19,7 +19,7 @@ _ID_BITS = 0xFFFF
 _SEQUENCE_LIMIT = 2**63
 
 
-class LogMember(Tally):
+class LogMember(MemberStats):
     """A sequence number of None stands for the latest message."""
 
     _early: tuple[int | None, int] = (None, 0)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from testbed.basics import MICROSECOND, SECOND
-from testbed.mesh.flows.tally import Tally
+from testbed.mesh.flows.stats import MemberStats
 from testbed.mesh.nodes.managed_node import ManagedNode
 from testbed.results.tables import Tables
 from testbed.scenario.model import SERVER, Flow, Periodic, Scenario
@@ -27,7 +27,7 @@ def _buffers(flow: Flow) -> dict[str, Any]:
     }
 
 
-class FlowMember(Tally):
+class FlowMember(MemberStats):
     def __init__(
         self,
         scenario: Scenario,

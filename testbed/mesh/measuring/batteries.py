@@ -49,7 +49,7 @@ class Batteries:
             return {}
         scenario = self._simulation.scenario
         routines = plan_routines(replace(scenario, events=(*scenario.events, *self._mesh.injected)))
-        for member in self._mesh.tallies:
+        for member in self._mesh.member_stats:
             if isinstance(member, LogMember) and member.source_name in routines:
                 routines[member.source_name].add_logged(member.name, member.period_ns)
         return routines

@@ -4,20 +4,20 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from testbed.mesh.flows.tally import Tally
+from testbed.mesh.flows.stats import MemberStats
 from testbed.simulation.simulation import list_names
 
 _ALWAYS_BUSY = 0.99
 
 
-def describe_spinning(nodes: Mapping[str, Mapping[str, Any]]) -> list[str]:
+def spin_warnings(nodes: Mapping[str, Mapping[str, Any]]) -> list[str]:
     busy = [name for name, node in nodes.items() if (node["cpu_duty_cycle"] or 0) > _ALWAYS_BUSY]
     return [f"{list_names(busy)} never slept, and may be spinning"] if busy else []
 
 
-def describe_flows(tallies: Sequence[Tally], until_ns: int) -> Iterator[str]:
-    flows: defaultdict[str, list[Tally]] = defaultdict(list)
-    for member in tallies:
+def flow_warnings(member_stats: Sequence[MemberStats], until_ns: int) -> Iterator[str]:
+    flows: defaultdict[str, list[MemberStats]] = defaultdict(list)
+    for member in member_stats:
         if min(member.stop_ns, until_ns) > member.start_ns:
             flows[member.name].append(member)
     for name, members in flows.items():
@@ -28,10 +28,10 @@ def describe_flows(tallies: Sequence[Tally], until_ns: int) -> Iterator[str]:
             way = "to" if members[0].flow.targets else "from"
             yield f"flow {name} delivered nothing {way} {list_names(silent)}"
         for member in members:
-            yield from _describe_member(member)
+            yield from _member_warnings(member)
 
 
-def _describe_member(member: Tally) -> Iterator[str]:
+def _member_warnings(member: MemberStats) -> Iterator[str]:
     whose = f"flow {member.name} from {member.source_name} to {member.target_name}"
     if member.corrupted:
         yield f"{whose} delivered wrong bytes {member.corrupted} times; those do not count"

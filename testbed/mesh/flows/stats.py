@@ -20,7 +20,7 @@ class Window:
     drain_end_ns: int
 
 
-class Tally(ABC):
+class MemberStats(ABC):
     def __init__(self, scenario: Scenario, name: str, label: str, number: int, tables: Tables) -> None:
         self.name = name
         self.label = label  # among the members of its flow

@@ -8,7 +8,7 @@ import numpy as np
 
 from testbed.basics import SECOND
 from testbed.mesh.flows.figures import fairness, flow_figures
-from testbed.mesh.measuring.caveats import describe_flows, describe_spinning
+from testbed.mesh.measuring.figure_warnings import flow_warnings, spin_warnings
 from testbed.mesh.measuring.node_figures import NodeFigures
 from testbed.mesh.network import Network
 from testbed.results import hops
@@ -20,7 +20,7 @@ from testbed.simulation.usage import Usage
 from testbed.toolchain import builds
 
 
-class Report:
+class Measurement:
     def __init__(self, mesh: Network, folder: ResultFolder) -> None:
         self.warnings = list(mesh.simulation.scenario.warnings)
         self._mesh = mesh
@@ -104,7 +104,7 @@ class Report:
             "startup_s": spans_s[0],
             "lag_ms": self._lag.figures(),
             "flows": self._flows(),
-            "fairness": fairness(self._mesh.tallies, self._until_ns if self._first else 0),
+            "fairness": fairness(self._mesh.member_stats, self._until_ns if self._first else 0),
             "nodes": self._node_figures.summary(),
         }
         summary["expectations"] = evaluate_expectations(self._scenario, summary)
@@ -113,8 +113,8 @@ class Report:
             *self._mesh.warnings(),
             *self._lag.warnings(),
             *self._node_figures.batteries.warnings(),
-            *describe_spinning(summary["nodes"]),
-            *describe_flows(self._mesh.tallies, self._until_ns if self._first else 0),
+            *spin_warnings(summary["nodes"]),
+            *flow_warnings(self._mesh.member_stats, self._until_ns if self._first else 0),
         ]
         return summary
 
@@ -126,7 +126,7 @@ class Report:
         until_ns = self._until_ns if self._first else 0
         flows: dict[str, Any] = {}
         for name, flow in self._scenario.flows.items():
-            members = [member for member in self._mesh.tallies if member.name == name]
+            members = [member for member in self._mesh.member_stats if member.name == name]
             flows[name] = flow_figures(members, until_ns, self._hops)
             if flow.has_members:
                 flows[name]["members"] = {m.label: flow_figures([m], until_ns, self._hops) for m in members}
@@ -138,7 +138,7 @@ class Report:
         starts_ns = np.arange(self._first.time_ns, self._until_ns, self._scenario.sample_every_ns)
         edges_ns = np.append(starts_ns, self._until_ns)
         count = len(edges_ns) - 1
-        for member in (m for m in self._mesh.tallies if m.counts_bytes):
+        for member in (m for m in self._mesh.member_stats if m.counts_bytes):
             sizes = np.array([member.bytes_by_sample[index] for index in range(count)])
             goodput_kbps = sizes * 8 / 1000 / (np.diff(edges_ns) / SECOND)
             labels = ([member.name] * count, [member.source_name] * count, [member.target_name] * count)
@@ -147,13 +147,13 @@ class Report:
             )
 
     def _count_hops(self) -> None:
-        if any(member.flow.protocol != "frames" for member in self._mesh.tallies) and self._first:
+        if any(member.flow.protocol != "frames" for member in self._mesh.member_stats) and self._first:
             numbers = {name: number for number, name in enumerate(self._names)}
             routes = {
                 m.number: hops.Route(
                     m.flow.protocol, *(numbers[self._scenario.radio_of(end)] for end in m.flow.ends[m.label])
                 )
-                for m in self._mesh.tallies
+                for m in self._mesh.member_stats
             }
             addresses = [eui64(self._scenario, name) for name in self._names]
             self._hops = hops.count_hops(
