@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from random import Random
 
 from testbed.basics import MICROSECOND, MILLISECOND, SECOND
-from testbed.jedi import KeyStore, hour_of, revocation_list
 from testbed.mesh.flows.member import FlowMember
 from testbed.mesh.flows.stats import Window
 from testbed.mesh.sealed_stream import SealedStream
 from testbed.scenario.events.model import Revoke
 from testbed.scenario.jedi import allot_leaves, parent_of
 from testbed.scenario.model import Periodic, Scenario, Sealing
+from testbed.schemes.jedi.crypto import KeyStore, hour_of, revocation_list
 from testbed.simulation.identity import derive
 from testbed.wire import console
 from testbed.wire.console import Provision

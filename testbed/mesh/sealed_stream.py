@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from testbed.basics import MILLISECOND
-from testbed.jedi import (
+from testbed.schemes.jedi.crypto import (
     AccessDenied,
     Authenticity,
     JediError,

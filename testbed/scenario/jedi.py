@@ -53,7 +53,7 @@ def resolve_jedi(form: JediForm | None, item: Item) -> Jedi:
 
 def parent_of(grant: Grant, grants: Sequence[Grant]) -> Grant | None:
     """The earlier grant that this one is made from."""
-    from testbed.jedi.wkdibe import uri_covers  # slow to load
+    from testbed.schemes.jedi.crypto.wkdibe import uri_covers  # slow to load
 
     for earlier in grants:
         if earlier is grant:
@@ -107,7 +107,7 @@ def check_revocations(jedi: Jedi, revocations: Sequence[tuple[int, str, Item]]) 
 
 
 def _check_uri(uri: str, item: Item, context: str, *, allow_wildcards: bool) -> None:
-    from testbed.jedi.wkdibe import uri_slots  # slow to load
+    from testbed.schemes.jedi.crypto.wkdibe import uri_slots  # slow to load
 
     try:
         uri_slots(uri, allow_wildcards=allow_wildcards)

@@ -5,9 +5,9 @@ from datetime import datetime
 from hypothesis import settings
 
 from testbed.jedi import AccessDenied, JediError, Reader, Sensor, WrappedKey, hour_of
-from testbed.jedi.library import HashUse, keyed_hash
-from testbed.jedi.periods import Period
-from testbed.jedi.wkdibe import Key, Pattern, Purpose
+from testbed.schemes.jedi.crypto.library import HashUse, keyed_hash
+from testbed.schemes.jedi.crypto.periods import Period
+from testbed.schemes.jedi.crypto.wkdibe import Key, Pattern, Purpose
 
 URI = "site/floor1/room3/temp"
 NOON = hour_of(datetime(2025, 1, 6, 12))

@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from jedi.support import NOON, URI, examples, opens, opens_by_force, publish
 
-from testbed.jedi import AccessDenied, JediError, KeyStore, Purpose, Sensor, hour_of, periods
-from testbed.jedi.wkdibe import Pattern
+from testbed.jedi import AccessDenied, JediError, KeyStore, Purpose, Sensor, hour_of
+from testbed.schemes.jedi.crypto import periods
+from testbed.schemes.jedi.crypto.wkdibe import Pattern
 
 uris = st.lists(st.sampled_from("ab"), min_size=1, max_size=4)
 

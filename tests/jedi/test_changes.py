@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from jedi.support import NOON, opens, publish
 
 from testbed.cli.commands.jedi import jedi
-from testbed.jedi import files, keyfile
+from testbed.schemes.jedi.crypto import files, keyfile
 
 
 def test_no_grant_is_lost_and_no_forgotten_key_comes_back(authority, tmp_path):

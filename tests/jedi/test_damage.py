@@ -17,7 +17,7 @@ from testbed.jedi import (
     WrappedKey,
     keyfile,
 )
-from testbed.jedi.envelope import Envelope, encrypt
+from testbed.schemes.jedi.crypto.envelope import Envelope, encrypt
 
 
 def damaged(data, step=1):

@@ -13,9 +13,9 @@ from py_ecc.bls import g2_primitives as codec
 from py_ecc.bls.point_compression import modular_squareroot_in_FQ2
 
 from testbed.jedi import Purpose
-from testbed.jedi.library import shared_library
-from testbed.jedi.periods import Period
-from testbed.jedi.wkdibe import Pattern
+from testbed.schemes.jedi.crypto.library import shared_library
+from testbed.schemes.jedi.crypto.periods import Period
+from testbed.schemes.jedi.crypto.wkdibe import Pattern
 
 P, ORDER = bls.field_modulus, bls.curve_order
 SCALARS = [

@@ -16,8 +16,8 @@ from testbed.jedi import (
     Session,
     UnknownSession,
 )
-from testbed.jedi.periods import Period
-from testbed.jedi.wkdibe import Pattern
+from testbed.schemes.jedi.crypto.periods import Period
+from testbed.schemes.jedi.crypto.wkdibe import Pattern
 
 SCHEDULE = Schedule(start_ms=5000, interval_ms=1000, intervals=100)
 

@@ -16,7 +16,8 @@ def test_no_damaged_encoding_leads_the_library_astray(sanitized):
         command, cwd=ROOT, env=os.environ | settings, capture_output=True, text=True, check=False
     )
     assert done.returncode == 0, done.stdout + done.stderr
-    command = [sys.executable, "-c", "from testbed.toolchain import jedi; print(jedi.host_library(), end='')"]
+    script = "from testbed.schemes.jedi.build import host_library; print(host_library(), end='')"
+    command = [sys.executable, "-c", script]
     assert (
         b"__asan_report"
         in Path(subprocess.check_output(command, env=os.environ | settings, text=True)).read_bytes()

@@ -5,7 +5,8 @@ import shutil
 import click
 
 from testbed.errors import SetupError
-from testbed.toolchain import builds, jedi, system
+from testbed.schemes.jedi.build import host_library
+from testbed.toolchain import builds, system
 
 
 @click.command()
@@ -23,7 +24,7 @@ def doctor(install: bool) -> None:
         (f"the air, on ns-3 {versions['ns-3']}", builds.air),
         (f"the host for Renode {versions['renode']}", builds.renode_host),
         ("the host for native nodes", builds.native_host),
-        ("the JEDI library", jedi.host_library),
+        ("the JEDI library", host_library),
         ("the native firmware", lambda: builds.firmware(None, "native")),
     ):
         build()

@@ -9,10 +9,10 @@ from pathlib import Path
 import click
 
 from testbed.errors import InputError
-from testbed.jedi import KeyStore, Purpose, envelope, files, hour_of, keyfile
-from testbed.jedi.periods import ALL_TIME, check_hour, format_hour, time_of
-from testbed.jedi.subtrees import MAX_TREE_DEPTH, format_leaves
-from testbed.jedi.wkdibe import Key
+from testbed.schemes.jedi.crypto import KeyStore, Purpose, envelope, files, hour_of, keyfile
+from testbed.schemes.jedi.crypto.periods import ALL_TIME, check_hour, format_hour, time_of
+from testbed.schemes.jedi.crypto.subtrees import MAX_TREE_DEPTH, format_leaves
+from testbed.schemes.jedi.crypto.wkdibe import Key
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _out = click.option("--out", type=_FILE, required=True, help="The file to create. It must not exist.")

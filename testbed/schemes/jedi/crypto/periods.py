@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 
-from testbed.jedi.errors import JediError
+from testbed.schemes.jedi.crypto.errors import JediError
 
 HOUR_DEPTH = 6
 

@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESCCM
 
-from testbed.jedi.chain import Chain, Reading
-from testbed.jedi.errors import AccessDenied, JediError, Replayed, UnknownSession
-from testbed.jedi.keystore import KeyStore
-from testbed.jedi.library import HashUse, keyed_hash
-from testbed.jedi.replays import ClosedSessions, Counters
-from testbed.jedi.sensor import NONCE_BYTES
-from testbed.jedi.wrapped import AES_KEY_BYTES, TAG_BYTES, Kind, WrappedKey
+from testbed.schemes.jedi.crypto.chain import Chain, Reading
+from testbed.schemes.jedi.crypto.errors import AccessDenied, JediError, Replayed, UnknownSession
+from testbed.schemes.jedi.crypto.keystore import KeyStore
+from testbed.schemes.jedi.crypto.library import HashUse, keyed_hash
+from testbed.schemes.jedi.crypto.replays import ClosedSessions, Counters
+from testbed.schemes.jedi.crypto.sensor import NONCE_BYTES
+from testbed.schemes.jedi.crypto.wrapped import AES_KEY_BYTES, TAG_BYTES, Kind, WrappedKey
 
 _HEADER = struct.Struct(">B6s3s")
 _AUTHENTICATOR = struct.Struct(">H16s8s")

@@ -6,12 +6,19 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any, NamedTuple
 
-from testbed.jedi.errors import AccessDenied, JediError
-from testbed.jedi.keystore import KeyStore
-from testbed.jedi.library import HashUse, keyed_hash
-from testbed.jedi.periods import Period, format_hour
-from testbed.jedi.subtrees import Subtree
-from testbed.jedi.wkdibe import CIPHERTEXT_BYTES, SIGNATURE_BYTES, Params, Pattern, Purpose, uri_slots
+from testbed.schemes.jedi.crypto.errors import AccessDenied, JediError
+from testbed.schemes.jedi.crypto.keystore import KeyStore
+from testbed.schemes.jedi.crypto.library import HashUse, keyed_hash
+from testbed.schemes.jedi.crypto.periods import Period, format_hour
+from testbed.schemes.jedi.crypto.subtrees import Subtree
+from testbed.schemes.jedi.crypto.wkdibe import (
+    CIPHERTEXT_BYTES,
+    SIGNATURE_BYTES,
+    Params,
+    Pattern,
+    Purpose,
+    uri_slots,
+)
 
 AES_KEY_BYTES = 16
 TAG_BYTES = 8

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property, lru_cache
 
-from testbed.jedi.errors import JediError
-from testbed.jedi.library import (
+from testbed.schemes.jedi.crypto.errors import JediError
+from testbed.schemes.jedi.crypto.library import (
     URI_SLOTS,
     Entropy,
     Memory,
@@ -16,8 +16,8 @@ from testbed.jedi.library import (
     random_stream,
     size_constant,
 )
-from testbed.jedi.periods import ALL_TIME, Period
-from testbed.jedi.subtrees import MAX_TREE_DEPTH, WHOLE_TREE, Subtree
+from testbed.schemes.jedi.crypto.periods import ALL_TIME, Period
+from testbed.schemes.jedi.crypto.subtrees import MAX_TREE_DEPTH, WHOLE_TREE, Subtree
 
 SECRET_BYTES = 16
 CIPHERTEXT_BYTES = 160

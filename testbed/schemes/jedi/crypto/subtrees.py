@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from testbed.jedi.errors import JediError
+from testbed.schemes.jedi.crypto.errors import JediError
 
 MAX_TREE_DEPTH = 16
 

@@ -6,11 +6,11 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from testbed.jedi.errors import JediError
-from testbed.jedi.keystore import MAX_KEYS, KeyStore
-from testbed.jedi.periods import HOUR_DEPTH, Period
-from testbed.jedi.subtrees import Subtree
-from testbed.jedi.wkdibe import Key, Params, Pattern, Purpose, uri_slots
+from testbed.schemes.jedi.crypto.errors import JediError
+from testbed.schemes.jedi.crypto.keystore import MAX_KEYS, KeyStore
+from testbed.schemes.jedi.crypto.periods import HOUR_DEPTH, Period
+from testbed.schemes.jedi.crypto.subtrees import Subtree
+from testbed.schemes.jedi.crypto.wkdibe import Key, Params, Pattern, Purpose, uri_slots
 
 FORMAT = 1
 MAX_FILE_BYTES = 32 << 20

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from testbed.jedi import periods, subtrees, wkdibe
-from testbed.jedi.errors import AccessDenied, JediError
-from testbed.jedi.library import Entropy, HashUse, encode_uri, keyed_hash
-from testbed.jedi.periods import ALL_TIME, Period, format_hour
-from testbed.jedi.subtrees import WHOLE_TREE, Subtree, format_leaves
-from testbed.jedi.wkdibe import Key, Params, Pattern, Purpose, uri_covers, uri_slots
+from testbed.schemes.jedi.crypto import periods, subtrees, wkdibe
+from testbed.schemes.jedi.crypto.errors import AccessDenied, JediError
+from testbed.schemes.jedi.crypto.library import Entropy, HashUse, encode_uri, keyed_hash
+from testbed.schemes.jedi.crypto.periods import ALL_TIME, Period, format_hour
+from testbed.schemes.jedi.crypto.subtrees import WHOLE_TREE, Subtree, format_leaves
+from testbed.schemes.jedi.crypto.wkdibe import Key, Params, Pattern, Purpose, uri_covers, uri_slots
 
 MAX_KEYS = 4096
 

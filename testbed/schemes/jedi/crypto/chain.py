@@ -5,10 +5,10 @@ import hmac
 from dataclasses import dataclass, field
 from enum import Enum
 
-from testbed.jedi.errors import JediError
-from testbed.jedi.library import HashUse, call, keyed_hash
-from testbed.jedi.replays import Counters
-from testbed.jedi.wrapped import TAG_BYTES, Schedule
+from testbed.schemes.jedi.crypto.errors import JediError
+from testbed.schemes.jedi.crypto.library import HashUse, call, keyed_hash
+from testbed.schemes.jedi.crypto.replays import Counters
+from testbed.schemes.jedi.crypto.wrapped import TAG_BYTES, Schedule
 
 _DISCLOSURE_LAG = 2
 

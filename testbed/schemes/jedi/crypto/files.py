@@ -8,9 +8,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from testbed.errors import InputError
-from testbed.jedi import keyfile
-from testbed.jedi.errors import JediError
-from testbed.jedi.keystore import KeyStore
+from testbed.schemes.jedi.crypto import keyfile
+from testbed.schemes.jedi.crypto.errors import JediError
+from testbed.schemes.jedi.crypto.keystore import KeyStore
 
 
 @contextmanager

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESCCM
 
-from testbed.jedi.errors import JediError
-from testbed.jedi.keystore import KeyStore
-from testbed.jedi.periods import Period
-from testbed.jedi.sensor import Sensor
-from testbed.jedi.wkdibe import SIGNATURE_BYTES, Params, Pattern, Purpose
-from testbed.jedi.wrapped import WrappedKey
+from testbed.schemes.jedi.crypto.errors import JediError
+from testbed.schemes.jedi.crypto.keystore import KeyStore
+from testbed.schemes.jedi.crypto.periods import Period
+from testbed.schemes.jedi.crypto.sensor import Sensor
+from testbed.schemes.jedi.crypto.wkdibe import SIGNATURE_BYTES, Params, Pattern, Purpose
+from testbed.schemes.jedi.crypto.wrapped import WrappedKey
 
 MAX_CONTENT_BYTES = 256 << 20
 MAX_ENVELOPE_BYTES = MAX_CONTENT_BYTES + (1 << 20)

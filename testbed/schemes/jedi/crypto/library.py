@@ -6,8 +6,8 @@ from enum import IntEnum
 from functools import cache
 from typing import Any
 
-from testbed.jedi.errors import AccessDenied, JediError
-from testbed.toolchain.jedi import host_library
+from testbed.schemes.jedi.build import host_library
+from testbed.schemes.jedi.crypto.errors import AccessDenied, JediError
 
 Memory = ctypes.Array[ctypes.c_char]
 Entropy = Callable[[int], bytes]  # gives that many random bytes

@@ -8,12 +8,20 @@ from dataclasses import dataclass
 
 from cryptography.hazmat.primitives.ciphers.aead import AESCCM
 
-from testbed.jedi.errors import JediError
-from testbed.jedi.library import ENTROPY_BYTES, Entropy, Memory, allocate, call, encode_uri, size_constant
-from testbed.jedi.periods import check_hour, format_hour
-from testbed.jedi.subtrees import MAX_TREE_DEPTH, check_leaves
-from testbed.jedi.wkdibe import Params, uri_slots
-from testbed.jedi.wrapped import AES_KEY_BYTES, TAG_BYTES, Schedule
+from testbed.schemes.jedi.crypto.errors import JediError
+from testbed.schemes.jedi.crypto.library import (
+    ENTROPY_BYTES,
+    Entropy,
+    Memory,
+    allocate,
+    call,
+    encode_uri,
+    size_constant,
+)
+from testbed.schemes.jedi.crypto.periods import check_hour, format_hour
+from testbed.schemes.jedi.crypto.subtrees import MAX_TREE_DEPTH, check_leaves
+from testbed.schemes.jedi.crypto.wkdibe import Params, uri_slots
+from testbed.schemes.jedi.crypto.wrapped import AES_KEY_BYTES, TAG_BYTES, Schedule
 
 NONCE_BYTES = 13
 _SIGNED_OVERHEAD_BYTES = 44

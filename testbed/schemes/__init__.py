@@ -1,0 +1,1 @@
+"""Schemes of end-to-end encryption. See docs/schemes.md."""

@@ -1,0 +1,1 @@
+"""JEDI as a scheme. See docs/jedi.md."""
