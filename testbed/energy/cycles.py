@@ -120,9 +120,8 @@ class Routine:
 def plan_routines(scenario: Scenario) -> dict[str, Routine]:
     """Of the nodes that get a battery life: those with a battery, and a core whose time is counted."""
     routines: defaultdict[str, Routine] = defaultdict(Routine)
-    typed: defaultdict[str, list[str]] = defaultdict(list)
     for name, flow in scenario.flows.items():
-        span_ns = (flow.start_ns or 0, flow.stop_ns or scenario.duration_ns)
+        span_ns = (flow.begin_ns, flow.stop_ns or scenario.duration_ns)
         cycles = list(_traffic_cycles(name, flow))
         rotations = [_rotation(scenario)] if flow.jedi and not flow.jedi.aes_only else []
         for source, target in flow.ends.values():
@@ -141,11 +140,9 @@ def plan_routines(scenario: Scenario) -> dict[str, Routine]:
                 routines[name].outages_ns.append((event.at_ns, on_ns + _RESTART_NS))
             elif isinstance(action, Reset) or action.text.strip() in ("reset", "factoryreset"):
                 routines[name].outages_ns.append((event.at_ns, event.at_ns + _RESTART_NS))
-            if isinstance(action, ConsoleLine):
-                typed[name].append(action.text)
-    for name, node in scenario.nodes.items():
-        if node.role == "sleepy" and isinstance(node.firmware, OpenThreadFirmware):
-            poll_ns = max(poll_periods_ns(node, typed[name]))
+    for name, periods_ns in poll_periods_ns(scenario).items():
+        if isinstance(scenario.nodes[name].firmware, OpenThreadFirmware):
+            poll_ns = max(periods_ns)
             routines[name].cycles.append(Cycle(poll_ns, f"its poll, every {TIME.write(poll_ns)}"))
     return {
         name: routines[name]

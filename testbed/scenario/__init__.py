@@ -2,7 +2,14 @@
 
 from testbed.scenario.dump import dump_scenario
 from testbed.scenario.expectations import evaluate_expectations
-from testbed.scenario.load import load_scenario, scenario_from_mapping
+from testbed.scenario.load import load_scenario, scenario_from_mapping, with_flow
 from testbed.scenario.model import Scenario
 
-__all__ = ["Scenario", "dump_scenario", "evaluate_expectations", "load_scenario", "scenario_from_mapping"]
+__all__ = [
+    "Scenario",
+    "dump_scenario",
+    "evaluate_expectations",
+    "load_scenario",
+    "scenario_from_mapping",
+    "with_flow",
+]

@@ -13,17 +13,26 @@ from testbed.scenario.jedi import resolve_jedi
 from testbed.scenario.model import Bounds, Scenario
 from testbed.scenario.overrides import Override, apply_overrides, read_override
 from testbed.scenario.schema.boards import check_real_air
+from testbed.scenario.schema.fields import Period
 from testbed.scenario.schema.flows import resolve_flows
+from testbed.scenario.schema.form import Form
 from testbed.scenario.schema.links import resolve_links, resolve_trace
 from testbed.scenario.schema.nodes import resolve_groups, resolve_nodes
 from testbed.scenario.schema.propagation import resolve_propagation
-from testbed.scenario.schema.written import NodeForm, ScenarioForm
+from testbed.scenario.schema.written import FlowForm, NodeForm, ScenarioForm
 from testbed.scenario.syntax.named_files import without_files
 from testbed.scenario.syntax.origins import Origin, Origins
-from testbed.scenario.syntax.tree import Item, from_python
+from testbed.scenario.syntax.tree import Item, from_python, merge
+from testbed.scenario.syntax.units import TIME
 from testbed.scenario.syntax.yaml_reader import read_file
 
 _MOST_DEFAULT_SAMPLES = 1_000
+
+
+class _ClosedEnd(Form):
+    kind = "scenario"
+
+    duration: Period
 
 
 def load_scenario(
@@ -32,13 +41,17 @@ def load_scenario(
     overrides: Sequence[str] = (),
     seed: int | None = None,
     backend: str | None = None,
+    open_end: bool = False,
 ) -> Scenario:
     """Reads a scenario file, or raises InputError with the place and the cause.
 
     `overrides` are the KEY=VALUE texts of --set. `seed` and `backend` win over them.
+    With `open_end` the scenario gets an open end, and needs no `duration`. One that it has still ends
+    its flows and its repeating events.
     """
     file = Path(path)
-    return _resolve(*_assemble(read_file(file, str(file)), file, overrides, seed, backend))
+    root, warnings = _assemble(read_file(file, str(file)), file, overrides, seed, backend)
+    return _resolve_open(root, warnings) if open_end else _resolve(root, warnings)
 
 
 def load_stored_scenario(folder: Path) -> Scenario:
@@ -54,10 +67,29 @@ def scenario_from_mapping(
     overrides: Sequence[str] = (),
     seed: int | None = None,
     backend: str | None = None,
+    open_end: bool = False,
 ) -> Scenario:
     """As `load_scenario`, for what a file would hold. Relative paths start at `folder`."""
     root = from_python(mapping, Origin("scenario", None, Path(folder).absolute()))
-    return _resolve(*_assemble(root, None, overrides, seed, backend))
+    root, warnings = _assemble(root, None, overrides, seed, backend)
+    return _resolve_open(root, warnings) if open_end else _resolve(root, warnings)
+
+
+def with_flow(scenario: Scenario, name: str, mapping: Mapping[str, object], added_ns: int) -> Scenario:
+    """With one more flow, from what a file would hold under `flows.NAME`. Its times count from `added_ns`."""
+    origin = Origin(f"the flow {name!r}, added at {added_ns / SECOND:g} s", None, Path.cwd())
+    item = from_python(mapping, origin)
+    ScenarioForm.read(from_python({"duration": "1s", "flows": {name: mapping}}, origin))
+    if not item.at("added").empty:
+        raise item.error(f"flows.{name}.added: is the present time, so leave it out")
+    for other in scenario.flows:
+        if other.casefold() == name.casefold():
+            raise item.error(f"flows.{name}: {_clash(f'flows.{other}', scenario.locate('flows', other))}")
+    form = FlowForm.read(merge(scenario.flow_defaults or item, item), "flows", name)
+    times_ns = {"added": 0, "start": form.start_ns, "stop": form.stop_ns}
+    times = {key: Item(TIME.write(added_ns + ns), origin) for key, ns in times_ns.items() if ns is not None}
+    scenario = replace(scenario, origins=Origins(dict(scenario.origins.places)))
+    return replace(scenario, flows=resolve_flows({name: item.with_entries(times)}, scenario))
 
 
 def _assemble(
@@ -80,8 +112,22 @@ def _option(name: str, value: object) -> Item:
     return Item(str(value), Origin(f"{name} {value}", None, Path.cwd()))
 
 
+def _resolve_open(root: Item, warnings: tuple[str, ...]) -> Scenario:
+    if root.at("duration").value is None:
+        open_keys = from_python({"duration": "0s", "open_end": True}, root.origin)
+        root = root.with_entries(open_keys.entries)
+    scenario = _resolve(root, warnings)
+    if scenario.open_end:
+        return scenario
+    end_ns = scenario.duration_ns
+    flows = {name: replace(flow, stop_ns=flow.stop_ns or end_ns) for name, flow in scenario.flows.items()}
+    return replace(scenario, open_end=True, flows=flows)
+
+
 def _resolve(root: Item, warnings: tuple[str, ...]) -> Scenario:
     form = ScenarioForm.read(root)
+    if not form.open_end:
+        _ClosedEnd.read(Item({"duration": root.at("duration")}, root.origin))
     _check_names_differ(root, "nodes", "groups")  # a flow's `from` may be either
     _check_names_differ(root, "flows")
     origins = Origins(dict(root.places()))
@@ -89,7 +135,7 @@ def _resolve(root: Item, warnings: tuple[str, ...]) -> Scenario:
     nodes, air = resolve_nodes(root, form, groups, origins)
     settings = form.given(*form.sections, "air")
     settings.setdefault(
-        "sample_every_ns", math.ceil(form.duration_ns / (_MOST_DEFAULT_SAMPLES * SECOND)) * SECOND
+        "sample_every_ns", max(1, math.ceil(form.duration_ns / (_MOST_DEFAULT_SAMPLES * SECOND))) * SECOND
     )
     if root.at("links").entries:
         trace, trace_warnings = resolve_trace(root.at("links", "trace"), nodes, origins)
@@ -105,7 +151,7 @@ def _resolve(root: Item, warnings: tuple[str, ...]) -> Scenario:
         nodes=nodes,
         groups=groups,
         propagation=resolve_propagation(root.at("propagation")),
-        flows=resolve_flows(root, nodes, groups, form.duration_ns, origins),
+        flow_defaults=root.at("flow_defaults"),
         expect={
             key: Bounds(**bounds.given())
             for key, bounds in form.expect.items()
@@ -115,18 +161,21 @@ def _resolve(root: Item, warnings: tuple[str, ...]) -> Scenario:
         origins=origins,
     )
     scenario = replace(scenario, warnings=warnings + check_real_air(scenario, root))
+    scenario = replace(scenario, events=resolve_events(root.at("events").elements, form.events, scenario))
+    scenario = replace(scenario, flows=resolve_flows(root.at("flows").entries, scenario))
     check_expectations(scenario, root.at("expect"))
-    return replace(scenario, events=resolve_events(root.at("events").elements, form.events, scenario))
+    return scenario
 
 
 def _check_names_differ(root: Item, *sections: str) -> None:
     """Names become file names, and some file systems ignore letter case."""
-    seen: dict[str, str] = {}
+    seen: dict[str, tuple[str, str]] = {}
     for section in sections:
         for name, item in root.at(section).entries.items():
             if name.casefold() in seen:
-                raise item.error(
-                    f"{section}.{name}: clashes with {seen[name.casefold()]}; "
-                    "names must differ, and by more than letter case"
-                )
-            seen[name.casefold()] = f"{section}.{name} ({item.origin})"
+                raise item.error(f"{section}.{name}: {_clash(*seen[name.casefold()])}")
+            seen[name.casefold()] = f"{section}.{name}", str(item.origin)
+
+
+def _clash(other: str, place: str) -> str:
+    return f"clashes with {other} ({place}); names must differ, and by more than letter case"

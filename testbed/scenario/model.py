@@ -6,10 +6,11 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
-from testbed.basics import MILLISECOND, SECOND, Position
+from testbed.basics import MILLISECOND, OPEN_END_NS, SECOND, Position
 from testbed.chips.facts import Chip, ChipChanges, Currents
 from testbed.scenario.events.model import Event
 from testbed.scenario.syntax.origins import Origins
+from testbed.scenario.syntax.tree import Item
 
 SERVER = "server"  # the name of the wired host, as a flow's end
 
@@ -189,6 +190,7 @@ class Flow:
     traffic: Traffic
     start_ns: int | None = None
     stop_ns: int | None = None
+    added_ns: int | None = None  # None: the nodes are told of it before measuring
     window_bytes: int = 1848  # the four segments of the TCPlp study
     send_window_bytes: int | None = None  # None: as `window_bytes`
     receive_window_bytes: int | None = None
@@ -199,6 +201,11 @@ class Flow:
     jedi: Sealing | None = None
     targets: tuple[str, ...] = ()  # the members, if `target` is a group
     patterns: LogPatterns | None = None
+
+    @property
+    def begin_ns(self) -> int:
+        """When it is first on. Only a written `start` also fixes the phase of its messages."""
+        return self.start_ns or self.added_ns or 0
 
     @property
     def ends(self) -> dict[str, tuple[str, str]]:
@@ -245,6 +252,7 @@ class Bounds:
 @dataclass(frozen=True, kw_only=True)
 class Scenario:
     duration_ns: int
+    open_end: bool = False
     warmup_ns: int | None = None  # None: until the mesh has settled
     drain_ns: int = 60 * SECOND
     clock: datetime = datetime(2025, 1, 6)
@@ -260,10 +268,16 @@ class Scenario:
     jedi: Jedi = Jedi()
     trace: Path | None = None  # a K7 file; `links` is then empty
     flows: Mapping[str, Flow] = field(default_factory=dict)
+    flow_defaults: Item | None = field(default=None, compare=False, repr=False)  # for flows added later
     events: tuple[Event, ...] = ()
     expect: Mapping[str, Bounds] = field(default_factory=dict)
     warnings: tuple[str, ...] = field(default=(), compare=False)  # what an imported topology lost
     origins: Origins = field(default_factory=Origins, compare=False, repr=False)
+
+    @property
+    def horizon_ns(self) -> int:
+        """When measuring ends, for all that the nodes are told."""
+        return OPEN_END_NS if self.open_end else self.duration_ns
 
     @property
     def border_router(self) -> str | None:

@@ -71,7 +71,7 @@ class MemberStats(ABC):
 
     def schedule(self, window: Window) -> None:
         self.window = window
-        self.last_delivery_ns = self.start_ns = window.start_ns + (self.flow.start_ns or 0)
+        self.last_delivery_ns = self.start_ns = window.start_ns + self.flow.begin_ns
         self.stop_ns = window.end_ns if self.flow.stop_ns is None else window.start_ns + self.flow.stop_ns
 
     def _deliver(self, time_ns: int, size_bytes: int | None, sequence: int | None = None) -> None:

@@ -1,7 +1,7 @@
 """Resolves flows, and checks that each node has the memory for its share of them."""
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping, Set
 from dataclasses import replace
 
@@ -18,6 +18,7 @@ from testbed.scenario.model import (
     Periodic,
     ProbeFirmware,
     Protocol,
+    Scenario,
     Sealing,
     Traffic,
 )
@@ -25,7 +26,6 @@ from testbed.scenario.schema.flow_memory import NODE_LIMITS, needs
 from testbed.scenario.schema.log_patterns import PATTERN_FIELDS, PATTERN_KEYS, resolve_patterns
 from testbed.scenario.schema.polls import poll_periods_ns
 from testbed.scenario.schema.written import FlowForm, PeriodicForm
-from testbed.scenario.syntax.origins import Origins
 from testbed.scenario.syntax.spelling import known_name, unknown
 from testbed.scenario.syntax.tree import Item, merge
 from testbed.scenario.syntax.units import TIME
@@ -44,22 +44,19 @@ _PHY_HEADER_BYTES = 6
 _TURNAROUND_NS = 200 * MICROSECOND  # what a probe needs between two frames
 
 
-def resolve_flows(
-    root: Item,
-    nodes: Mapping[str, Node],
-    groups: Mapping[str, tuple[str, ...]],
-    duration_ns: int,
-    origins: Origins,
-) -> dict[str, Flow]:
-    """Also adds to `origins` the keys that each flow inherits."""
-    senders = {name: (name,) for name in (*nodes, SERVER)} | dict(groups)
-    polls_ns = _polls_ns(root.at("events"), nodes, senders)
-    flows = {}
-    members = 0
+def resolve_flows(written: Mapping[str, Item], scenario: Scenario) -> dict[str, Flow]:
+    """Those that `scenario` has, and then the written ones. Their keys are added to its `origins`."""
+    nodes = scenario.nodes
+    senders = {name: (name,) for name in (*nodes, SERVER)} | dict(scenario.groups)
+    polls_ns = poll_periods_ns(scenario)
+    flows = dict(scenario.flows)
+    members = sum(len(flow.ends) for flow in flows.values())
     used: Counter[tuple[str, str]] = Counter()
-    for name, own in root.at("flows").entries.items():
-        item = merge(root.at("flow_defaults"), own.with_entries({}))
-        origins.places.update(item.places(("flows", name)))
+    for flow in flows.values():
+        used.update(needs(flow))
+    for name, own in written.items():
+        item = merge(scenario.flow_defaults or own, own.with_entries({}))
+        scenario.origins.places.update(item.places(("flows", name)))
         flow = _flow(name, item, nodes, senders)
         if isinstance(flow.traffic, Periodic) and not flow.patterns and item.at("traffic", "jitter").empty:
             jitter_ns = _default_jitter_ns(flow, flow.traffic, nodes, polls_ns)
@@ -73,7 +70,7 @@ def resolve_flows(
                     f"flows.{name}.{key}: has no meaning with protocol {flow.protocol}"
                     + ("; it belongs under `traffic`" if key == "size" else "")
                 )
-        _check_times(flow, item, duration_ns, f"flows.{name}")
+        _check_times(flow, item, scenario.horizon_ns, f"flows.{name}")
         members += len(flow.ends)
         if members > MAX_FLOW_MEMBERS:
             raise item.error(f"flows.{name}: more than the limit of {MAX_FLOW_MEMBERS:,} flow members in all")
@@ -127,19 +124,6 @@ def _flow(name: str, item: Item, nodes: Mapping[str, Node], senders: Mapping[str
     _check_sizes(flow, item, context)
     check_sealing(flow, item, context)
     return flow
-
-
-def _polls_ns(
-    events: Item, nodes: Mapping[str, Node], senders: Mapping[str, tuple[str, ...]]
-) -> dict[str, set[int]]:
-    """Of each sleepy node. Events are resolved after flows, and refuse a wrong name then."""
-    typed: defaultdict[str, list[str]] = defaultdict(list)
-    for event in events.elements:
-        names, line = event.at("console", "node"), event.at("console", "send")
-        for name in names.elements or [names]:
-            for node in senders.get(str(name.value), ()):
-                typed[node].append(str(line.value))
-    return {name: poll_periods_ns(node, typed[name]) for name, node in nodes.items() if node.role == "sleepy"}
 
 
 def _default_jitter_ns(
@@ -252,9 +236,14 @@ def _check_frames(traffic: Periodic, item: Item, context: str) -> None:
 
 def _check_times(flow: Flow, item: Item, duration_ns: int, context: str) -> None:
     end = f"the end of the duration, {TIME.write(duration_ns)}"
-    start_ns = flow.start_ns or 0
+    start_ns = flow.begin_ns
+    if flow.start_ns is not None and flow.added_ns is not None and flow.start_ns < flow.added_ns:
+        raise item.at("start").error(
+            f"{context}.start: must not be before `added`, {TIME.write(flow.added_ns)}"
+        )
     if start_ns >= duration_ns:
-        raise item.at("start").error(f"{context}.start: must be before {end}")
+        key = "added" if flow.start_ns is None else "start"
+        raise item.at(key).error(f"{context}.{key}: must be before {end}")
     if flow.stop_ns is not None and flow.stop_ns > duration_ns:
         raise item.at("stop").error(f"{context}.stop: must not be after {end}")
     if flow.stop_ns is not None and flow.stop_ns <= start_ns:

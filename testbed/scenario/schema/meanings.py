@@ -9,6 +9,8 @@ _NODES = "A node, a group, or a list of these"
 MEANINGS: dict[type[Form], dict[str, str]] = {
     written.ScenarioForm: {
         "duration": "The measured time, from the end of the warm-up",
+        "open_end": "The nodes are not told when measuring ends, as when a script drives the mesh: "
+        "flows without `stop` and repeating events go on until it does",
         "warmup": "A fixed time, or `auto` to wait until the mesh has settled",
         "drain": "Time afterwards for messages still on their way",
         "clock": "The date and time at which measuring starts, with no time zone",
@@ -117,6 +119,7 @@ MEANINGS: dict[type[Form], dict[str, str]] = {
         "traffic": "`bulk` is for tcp, http, coap and cocoa, and the default of tcp. The others' is periodic",
         "start": "Within `duration`. Without it, periodic traffic begins at a random phase",
         "stop": "Within `duration`",
+        "added": "When the nodes are first told of the flow; otherwise that is before measuring",
         "window": "TCP's buffers",
         "send_window": "In place of `window`, at the sender",
         "receive_window": "In place of `window`, at the receiver",

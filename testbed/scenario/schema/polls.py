@@ -4,15 +4,24 @@ import re
 from collections.abc import Iterable
 
 from testbed.basics import MILLISECOND
-from testbed.scenario.model import Node
+from testbed.scenario.events.model import ConsoleLine
+from testbed.scenario.model import Scenario
 
 _SETS_POLL = re.compile(r"\s*pollperiod\s+0*([1-9][0-9]{0,9})\s*")
 
 
-def poll_periods_ns(node: Node, typed: Iterable[str]) -> set[int]:
-    """`typed` are the lines that events send it."""
-    at_boot_ns = [node.poll_ns, *_set_ns(node.boot_commands)][-1]
-    return {at_boot_ns, *_set_ns(typed)}
+def poll_periods_ns(scenario: Scenario) -> dict[str, set[int]]:
+    """Of each sleepy node: the period that it boots with, and those that events set."""
+    periods_ns = {
+        name: {[node.poll_ns, *_set_ns(node.boot_commands)][-1]}
+        for name, node in scenario.nodes.items()
+        if node.role == "sleepy"
+    }
+    for event in scenario.events:
+        if isinstance(event.action, ConsoleLine):
+            for name in periods_ns.keys() & event.action.nodes:
+                periods_ns[name].update(_set_ns([event.action.text]))
+    return periods_ns
 
 
 def _set_ns(lines: Iterable[str]) -> list[int]:

@@ -195,8 +195,9 @@ class FlowForm(Form):
     target: Text | None = Field(None, alias="to")
     protocol: Annotated[model.Protocol, choice("protocol", model.Protocol)] | None = None
     traffic: Annotated[PeriodicForm, or_word("traffic", Literal["bulk"], PeriodicForm)] | None = None
-    start_ns: fields.FirmwareTime | None = Field(None, alias="start")
-    stop_ns: fields.FirmwareTime | None = Field(None, alias="stop")
+    start_ns: fields.Time | None = Field(None, alias="start")
+    stop_ns: fields.Time | None = Field(None, alias="stop")
+    added_ns: fields.Time | None = Field(None, alias="added")
     window_bytes: Window | None = Field(None, alias="window")
     send_window_bytes: Window | None = Field(None, alias="send_window")
     receive_window_bytes: Window | None = Field(None, alias="receive_window")
@@ -251,7 +252,8 @@ class ScenarioForm(Form):
         "sweep",
     )
 
-    duration_ns: fields.Period = Field(alias="duration")
+    duration_ns: fields.Time = Field(alias="duration")
+    open_end: fields.Switch | None = None
     warmup_ns: fields.Warmup = Field(None, alias="warmup")
     drain_ns: fields.Time | None = Field(None, alias="drain")
     clock: fields.Clock | None = None
