@@ -1,117 +1,89 @@
 """The numbers that a scenario's summary.json will hold, and the key paths that reach them."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Self
 
+from testbed.scenario.jedi_figures import JediFigures
 from testbed.scenario.model import Scenario
 from testbed.scenario.syntax.origins import KeyPath
 from testbed.scenario.syntax.spelling import unknown
-
-RUN_FIGURES = (
-    "format",
-    "seed",
-    "simulated_s",
-    "wall_s",
-    "warmup_s",
-    "warmup_wall_s",
-    "startup_s",
-    "fairness",
-)
-FLOW_FIGURES = (
-    "goodput_kbps",
-    "delivered_bytes",
-    "sent",
-    "delivered",
-    "reliability",
-    "hops",
-    "retransmissions",
-    "segment_loss",
-    "rtt_ms",
-    "longest_gap_s",
-    "timeouts",
-    "fast_retransmissions",
-    "queue_drops",
-    "reconnections",
-    "fairness",
-)
-LATENCY_FIGURES = ("median", "p25", "p75", "p95")
-NODE_FIGURES = (
-    "radio_duty_cycle",
-    "cpu_duty_cycle",
-    "current_ua",
-    "battery_life_days",
-    "joined_s",
-    "radio_current_ua",
-    "link_retries",
-    "queue_drops",
-    "role_changes",
-    "parent_changes",
-    "flash_bytes",
-    "peak_ram_bytes",
-)
-SEALED_FIGURES = ("rotations", "ciphertexts", "key_bytes")
-READER_FIGURES = ("decrypted", "refused", "authentic", "last_decrypted_s")
-SHARES = ("reliability", "segment_loss", "radio_duty_cycle", "cpu_duty_cycle")
+from testbed.summary.flows import MemberFigures
+from testbed.summary.run import Summary
+from testbed.summary.section import ByName, Measure, Section
 
 
 @dataclass(frozen=True)
-class Figures:
-    """One level of the summary. A level with no `kind` is a number."""
+class Level:
+    """One level of the summary: its keys, and the number or the level at each."""
 
-    kind: str = ""  # what messages call its keys
-    below: "dict[str, Figures]" = field(default_factory=dict)
+    kind: str  # what messages call its keys
+    below: "Mapping[str, Level | Measure]"
 
-    def expand(self, pattern: KeyPath, above: KeyPath = ()) -> list[KeyPath]:
+    @classmethod
+    def of(cls, section: type[Section], /, **names: Iterable[str]) -> Self:
+        """`names` fills each `ByName` field, at any depth. One that it does not name is left out."""
+        below: dict[str, Level | Measure] = {}
+        for key, (note, inner) in section.entries().items():
+            if isinstance(note, Measure):
+                below[key] = note
+            elif inner and isinstance(note, ByName):
+                if key in names:
+                    below[key] = cls(note.kind, dict.fromkeys(names[key], cls.of(inner, **names)))
+            elif inner and (level := cls.of(inner, **names)).below:
+                below[key] = level
+        return cls("figure", below)
+
+    def extended(self, *parts: "Level") -> "Level":
+        """As `Section.extended` adds the figures themselves."""
+        below = dict(self.below)
+        for part in parts:
+            below |= part.below
+        return Level(self.kind, below)
+
+    def expand(self, pattern: KeyPath, above: KeyPath = ()) -> dict[KeyPath, Measure]:
         """The numbers that a pattern reaches. Raises ValueError, with the cause, if there are none."""
         if not pattern:
-            if self.kind:
-                example = ".".join((*above, next(iter(self.below), "NAME")))
-                raise ValueError(
-                    f"{'.'.join(above)} is not a number; go on with a {self.kind}, as in {example}"
-                )
-            return [above]
-        if not self.kind:
-            raise ValueError(f"{'.'.join(above)} is a number, and has no {pattern[0]!r} below it")
+            example = ".".join((*above, next(iter(self.below), "NAME")))
+            raise ValueError(f"{'.'.join(above)} is not a number; go on with a {self.kind}, as in {example}")
         key, rest = pattern[0], pattern[1:]
         if key in self.below:
-            return self.below[key].expand(rest, (*above, key))
+            return self._expand_at(key, rest, above)
         if key == "members":
             raise ValueError("only a flow whose `from` or `to` is a group has members")
         if key != "*":
             raise ValueError(unknown(self.kind, key, self.below))
-        found = []
+        found: dict[KeyPath, Measure] = {}
         causes = []
         # If any level has the next key, the others' complaints about it would hide the real mistake.
-        levels = {name: level for name, level in self.below.items() if rest and rest[0] in level.below}
-        for name, level in (levels or self.below).items():
+        likely = [k for k, v in self.below.items() if rest and isinstance(v, Level) and rest[0] in v.below]
+        for name in likely or self.below:
             try:
-                found += level.expand(rest, (*above, name))
+                found |= self._expand_at(name, rest, above)
             except ValueError as error:
                 causes.append(str(error))
         if not found:
             raise ValueError(causes[0] if causes else f"* matches nothing: there is no {self.kind}")
         return found
 
+    def _expand_at(self, key: str, rest: KeyPath, above: KeyPath) -> dict[KeyPath, Measure]:
+        path, found = (*above, key), self.below[key]
+        if isinstance(found, Level):
+            return found.expand(rest, path)
+        if rest:
+            raise ValueError(f"{'.'.join(path)} is a number, and has no {rest[0]!r} below it")
+        return {path: found}
 
-def _numbers(names: tuple[str, ...], **levels: Figures) -> Figures:
-    return Figures("figure", dict.fromkeys(names, Figures()) | levels)
+
+def summary_figures(scenario: Scenario) -> Level:
+    flows = Level("flow", {name: _flow_figures(scenario, name) for name in scenario.flows})
+    return Level.of(Summary, nodes=scenario.nodes).extended(Level("figure", {"flows": flows}))
 
 
-def summary_figures(scenario: Scenario) -> Figures:
-    reader = _numbers(READER_FIGURES)
-    readers = Figures("principal", {grant.to: reader for grant in scenario.jedi.grants})
-    plain = _numbers(FLOW_FIGURES, latency_ms=_numbers(LATENCY_FIGURES))
-    sealed = _numbers(SEALED_FIGURES, **plain.below, readers=readers)
-    flows = {}
-    for name, flow in scenario.flows.items():
-        flows[name] = single = sealed if flow.jedi else plain
-        if flow.has_members:
-            flows[name] = _numbers(
-                (), **single.below, members=Figures("member", dict.fromkeys(flow.ends, single))
-            )
-    nodes = dict.fromkeys(scenario.nodes, _numbers(NODE_FIGURES))
-    return _numbers(
-        RUN_FIGURES,
-        lag_ms=_numbers(("mean", "max")),
-        flows=Figures("flow", flows),
-        nodes=Figures("node", nodes),
-    )
+def _flow_figures(scenario: Scenario, name: str) -> Level:
+    flow = scenario.flows[name]
+    added = [Level.of(JediFigures, readers=[grant.to for grant in scenario.jedi.grants])] if flow.jedi else []
+    single = Level.of(MemberFigures).extended(*added)
+    if not flow.has_members:
+        return single
+    return single.extended(Level("figure", {"members": Level("member", dict.fromkeys(flow.ends, single))}))

@@ -9,15 +9,14 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from testbed.errors import InputError
-from testbed.scenario.figures import SHARES
 from testbed.scenario.syntax.spelling import unknown
+from testbed.summary.run import measure_of
 from testbed.sweep.outcomes import Outcome, by_case, figure_names, label_columns
 
 _CONFIDENCE = 0.95
 _COLUMNS = ("figure", "seeds", "mean", "ci95_low", "ci95_high")
 _HEADLINES = ("flows.*.goodput_kbps", "flows.*.reliability", "flows.*.latency_ms.median", "flows.*.rtt_ms")
 _ANY_NUMBER = (-math.inf, math.inf)
-_RANGES = dict.fromkeys((*SHARES, "fairness"), (0.0, 1.0)) | {"hops": (1.0, math.inf)}
 _WITHOUT_FLOWS = ("nodes.*.radio_duty_cycle",)
 
 
@@ -69,7 +68,8 @@ def measured(outcomes: Iterable[Outcome], figure: str) -> dict[int, float]:
 def over_seeds(outcomes: Iterable[Outcome], figure: str) -> Estimate:
     """The interval ends where the figure does: the true mean cannot lie in what is cut off."""
     values = list(measured(outcomes, figure).values())
-    least, most = _RANGES.get(figure.rpartition(".")[2], (0.0, math.inf))  # the rest are counts and amounts
+    measure = measure_of(figure)
+    least, most = (measure.least, measure.most) if measure else (0, math.inf)  # a count or an amount
     is_inside = all(least <= value <= most for value in values)
     return replace(estimate(values), possible=(least, most) if is_inside else _ANY_NUMBER)
 

@@ -2,15 +2,19 @@ import pytest
 from scenario.scenario_files import SAMPLE, refusal
 
 from testbed.scenario import evaluate_expectations, load_scenario
+from testbed.summary.run import Summary
+
+
+def evaluate(scenario, flows):
+    summary = Summary.model_validate({"format": 1, "status": "completed", "seed": 1, "flows": flows})
+    return [expectation.as_dict() for expectation in evaluate_expectations(scenario, summary)]
 
 
 @pytest.mark.parametrize(
     ("value", "passed"), [(19.9, False), (20, True), (90, True), (90.1, False), (None, False)]
 )
 def test_bounds_are_inclusive(value: float | None, passed: bool) -> None:
-    results = evaluate_expectations(
-        load_scenario(SAMPLE), {"status": "completed", "flows": {"upload": {"goodput_kbps": value}}}
-    )
+    results = evaluate(load_scenario(SAMPLE), {"upload": {"goodput_kbps": value}})
     assert results[0] == {
         "key": "flows.upload.goodput_kbps",
         "value": value,
@@ -21,8 +25,7 @@ def test_bounds_are_inclusive(value: float | None, passed: bool) -> None:
 
 
 def test_a_member_that_the_summary_lacks_fails() -> None:
-    summary = {"status": "completed", "flows": {"pings": {"members": {"c": {"reliability": 0.99}}}}}
-    results = evaluate_expectations(load_scenario(SAMPLE), summary)[1:]
+    results = evaluate(load_scenario(SAMPLE), {"pings": {"members": {"c": {"reliability": 0.99}}}})[1:]
     assert [(result["key"], result["value"], result["passed"]) for result in results] == [
         ("flows.pings.members.c.reliability", 0.99, True),
         ("flows.pings.members.d.reliability", None, False),
@@ -31,8 +34,8 @@ def test_a_member_that_the_summary_lacks_fails() -> None:
 
 def test_star_skips_flows_without_members() -> None:
     scenario = load_scenario(SAMPLE, overrides=["expect={flows.*.members.c.latency_ms.p95: {max: 0}}"])
-    summary = {"status": "completed", "flows": {"pings": {"members": {"c": {"latency_ms": None}}}}}
-    assert [(result["key"], result["passed"]) for result in evaluate_expectations(scenario, summary)] == [
+    results = evaluate(scenario, {"pings": {"members": {"c": {"latency_ms": None}}}})
+    assert [(result["key"], result["passed"]) for result in results] == [
         ("flows.pings.members.c.latency_ms.p95", False)
     ]
 

@@ -2,21 +2,29 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 
 from testbed.basics import SECOND
 from testbed.mesh.flows.stats import MemberStats
+from testbed.scenario.jedi_figures import JediFigures
 from testbed.scenario.model import Periodic
-
-_PERCENTILES = {"median": 50, "p25": 25, "p75": 75, "p95": 95}
+from testbed.summary.flows import FlowFigures, Latency, MemberFigures, ReaderFigures
 
 
 def flow_figures(
     members: Sequence[MemberStats], until_ns: int, hops: Mapping[int, Counter[int]]
-) -> dict[str, Any]:
-    """`until_ns` is how far measuring got."""
+) -> FlowFigures:
+    """Of the members of one flow. `until_ns` is how far measuring got."""
+    figures = FlowFigures(**dict(_pooled_figures(members, until_ns, hops)))
+    if members[0].flow.has_members:
+        figures.members = {member.label: _pooled_figures([member], until_ns, hops) for member in members}
+    return figures
+
+
+def _pooled_figures(
+    members: Sequence[MemberStats], until_ns: int, hops: Mapping[int, Counter[int]]
+) -> MemberFigures:
     flow = members[0].flow
     off_ns = min(members[0].stop_ns, until_ns)
     on_ns = off_ns - members[0].start_ns
@@ -29,36 +37,36 @@ def flow_figures(
     sent = sum(m.sent + m.unmade(until_ns) for m in members) if counts_messages else 0
     delivered = sum(m.delivered for m in members)
     segments, retransmissions = sum(m.segments for m in members), sum(m.retransmissions for m in members)
-    latencies_ms = np.concatenate([m.latencies_ms for m in members])
-    latency_ms = {
-        k: float(np.percentile(latencies_ms, p)) if len(latencies_ms) else None
-        for k, p in _PERCENTILES.items()
-    }
+    latency_ms = _latency(members)
     gap_ns = max(max(m.longest_gap_ns, off_ns - m.last_delivery_ns) for m in members)
     srtt_ms = _median(sum((m.srtts_ms for m in members), Counter[int]()))
-    return {
-        "goodput_kbps": delivered_bytes * 8 / 1000 / (on_ns / SECOND) if counts_bytes else None,
-        "delivered_bytes": delivered_bytes if counts_bytes else None,
-        "sent": sent if counts_messages else None,
-        "delivered": delivered if counts_messages and sees_arrivals else None,
-        "reliability": delivered / sent if sent and sees_arrivals else None,
-        "latency_ms": latency_ms,
-        "hops": _hops(members, hops),
-        "retransmissions": retransmissions if segments else None,
-        "segment_loss": retransmissions / segments if segments else None,
-        "rtt_ms": latency_ms["median"]
+    figures = MemberFigures(
+        goodput_kbps=delivered_bytes * 8 / 1000 / (on_ns / SECOND) if counts_bytes else None,
+        delivered_bytes=delivered_bytes if counts_bytes else None,
+        sent=sent if counts_messages else None,
+        delivered=delivered if counts_messages and sees_arrivals else None,
+        reliability=delivered / sent if sent and sees_arrivals else None,
+        latency_ms=latency_ms,
+        hops=_hops(members, hops),
+        retransmissions=retransmissions if segments else None,
+        segment_loss=retransmissions / segments if segments else None,
+        rtt_ms=latency_ms.median
         if flow.protocol == "ping" or (flow.patterns and flow.patterns.answered)
         else srtt_ms,
-        "timeouts": sum(m.timeouts for m in members) if segments else None,
-        "fast_retransmissions": sum(m.fast_retransmissions for m in members)
-        if segments and is_stream
-        else None,
-        "reconnections": sum(m.breaks for m in members) if was_on and is_stream else None,
-        "queue_drops": sum(m.queue_drops for m in members) if counts_messages and not flow.patterns else None,
-        "fairness": fairness(members, until_ns),
-        "longest_gap_s": gap_ns / SECOND if was_on and sees_arrivals else None,
-        **(_sealing_figures(members) if flow.jedi else {}),
-    }
+        timeouts=sum(m.timeouts for m in members) if segments else None,
+        fast_retransmissions=sum(m.fast_retransmissions for m in members) if segments and is_stream else None,
+        reconnections=sum(m.breaks for m in members) if was_on and is_stream else None,
+        queue_drops=sum(m.queue_drops for m in members) if counts_messages and not flow.patterns else None,
+        fairness=fairness(members, until_ns),
+        longest_gap_s=gap_ns / SECOND if was_on and sees_arrivals else None,
+    )
+    return figures.extended(_sealing_figures(members)) if flow.jedi else figures
+
+
+def _latency(members: Sequence[MemberStats]) -> Latency:
+    latencies_ms = np.concatenate([member.latencies_ms for member in members])
+    found = np.percentile(latencies_ms, [50, 25, 75, 95]).tolist() if len(latencies_ms) else [None] * 4
+    return Latency(median=found[0], p25=found[1], p75=found[2], p95=found[3])
 
 
 def _hops(members: Sequence[MemberStats], hops: Mapping[int, Counter[int]]) -> int | None:
@@ -70,24 +78,26 @@ def _hops(members: Sequence[MemberStats], hops: Mapping[int, Counter[int]]) -> i
     return _median(sum(counts, Counter[int]())) if all(counts) else None
 
 
-def _sealing_figures(members: Sequence[MemberStats]) -> dict[str, Any]:
+def _sealing_figures(members: Sequence[MemberStats]) -> JediFigures:
     streams = [member.sealed for member in members if member.sealed]
     start_ns = members[0].window.start_ns if members[0].window else 0
     readers = {}
     for principal in streams[0].reader_stats:
         per_stream = [stream.reader_stats[principal] for stream in streams]
         last_ns = max(stats.last_decrypted_ns for stats in per_stream)
-        readers[principal] = {
-            "decrypted": sum(stats.decrypted for stats in per_stream),
-            "refused": sum(stats.refused for stats in per_stream),
-            "authentic": sum(stats.authentic for stats in per_stream) if streams[0].is_signed else None,
-            "last_decrypted_s": (last_ns - start_ns) / SECOND if last_ns else None,
-        }
-    counts = {
-        key: sum(stream.counts[key] for stream in streams)
-        for key in ("rotations", "ciphertexts", "key_bytes")
-    }
-    return {**counts, "readers": readers}
+        readers[principal] = ReaderFigures(
+            decrypted=sum(stats.decrypted for stats in per_stream),
+            refused=sum(stats.refused for stats in per_stream),
+            authentic=sum(stats.authentic for stats in per_stream) if streams[0].is_signed else None,
+            last_decrypted_s=(last_ns - start_ns) / SECOND if last_ns else None,
+        )
+    counts = sum((stream.counts for stream in streams), Counter[str]())
+    return JediFigures(
+        rotations=counts["rotations"],
+        ciphertexts=counts["ciphertexts"],
+        key_bytes=counts["key_bytes"],
+        readers=readers,
+    )
 
 
 def fairness(members: Sequence[MemberStats], until_ns: int) -> float | None:

@@ -17,6 +17,7 @@ from testbed.scenario import evaluate_expectations
 from testbed.simulation.identity import eui64, network_key
 from testbed.simulation.real_time import Lag, RealTimeSimulation
 from testbed.simulation.usage import Usage
+from testbed.summary.run import Summary
 from testbed.toolchain import builds
 
 
@@ -107,7 +108,9 @@ class Measurement:
             "fairness": fairness(self._mesh.member_stats, self._until_ns if self._first else 0),
             "nodes": self._node_figures.summary(),
         }
-        summary["expectations"] = evaluate_expectations(self._scenario, summary)
+        summary["expectations"] = [
+            e.as_dict() for e in evaluate_expectations(self._scenario, Summary(**summary))
+        ]
         summary["warnings"] = [
             *self.warnings,
             *self._mesh.warnings(),
@@ -125,11 +128,9 @@ class Measurement:
     def _flows(self) -> dict[str, Any]:
         until_ns = self._until_ns if self._first else 0
         flows: dict[str, Any] = {}
-        for name, flow in self._scenario.flows.items():
+        for name in self._scenario.flows:
             members = [member for member in self._mesh.member_stats if member.name == name]
-            flows[name] = flow_figures(members, until_ns, self._hops)
-            if flow.has_members:
-                flows[name]["members"] = {m.label: flow_figures([m], until_ns, self._hops) for m in members}
+            flows[name] = flow_figures(members, until_ns, self._hops).as_dict()
         return flows
 
     def _add_flow_rows(self) -> None:

@@ -1,0 +1,13 @@
+"""The figures that JEDI adds to a flow."""
+
+from typing import Annotated
+
+from testbed.summary.flows import ReaderFigures
+from testbed.summary.section import ByName, Measure, Section
+
+
+class JediFigures(Section):
+    rotations: Annotated[int, Measure("Wrapped keys that the broker stored")]
+    ciphertexts: Annotated[int, Measure("The WKD-IBE ciphertexts in them")]
+    key_bytes: Annotated[int, Measure("The size of the wrapped keys and disclosures", "B")]
+    readers: Annotated[dict[str, ReaderFigures], ByName("What each principal could read", "principal")]

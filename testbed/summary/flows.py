@@ -1,0 +1,95 @@
+"""The figures of a flow."""
+
+from typing import Annotated, Any
+
+from pydantic import SerializerFunctionWrapHandler, model_serializer
+
+from testbed.summary.section import ByName, Measure, Note, Section, Share
+
+
+class Latency(Section):
+    median: Annotated[float | None, Measure("The median", "ms")] = None
+    p25: Annotated[float | None, Measure("The 25th percentile", "ms")] = None
+    p75: Annotated[float | None, Measure("The 75th percentile", "ms")] = None
+    p95: Annotated[float | None, Measure("The 95th percentile", "ms")] = None
+
+
+class MemberFigures(Section):
+    """Of a flow as a whole, or of one member of a group's flow."""
+
+    goodput_kbps: Annotated[
+        float | None,
+        Measure("`delivered_bytes` over the time that the flow was on. A kb/s is 1,000 bit/s", "kb/s"),
+    ] = None
+    delivered_bytes: Annotated[
+        int | None,
+        Measure(
+            "Payload that the receiving application checked while the flow was on. "
+            "A last batch counts even if it left in the drain",
+            "B",
+        ),
+    ] = None
+    sent: Annotated[
+        int | None, Measure("Messages that were [due](workloads.md#traffic). Bulk traffic has none")
+    ] = None
+    delivered: Annotated[int | None, Measure("Those that were received by the end of the drain")] = None
+    reliability: Annotated[float | None, Share("`delivered` over `sent`")] = None
+    latency_ms: Annotated[Latency | None, Note("One way; with a `reply`, and for `ping`, the round trip")] = (
+        None
+    )
+    hops: Annotated[
+        int | None,
+        Measure(
+            "The median number of radio hops, from following each packet through the decrypted capture. "
+            "Null if nothing arrived, or if a member's packets could not be followed",
+            least=1,
+        ),
+    ] = None
+    retransmissions: Annotated[int | None, Measure("Segments or CoAP messages that were sent again")] = None
+    segment_loss: Annotated[float | None, Share("Their share of all that were sent")] = None
+    rtt_ms: Annotated[
+        int | float | None,
+        Measure(
+            "The median of TCP's smoothed estimate, taken at each acknowledgement; "
+            "or of the pings, or of CoAP exchanges with no retransmission",
+            "ms",
+        ),
+    ] = None
+    timeouts: Annotated[int | None, Measure("Times that the retransmission timer ran out")] = None
+    fast_retransmissions: Annotated[
+        int | None, Measure("Retransmissions that duplicate acknowledgements set off")
+    ] = None
+    reconnections: Annotated[int | None, Measure("Connections that broke")] = None
+    queue_drops: Annotated[int | None, Measure("Messages that found the source's queue full")] = None
+    fairness: Annotated[
+        float | None, Measure("Jain's index over the goodputs of a group's members", "0 to 1", most=1)
+    ] = None
+    longest_gap_s: Annotated[
+        float | None, Measure("The longest time without a delivery while the flow was on", "s")
+    ] = None
+
+
+class FlowFigures(MemberFigures):
+    members: Annotated[
+        dict[str, MemberFigures] | None,
+        ByName("A group's flow is pooled above, and has the same figures here for each member", "member"),
+    ] = None
+
+    @model_serializer(mode="wrap")
+    def _with_members_last(self, serialize: SerializerFunctionWrapHandler) -> Any:
+        """After a scheme's figures too, which are the whole flow's."""
+        figures = serialize(self)
+        return figures | {"members": figures.pop("members")} if "members" in figures else figures
+
+
+class ReaderFigures(Section):
+    """What one principal could read of a sealed flow. A scheme gives them under `readers`."""
+
+    decrypted: Annotated[int | None, Measure("Messages that the principal's keys opened")] = None
+    refused: Annotated[int | None, Measure("Those that they did not open")] = None
+    authentic: Annotated[
+        int | None, Measure("Those whose origin was proven. Null unless the flow is signed")
+    ] = None
+    last_decrypted_s: Annotated[
+        float | None, Measure("When the last one that it opened arrived, from the start of measuring", "s")
+    ] = None

@@ -1,0 +1,32 @@
+"""The figures of a node."""
+
+from typing import Annotated
+
+from testbed.summary.section import Measure, Note, Section, Share
+
+
+class NodeFigures(Section):
+    radio_duty_cycle: Annotated[
+        float | None, Share("The share of the measured time that the radio was on, ramp-ups included")
+    ] = None
+    cpu_duty_cycle: Annotated[
+        float | None, Share("The share that the core was awake. Native nodes have none")
+    ] = None
+    current_ua: Annotated[
+        float | None, Measure("The chip's mean [current](energy.md). Native nodes have none", "µA")
+    ] = None
+    radio_current_ua: Annotated[float | None, Measure("The radio's part of the mean current", "µA")] = None
+    battery_life_days: Annotated[
+        float | None, Measure("How long its [battery](energy.md) would last", "days")
+    ] = None
+    joined_s: Annotated[float | None, Measure("When it first joined, from power-on", "s")] = None
+    link_retries: Annotated[int | None, Measure("Frames that it sent again")] = None
+    queue_drops: Annotated[
+        int | None, Measure("Packets and fragments that OpenThread dropped from its send queue")
+    ] = None
+    role_changes: Annotated[int | None, Measure("Changes of its role in the measured time")] = None
+    parent_changes: Annotated[int | None, Measure("Changes of its parent in the measured time")] = None
+    flash_bytes: Annotated[int | None, Measure("The size of an emulated node's image", "B")] = None
+    peak_ram_bytes: Annotated[int | None, Measure("The RAM that an emulated node ever wrote", "B")] = None
+    role: Annotated[str | None, Note("Its last role in Thread")] = None
+    eui64: Annotated[str | None, Note("Its address in the capture")] = None

@@ -1,0 +1,127 @@
+"""The summary as a whole: how the run ended, and all its figures."""
+
+from enum import StrEnum
+from typing import Annotated
+
+from pydantic import Field
+
+from testbed.summary.flows import FlowFigures
+from testbed.summary.nodes import NodeFigures
+from testbed.summary.section import ByName, Identifier, Measure, Note, Section
+
+FORMAT = 1
+
+
+class Status(StrEnum):
+    COMPLETED = "completed"
+    FAILED = "failed"
+    INTERRUPTED = "interrupted"
+    PENDING = "pending"  # a sweep's point that has no folder yet, so it is never stored
+
+
+_EXIT_STATUS = {Status.COMPLETED: 0, Status.FAILED: 3, Status.INTERRUPTED: 130, Status.PENDING: 130}
+
+
+class LagFigures(Section):
+    mean: Annotated[float, Measure("On average", "ms")]
+    max: Annotated[float, Measure("At most", "ms")]
+
+
+class Expectation(Section):
+    key: Annotated[str, Note("The figure's key path, with each `*` filled in")]
+    value: Annotated[int | float | None, Note("The figure")]
+    min: Annotated[float | None, Note("Its lower bound, if it has one")]
+    max: Annotated[float | None, Note("Its upper bound, if it has one")]
+    passed: Annotated[bool | None, Note("Null unless the run completed. A figure that is null fails")]
+
+    def describe(self) -> str:
+        limits = (("at least", self.min), ("at most", self.max))
+        wanted = " and ".join(f"{words} {limit:g}" for words, limit in limits if limit is not None)
+        value = "was not measured" if self.value is None else f"is {self.value:g}"
+        return f"{self.key} {value}, and should be {wanted}"
+
+
+class Summary(Section):
+    format: Annotated[int, Identifier(f"Of the result folder: `{FORMAT}`")]
+    status: Annotated[Status, Note("`completed`, `failed` or `interrupted`")]
+    error: Annotated[str | None, Note("Why it failed")] = None
+    seed: Annotated[int, Identifier("Of all random draws")]
+    network_key: Annotated[str | None, Note("It decrypts the capture")] = None
+    versions: Annotated[dict[str, str] | None, Note("Of the testbed, Renode, ns-3 and OpenThread")] = None
+    inputs: Annotated[
+        dict[str, str] | None, Note("The SHA-256 of each [input](result-folder.md#inputs), by its path")
+    ] = None
+    simulated_s: Annotated[float | None, Measure("The measured time", "s")] = None
+    wall_s: Annotated[float | None, Measure("The host time that it took", "s")] = None
+    warmup_s: Annotated[float | None, Measure("The simulated time before it", "s")] = None
+    warmup_wall_s: Annotated[float | None, Measure("The host time that the warm-up took", "s")] = None
+    startup_s: Annotated[float | None, Measure("Host time before the warm-up, without builds", "s")] = None
+    lag_ms: Annotated[
+        LagFigures | None, Note("How far a [real-time run](boards.md#real-time) was behind the wall clock")
+    ] = None
+    flows: Annotated[dict[str, FlowFigures], ByName("The figures of each flow", "flow")] = Field(
+        default_factory=dict
+    )
+    fairness: Annotated[
+        float | None,
+        Measure("Jain's index over the goodputs of all flows and their members", "0 to 1", most=1),
+    ] = None
+    nodes: Annotated[dict[str, NodeFigures], ByName("The figures of each node", "node")] = Field(
+        default_factory=dict
+    )
+    expectations: Annotated[list[Expectation], Note("One for each figure that `expect` bounds")] = Field(
+        default_factory=list
+    )
+    warnings: Annotated[
+        list[str],
+        Note(
+            "Anything to check before trusting the figures, such as a member that delivered nothing, "
+            "or a console command that was not carried out"
+        ),
+    ] = Field(default_factory=list)
+
+    @property
+    def is_complete(self) -> bool:
+        return self.status == Status.COMPLETED
+
+    @property
+    def missed(self) -> list[Expectation]:
+        """A part of a run proves nothing either way, so it misses none."""
+        return [each for each in self.expectations if self.is_complete and not each.passed]
+
+    @property
+    def exit_status(self) -> int:
+        return _EXIT_STATUS[self.status] or int(bool(self.missed))
+
+    @property
+    def end_s(self) -> float:
+        """How far measuring, or else the warm-up, got from power-on."""
+        return (self.warmup_s or 0) + (self.simulated_s or 0)
+
+    def numbers(self) -> dict[str, float | None]:
+        """The flows' come first, and then the nodes'."""
+        numbers = super().numbers()
+        return {path: numbers[path] for path in sorted(numbers, key=figure_rank)}
+
+    def fail(self, error: str) -> None:
+        """For what breaks after the figures are made. An earlier error stands."""
+        self.status, self.error = Status.FAILED, self.error or error
+
+
+def figure_rank(path: str) -> tuple[bool, bool]:
+    """Sorts key paths as tables show them."""
+    return not path.startswith("flows."), not path.startswith("nodes.")
+
+
+def measure_of(path: str) -> Measure | None:
+    """None for a figure that a plug-in or a later version defines."""
+    section: type[Section] | None = Summary
+    note = None
+    keys = iter(path.split("."))
+    for key in keys:
+        if section is None or key not in section.entries():
+            return None
+        note, section = section.entries()[key]
+        if isinstance(note, ByName):
+            next(keys, None)
+    return note if isinstance(note, Measure) else None
