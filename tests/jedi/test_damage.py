@@ -15,8 +15,8 @@ from testbed.jedi import (
     Schedule,
     Sensor,
     WrappedKey,
-    keyfile,
 )
+from testbed.schemes.jedi.crypto import keyfile
 from testbed.schemes.jedi.crypto.envelope import Envelope, encrypt
 
 
