@@ -7,7 +7,6 @@ from testbed.basics import MILLISECOND, SECOND
 from testbed.boards.board import BoardNews
 from testbed.errors import RunError
 from testbed.mesh.debugging.gdb_stub import GdbStub
-from testbed.mesh.effects.losses import Losses
 from testbed.mesh.flows.log_member import LogMember
 from testbed.mesh.flows.member import FlowMember
 from testbed.mesh.flows.stats import MemberStats, Window
@@ -63,7 +62,6 @@ class Network:
         self._key_service = (
             KeyService(scenario, self.members) if any(m.flow.jedi for m in self.members) else None
         )
-        self.losses: Losses | None = None
         self.flows_need_commands = False
         self._folder = folder
         self._failures: list[str] = []
@@ -96,7 +94,6 @@ class Network:
     def schedule(self, window: Window) -> None:
         for member in self.member_stats:
             member.schedule(window)
-        self.losses = Losses(self.simulation.scenario, window, self.nodes)
         self.flows_need_commands = True
         self.give_commands()
 
@@ -108,8 +105,6 @@ class Network:
                 member.give_commands(now_ns)
         if self._key_service:
             self._key_service.give_commands(now_ns)
-        if self.losses:
-            self.losses.give_commands(now_ns)
         if self.gdb:
             self.gdb.poll()
         for name in [name for name, at_ns in self._untyped.items() if at_ns <= now_ns]:

@@ -135,6 +135,7 @@ class Run:
         assert event.at_ns >= self.soonest_event_ns
         self.scenario = replace(self.scenario, events=(*self.scenario.events, event))
         self._folder.replace_scenario(self.scenario)
+        self.mesh.injected.append(event)
         if self._timeline:
             self._timeline.add(event)
 
@@ -186,6 +187,8 @@ class Run:
             self._run_to(min(self._simulation.now_ns + self.scenario.sample_every_ns, window.end_ns))
             self._measurement.sample(self._simulation.usage())
         self._measurement.end_measuring()
+        assert self._timeline
+        self._timeline.stop()
         self._drain(window)
         self._run_to(self._simulation.now_ns + self.linger_ns)
         self._simulation.usage()  # for the last counts of unmodelled registers
@@ -201,10 +204,9 @@ class Run:
         end_ns = start_ns + self.scenario.duration_ns
         self._window = window = Window(start_ns, end_ns, end_ns + self.scenario.drain_ns)
         self.mesh.schedule(window)
-        self._timeline = Timeline(self.mesh, window, self._folder.tables.events)
+        self._timeline = Timeline(self.mesh, start_ns, self._folder.tables.events)
         for injected in self.scenario.events[len(self._simulation.scenario.events) :]:
             self._timeline.add(injected)
-        self._timeline.prepare(self._simulation.now_ns + _STEP_NS)
         self._run_to(start_ns)
         self._measurement.warnings += [
             f"when measuring began, {line}"
@@ -274,7 +276,11 @@ class Run:
         while self._simulation.now_ns < time_ns:
             if self._interrupt.is_set():
                 raise _Interrupted
-            self.mesh.advance(min(time_ns, (self._simulation.now_ns // _STEP_NS + 1) * _STEP_NS))
+            stop_ns = min(time_ns, (self._simulation.now_ns // _STEP_NS + 1) * _STEP_NS)
+            if self._timeline:
+                self._timeline.hand_over()
+                stop_ns = min(stop_ns, self._timeline.next_ns)
+            self.mesh.advance(stop_ns)
             now_ns = self._simulation.now_ns
             if now_ns % _STEP_NS == 0:
                 self._forming.start_nodes(now_ns)
@@ -282,8 +288,6 @@ class Run:
                 self._measurement.on_second()
                 for call in self._on_second:
                     call(self)
-                if self._timeline:
-                    self._timeline.prepare(now_ns + _STEP_NS)
             name, began_ns, total_ns, began_s = self._phase
             now_s = time.monotonic()
             self._on_progress(

@@ -1,106 +1,136 @@
-"""Hands the scenario's events to the air and the nodes, each a little before its time."""
+"""Hands each event to the air and the nodes just in time, whether it was in the file or came later."""
 
 import heapq
 import itertools
-from collections import Counter, deque
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 
 from testbed.basics import MILLISECOND, SECOND
+from testbed.mesh.effects.agenda import NOTICE_NS, Agenda, Rank
 from testbed.mesh.effects.interference import Interference
-from testbed.mesh.flows.stats import Window
+from testbed.mesh.effects.losses import Loss, Losses
 from testbed.mesh.network import Network
 from testbed.results.tables import EventsTable
 from testbed.scenario.events import model as events
+from testbed.scenario.events.resolving import LOSS_NOTICE_NS, carriers
 from testbed.simulation.identity import derive
 from testbed.simulation.simulation import list_names
 from testbed.simulation.trace import trace_states
 from testbed.wire import console, framing, link
+from testbed.wire.layout import Rows
 
-# A node is asked for its records this long before it loses them with its memory.
-_LAST_WORDS_NS = 12 * MILLISECOND
-_NOTICE_NS = _LAST_WORDS_NS + 2 * MILLISECOND
+__all__ = ["NOTICE_NS", "Timeline"]
+
+# A node is asked for its records this long before it loses them with its memory. Waking it takes the rest.
+_LAST_WORDS_NS = NOTICE_NS - link.LOOKAHEAD_NS - MILLISECOND
+_TRACE_BLOCK_NS = SECOND
 
 
 class Timeline:
-    def __init__(self, mesh: Network, window: Window, table: EventsTable) -> None:
+    """Times count from power-on, and those of events from `start_ns`, when measuring starts."""
+
+    def __init__(self, mesh: Network, start_ns: int, table: EventsTable) -> None:
         self._mesh = mesh
         self._simulation = mesh.simulation
         self._scenario = scenario = mesh.simulation.scenario
-        self._window = window
+        self._start_ns = start_ns
         self._table = table
         self._numbers = {name: number for number, name in enumerate(self._simulation.names)}
-        self._interference = Interference(self._simulation, window.start_ns)
+        self._agenda = Agenda()
+        self._interference = Interference(self._simulation, self._agenda, start_ns)
+        self._losses = Losses(self._simulation, mesh.nodes, self._agenda, start_ns)
         self._outages: Counter[str] = Counter()
-        self._unrecorded: deque[tuple[int, tuple[object, ...]]] = deque()
+        self._unrecorded: list[tuple[int, int, tuple[object, ...]]] = []
         self._order = itertools.count()
-        self._due: list[tuple[int, bool, str, int, Callable[[int], None]]] = []
-        for event, seed in _seeded(scenario.events, scenario.seed):
-            self._schedule(event, seed)
-        self._trace = (
-            trace_states(scenario, self._numbers) if scenario.trace else link.LinkState.array(b"").copy()
-        )
-        self._trace["time_ns"] += window.start_ns
+        self._labels: Counter[str] = Counter()
+        self._indices = itertools.count()
+        for event in scenario.events:
+            self.add(event)
+        if scenario.trace:
+            states = trace_states(scenario, self._numbers)
+            states["time_ns"] += start_ns
+            self._plan_links(states, states["time_ns"].astype(np.int64))
+
+    @property
+    def next_ns(self) -> int:
+        """When `hand_over` next has something to do, or NEVER_NS. It is never in the past."""
+        row_ns = self._unrecorded[0][0] if self._unrecorded else link.NEVER_NS
+        return max(self._simulation.now_ns, min(self._agenda.next_ns, row_ns))
 
     def add(self, event: events.Event) -> None:
-        """Takes an event with a name of its own, exactly as if the scenario had held it from the start."""
-        self._schedule(*next(_seeded((event,), self._scenario.seed)))
-        assert self._mesh.losses
-        self._mesh.losses.add(event)
-        self._mesh.injected.append(event)
+        """As if the scenario had ended with it, given that it starts NOTICE_NS from now or later.
 
-    def prepare(self, until_ns: int) -> None:
-        """Call it before time moves on to `until_ns`."""
+        Its stream of draws follows its name, or else what it is, and never its place in the list.
+        """
+        label = event.name or _label(event)
+        self._labels[label] += 1
+        seed = derive(self._scenario.seed, "event", label, str(self._labels[label]))
+        self._plan(
+            event, seed, (label, next(self._indices)), iter(event.starts_ns(self._scenario.horizon_ns))
+        )
+
+    def hand_over(self) -> None:
+        """Does all that is due. Call it last before time moves on, so that it orders all of one moment."""
+        self._agenda.carry_out(self._simulation.now_ns)
         self.record_past()
-        while self._due and self._due[0][0] <= until_ns + _NOTICE_NS:
-            time_ns, *_, act = heapq.heappop(self._due)
-            act(max(time_ns, self._simulation.soonest_ns))
-        if len(self._trace) and self._trace["time_ns"][0] <= until_ns:
-            coming, self._trace = np.split(
-                self._trace, [np.searchsorted(self._trace["time_ns"], until_ns, "right")]
-            )
-            self._simulation.send(0, link.SetLinks(coming.tobytes()))
+
+    def stop(self) -> None:
+        """Nothing more begins. What has begun still ends on time."""
+        self._agenda.drop_beginnings()
 
     def record_past(self) -> None:
         while self._unrecorded and self._unrecorded[0][0] <= self._simulation.now_ns:
-            time_ns, row = self._unrecorded.popleft()
+            time_ns, _, row = heapq.heappop(self._unrecorded)
             self._table.add(time_ns / SECOND, *row)
 
-    def _schedule(self, event: events.Event, seed: int) -> None:
-        begin, label = partial(self._begin, event, seed), event.name or _label(event)
-        is_typed = isinstance(event.action, events.ConsoleLine)
-        for start_ns in event.starts_ns(self._scenario.duration_ns):
-            self._at(self._window.start_ns + start_ns, begin, is_last=is_typed, label=label)
+    def _plan(self, event: events.Event, seed: int, place: tuple[str, int], starts_ns: Iterator[int]) -> None:
+        def begin(time_ns: int) -> None:
+            self._begin(event, seed, max(time_ns, self._simulation.soonest_ns))
+            self._plan(event, seed, place, starts_ns)
 
-    def _at(
-        self, time_ns: int, act: Callable[[int], None], *, is_last: bool = False, label: str = ""
-    ) -> None:
-        """At one time, ends come last, so that a node stays off between two outages that touch.
-        So do console lines, when it is known whether their node has power.
+        if (start_ns := next(starts_ns, None)) is None:
+            return
+        if isinstance(event.action, events.ConsoleLine):
+            self._agenda.add(self._start_ns + start_ns, begin, Rank.LAST_BEGINNING, ("", place[1]))
+        else:
+            is_slow = self._scenario.boards and carriers(event.action, self._scenario)
+            notice_ns = LOSS_NOTICE_NS if is_slow else NOTICE_NS
+            self._agenda.add(self._start_ns + start_ns, begin, Rank.BEGINNING, place, notice_ns)
 
-        Beginnings go by their labels, so that it does not matter when they were added.
-        """
-        heapq.heappush(self._due, (time_ns, is_last, label, next(self._order), act))
+    def _plan_links(self, states: Rows, times_ns: Rows) -> None:
+        def send_block(time_ns: int) -> None:
+            count = np.searchsorted(times_ns, time_ns + _TRACE_BLOCK_NS)
+            self._simulation.send(0, link.SetLinks(states[:count].tobytes()))
+            self._plan_links(states[count:], times_ns[count:])
+
+        if len(states):
+            self._agenda.add(int(times_ns[0]), send_block)
 
     def _begin(self, event: events.Event, seed: int, time_ns: int) -> None:
         action = event.action
-        end_ns = self._window.drain_end_ns + SECOND if event.for_ns is None else time_ns + event.for_ns
+        end_ns = link.NEVER_NS if event.for_ns is None else time_ns + event.for_ns
         nodes: tuple[str | None, ...] = (None,)
+        if isinstance(action, events.FrameLoss | events.PacketLoss):
+            burst = getattr(action, "burst_frames", None) or 0
+            for node, sender in carriers(action, self._scenario):
+                self._losses.add(Loss(time_ns, end_ns, node, action.rate, sender or "", burst))
         match action:
             case events.FrameLoss(pairs, rate, burst_frames):
                 self._add_effect(pairs, time_ns, end_ns, seed, 0.0, rate, burst_frames or 0.0)
                 detail = f"{_describe_pairs(pairs)}: {rate * 100:g}%"
             case events.PacketLoss(names, rate):
-                nodes, detail = names, f"{rate * 100:g}%"  # the nodes carry it out: see losses.py
+                nodes, detail = names, f"{rate * 100:g}%"
             case events.Attenuate(pairs, by_db):
                 self._add_effect(pairs, time_ns, end_ns, seed, by_db, 0.0, 0.0)
                 detail = f"{_describe_pairs(pairs)}: {by_db:g}dB"
             case events.PowerOff(names):
                 nodes, detail = names, ""
                 self._power_off(names, time_ns)
-                self._at(end_ns, partial(self._power_on, names), is_last=True)
+                if event.for_ns:
+                    self._agenda.add(end_ns, partial(self._power_on, names))
             case events.Reset(names):
                 nodes, detail = names, ""
                 for name in names:
@@ -119,9 +149,9 @@ class Timeline:
             case _:
                 detail = self._interference.add(action, seed, time_ns, end_ns)
         until_s = None if event.for_ns is None else end_ns / SECOND
-        self._unrecorded += (
-            (time_ns, (action.key, node, detail or None, event.name, until_s)) for node in nodes
-        )
+        for name_or_none in nodes:
+            row = (action.key, name_or_none, detail or None, event.name, until_s)
+            heapq.heappush(self._unrecorded, (time_ns, next(self._order), row))
 
     def _add_effect(self, pairs: events.Pairs, time_ns: int, end_ns: int, seed: int, *effect: float) -> None:
         sources, targets = set(pairs.sources), set(pairs.targets)
@@ -148,16 +178,6 @@ class Timeline:
         if name in self._mesh.nodes and asked_ns >= self._simulation.soonest_ns:
             self._mesh.nodes[name].console.type(framing.encode(console.Flush()), asked_ns)
         self._simulation.send(self._numbers[name], message, time_ns)
-
-
-def _seeded(timeline: tuple[events.Event, ...], seed: int) -> Iterator[tuple[events.Event, int]]:
-    """An event's stream follows its name, or else what it is, and never its place in the list."""
-    seen: Counter[str] = Counter()
-    for label, event in sorted(
-        ((event.name or _label(event), event) for event in timeline), key=lambda e: e[0]
-    ):
-        seen[label] += 1
-        yield event, derive(seed, "event", label, str(seen[label]))
 
 
 def _label(event: events.Event) -> str:

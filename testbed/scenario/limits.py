@@ -18,6 +18,7 @@ MAX_NOISE_READINGS = 2_000_000
 MAX_NODES = 5_000
 MAX_FLOW_MEMBERS = 20_000
 MAX_OCCURRENCES = 100_000
+MAX_ENDLESS_CLAIMS = 64  # such as the moves of one node that repeat for ever
 MAX_EVENT_NODES = 2_000_000
 MAX_CONSOLE_BYTES = 380
 MIN_FRAME_BYTES = 17  # a probe frame's header, flow and sequence numbers, and checksum

@@ -7,7 +7,7 @@ from os import PathLike
 from pathlib import Path
 
 from testbed.basics import SECOND
-from testbed.scenario.events.resolving import resolve_events
+from testbed.scenario.events.resolving import with_written_events
 from testbed.scenario.expectations import check_expectations
 from testbed.scenario.jedi import resolve_jedi
 from testbed.scenario.model import Bounds, Scenario
@@ -121,7 +121,11 @@ def _resolve_open(root: Item, warnings: tuple[str, ...]) -> Scenario:
         return scenario
     end_ns = scenario.duration_ns
     flows = {name: replace(flow, stop_ns=flow.stop_ns or end_ns) for name, flow in scenario.flows.items()}
-    return replace(scenario, open_end=True, flows=flows)
+    events = tuple(
+        replace(event, until_ns=min(end_ns, event.until_ns or end_ns)) if event.every_ns else event
+        for event in scenario.events
+    )
+    return replace(scenario, open_end=True, flows=flows, events=events)
 
 
 def _resolve(root: Item, warnings: tuple[str, ...]) -> Scenario:
@@ -161,7 +165,7 @@ def _resolve(root: Item, warnings: tuple[str, ...]) -> Scenario:
         origins=origins,
     )
     scenario = replace(scenario, warnings=warnings + check_real_air(scenario, root))
-    scenario = replace(scenario, events=resolve_events(root.at("events").elements, form.events, scenario))
+    scenario = with_written_events(scenario, root.at("events").elements, form.events)
     scenario = replace(scenario, flows=resolve_flows(root.at("flows").entries, scenario))
     check_expectations(scenario, root.at("expect"))
     return scenario

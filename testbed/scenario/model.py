@@ -8,6 +8,7 @@ from typing import Literal
 
 from testbed.basics import MILLISECOND, OPEN_END_NS, SECOND, Position
 from testbed.chips.facts import Chip, ChipChanges, Currents
+from testbed.scenario.events.bookings import Bookings
 from testbed.scenario.events.model import Event
 from testbed.scenario.syntax.origins import Origins
 from testbed.scenario.syntax.tree import Item
@@ -273,6 +274,7 @@ class Scenario:
     expect: Mapping[str, Bounds] = field(default_factory=dict)
     warnings: tuple[str, ...] = field(default=(), compare=False)  # what an imported topology lost
     origins: Origins = field(default_factory=Origins, compare=False, repr=False)
+    bookings: Bookings | None = field(default=None, compare=False, repr=False)  # what its events take
 
     @property
     def horizon_ns(self) -> int:

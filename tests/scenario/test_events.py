@@ -1,12 +1,17 @@
+import re
+from random import Random
 from typing import Any
 
 import pytest
 from scenario.scenario_files import PAIR, load, refusal, write
 
 from testbed.basics import MILLISECOND, SECOND
-from testbed.scenario import dump_scenario
+from testbed.errors import InputError
+from testbed.scenario import dump_scenario, load_scenario, with_event
 from testbed.scenario.events import model as events
+from testbed.scenario.events.bookings import Bookings, Claim, ClashError
 from testbed.scenario.events.model import Pairs, Placement
+from testbed.scenario.syntax.units import TIME
 
 MESH = (
     PAIR + "  c: {position: [20, 0]}\ngroups: {g: {nodes: [b, c]}, none: {nodes: []}}\nevents:\n"
@@ -106,6 +111,8 @@ def test_noise(content: str, keys: str, expected: dict[str, Any]) -> None:
         ("for: 1s, console: {node: a, send: x}", "takes no time"),
         ("every: 1s, power_off: a", "needs `for`"),
         ("every: 1s, for: 2s, power_off: a", "at least `for`"),
+        ("until: 1s, reset: a", "needs `every`"),
+        ("at: 1s, until: 1s, every: 1s, reset: a", "must be after the start"),
         ("every: 599us, reset: a", "limit of 100,000"),
         ("frame_loss: {rate: 1%}", "needs one of"),
         ("frame_loss: {node: a, to: b, rate: 1%}", "needs one of"),
@@ -164,3 +171,99 @@ def test_moves_of_one_node_may_touch_but_not_overlap() -> None:
 def test_limit_on_the_nodes_that_events_name() -> None:
     crowd = timeline(*["reset: crowd"] * 2001) + "topology: {grid: [50, 20], spacing: 1, group: crowd}"
     assert "2,000,000 nodes" in refusal(crowd)
+
+
+def open_ended(*lines):
+    return load(timeline(*lines), "open_end=true")
+
+
+def test_until_ends_the_repeats_and_times_are_exact():
+    scenario = load(
+        timeline("at: 1000000001ns, for: 1001ns, every: 9999999999ns, until: 20999999999ns, power_off: a")
+    )
+    assert list(scenario.events[0].starts_ns(scenario.horizon_ns)) == [1_000_000_001, 11 * SECOND]
+    assert load(dump_scenario(scenario)) == scenario
+
+
+def test_an_open_end_lets_events_lie_and_repeat_beyond_the_duration():
+    scenario = open_ended("at: 2h, reset: a", "every: 1s, reset: b")
+    assert [len(event.starts_ns(scenario.horizon_ns)) > 10**8 for event in scenario.events] == [False, True]
+    assert load(dump_scenario(scenario)) == scenario
+    assert "limit of 100,000" in refusal(timeline("every: 599us, reset: a"), "open_end=true")
+
+
+def test_a_duration_still_ends_the_repeats_when_the_end_is_opened():
+    scenario = load_scenario(write("s.yaml", timeline("every: 25s, reset: a")), open_end=True)
+    assert len(scenario.events[0].starts_ns(scenario.horizon_ns)) == 3
+
+
+def test_endless_moves_are_refused_where_they_first_meet():
+    move = "move: {node: a, to: [0, 0]}"
+    assert (
+        len(open_ended(f"every: 20s, for: 10s, {move}", f"at: 10s, every: 40s, for: 10s, {move}").events) == 2
+    )
+    drifting = timeline(f"every: 20s, for: 5s, {move}", f"at: 10s, every: 20001ms, for: 5s, {move}")
+    assert "events.1: at 100040s node 'a'" in refusal(drifting, "open_end=true")
+
+
+def first_refusal(bookings, event):
+    try:
+        bookings.add(event, [Claim("a", 1, event.for_ns, "{at}")])
+    except ClashError as clash:
+        return TIME.read(str(clash)) // SECOND
+    return None
+
+
+def test_bookings_agree_with_counting_every_second():
+    draws, horizon_ns, refused = Random(1), 2000 * SECOND, 0
+    for _ in range(1000):
+        taken, bookings = set(), Bookings(horizon_ns, has_open_end=True)
+        for _ in range(4):
+            at_s, held_s = draws.randrange(60), draws.randint(1, 3)
+            every_s = draws.choice([None, draws.randint(3, 40), 6 * draws.randint(1, 6)])
+            until_s = every_s and draws.choice([None, None, at_s + 50])
+            *times_ns, until_ns = (s and s * SECOND for s in (at_s, held_s, every_s, until_s))
+            event = events.Event(*times_ns, None, events.Reset(("a",)), until_ns)
+            seconds = {ns // SECOND + step for ns in event.starts_ns(horizon_ns) for step in range(held_s)}
+            assert first_refusal(bookings, event) in (seconds & taken or {None})
+            if seconds & taken:
+                refused += 1
+                break
+            taken |= seconds
+    assert 300 < refused < 950
+
+
+def test_a_loss_that_repeats_for_ever_keeps_its_places_in_the_nodes_memory():
+    loss = "packet_loss: {node: a, rate: 1%}"
+    scenario = open_ended(f"every: 1s, for: 1s, {loss}", *[f"at: 1d, for: 1s, {loss}"] * 4)
+    with pytest.raises(InputError, match="has memory for 8"):
+        with_event(scenario, {"packet_loss": {"node": "a", "rate": "1%"}}, 3600 * SECOND)
+
+
+def test_an_added_event_is_the_one_that_a_file_would_hold():
+    added = with_event(open_ended("reset: a"), {"every": "1s", "until": "3s", "reset": "g"}, 70 * SECOND + 1)
+    assert added == open_ended("reset: a", "at: 70000000001ns, every: 1s, until: 73000000001ns, reset: g")
+
+
+@pytest.mark.parametrize(
+    ("mapping", "cause"),
+    [
+        ({"at": "1s", "reset": "a"}, "takes no `at`"),
+        ({"reset": "aa"}, "did you mean 'a'?"),
+        ({"name": "walk", "reset": "a"}, "already used at s.yaml:8"),
+        ({"move": {"node": "a", "to": [1, 1]}}, "at 5s node 'a' is already moving (s.yaml:8)"),
+        ({"every": "1s", "until": "0s", "reset": "a"}, "must be after the start"),
+        ("reset", "expected a mapping"),
+    ],
+)
+def test_an_added_event_is_checked_against_the_others(mapping, cause):
+    scenario = open_ended("name: walk, for: 10s, move: {node: a, to: [0, 0]}")
+    with pytest.raises(InputError, match=re.escape(cause)):
+        with_event(scenario, mapping, 5 * SECOND)
+
+
+def test_a_scenario_is_not_changed_by_an_event_that_was_added_or_refused():
+    scenario, move = open_ended("at: 9s, move: {node: a, to: [0, 0]}"), {"move": {"node": "a", "to": [1, 1]}}
+    with pytest.raises(InputError, match="already moving"):
+        with_event(scenario, {"name": "x", "every": "1s", "until": "1min", **move}, 0)
+    assert with_event(scenario, {"name": "x", **move}, 0) == with_event(scenario, {"name": "x", **move}, 0)

@@ -1,13 +1,15 @@
 """Describes a scenario's interferers to the air."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from testbed.basics import CHANNELS, SECOND
+from testbed.mesh.effects.agenda import Agenda
 from testbed.scenario.events import model as events
 from testbed.scenario.traces.noise import read_noise
 from testbed.simulation.simulation import Simulation
@@ -20,7 +22,8 @@ Source = events.Wifi | events.Bluetooth | events.Jam | events.Noise
 
 
 class Interference:
-    def __init__(self, simulation: Simulation, measuring_starts_ns: int) -> None:
+    def __init__(self, simulation: Simulation, agenda: Agenda, measuring_starts_ns: int) -> None:
+        self._agenda = agenda
         self._simulation = simulation
         clock = simulation.scenario.clock
         since_midnight = clock - clock.replace(hour=0, minute=0, second=0, microsecond=0)
@@ -73,26 +76,18 @@ class Interference:
         return self._noise_traces[path]
 
     def _add_by_load(self, interferer: link.AddInterferer, load: events.DailyLoad, start_ns: int) -> None:
-        """One for each stretch of constant load."""
-        changes = list(self._changes(load, start_ns, interferer.end_ns))
-        for (from_ns, share), (to_ns, _) in zip(
-            changes, [*changes[1:], (interferer.end_ns, 0.0)], strict=True
-        ):
-            if share > 0:
-                self._simulation.send(0, replace(interferer, end_ns=to_ns, load=share), from_ns)
-
-    def _changes(self, load: events.DailyLoad, start_ns: int, end_ns: int) -> Iterator[tuple[int, float]]:
-        """The load at the start, and each change after it. The day's last load holds past midnight."""
-        days = range(
-            (start_ns - self._midnight_ns) // _DAY_NS - 1, (end_ns - self._midnight_ns) // _DAY_NS + 1
-        )
+        """One for each stretch of constant load. The day's last load holds past midnight."""
+        day_ns = start_ns - (start_ns - self._midnight_ns) % _DAY_NS
         marks = [
-            (self._midnight_ns + day * _DAY_NS + second * SECOND, share)
-            for day in days
-            for second, share in load
+            (day_ns + day * _DAY_NS + at_s * SECOND, share) for day in (-1, 0, 1) for at_s, share in load
         ]
-        yield start_ns, [share for time_ns, share in marks if time_ns <= start_ns][-1]
-        yield from ((time_ns, share) for time_ns, share in marks if start_ns < time_ns < end_ns)
+        share = [share for time_ns, share in marks if time_ns <= start_ns][-1]
+        end_ns = min(interferer.end_ns, *(time_ns for time_ns, _ in marks if time_ns > start_ns))
+        if share > 0:
+            stretch = replace(interferer, end_ns=end_ns, load=share)
+            self._simulation.send(0, stretch, max(start_ns, self._simulation.soonest_ns))
+        if end_ns < interferer.end_ns:
+            self._agenda.add(end_ns, partial(self._add_by_load, interferer, load))
 
 
 def _mask(channels: tuple[int, ...]) -> int:

@@ -1,23 +1,20 @@
 """Tells nodes when to drop whole packets, and boards on real air when to drop frames."""
 
-import heapq
 import itertools
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from testbed.basics import SECOND
-from testbed.mesh.flows.stats import Window
+from testbed.mesh.effects.agenda import Agenda
 from testbed.mesh.nodes.managed_node import ManagedNode
-from testbed.scenario.events.model import Event, FrameLoss, PacketLoss
-from testbed.scenario.events.resolving import LOSS_NOTICE_NS, carriers
-from testbed.scenario.model import Scenario
 from testbed.simulation.identity import derive, eui64
+from testbed.simulation.simulation import Simulation
 from testbed.wire import board, console
 
 _NO_SHORT_ADDRESS = 0xFFFE
 
 
-class _Loss(NamedTuple):
+class Loss(NamedTuple):
     start_ns: int
     end_ns: int
     node: str
@@ -27,45 +24,42 @@ class _Loss(NamedTuple):
 
 
 class Losses:
-    def __init__(self, scenario: Scenario, window: Window, nodes: Mapping[str, ManagedNode]) -> None:
-        self._scenario = scenario
-        self._window = window
+    def __init__(
+        self, simulation: Simulation, nodes: Mapping[str, ManagedNode], agenda: Agenda, start_ns: int
+    ) -> None:
+        self._simulation = simulation
+        self._scenario = simulation.scenario
         self._nodes = nodes
+        self._agenda = agenda
+        self._measuring_starts_ns = start_ns
         self._numbers = itertools.count()
-        self._coming: list[tuple[_Loss, int]] = []
-        self._current: list[tuple[int, _Loss]] = []
-        for event in scenario.events:
-            self.add(event)
+        self._current: dict[str, list[tuple[int, Loss]]] = {}  # by node
 
-    def add(self, event: Event) -> None:
-        """Leaves other events aside. It must come before the node is due to be told."""
-        if not isinstance(action := event.action, PacketLoss | FrameLoss):
-            return
-        burst_frames = action.burst_frames if isinstance(action, FrameLoss) else None
-        for node, sender in carriers(action, self._scenario):
-            for at_ns in event.starts_ns(self._scenario.duration_ns):
-                start_ns = self._window.start_ns + at_ns
-                end_ns = (
-                    self._window.drain_end_ns + SECOND if event.for_ns is None else start_ns + event.for_ns
-                )
-                loss = _Loss(start_ns, end_ns, node, action.rate, sender or "", burst_frames or 0)
-                heapq.heappush(self._coming, (loss, next(self._numbers)))
+    def add(self, loss: Loss) -> None:
+        is_first = loss.node not in self._current
+        self._current.setdefault(loss.node, []).append((next(self._numbers), loss))
+        (self._follow if is_first else self._give_commands)(loss.node)
 
-    def give_commands(self, now_ns: int) -> None:
-        """One that has begun is given again after a reboot, or when its sender has a new address."""
-        while self._coming and self._coming[0][0].start_ns <= now_ns + LOSS_NOTICE_NS:
-            loss, number = heapq.heappop(self._coming)
-            self._current.append((number, loss))
-        self._current = [entry for entry in self._current if entry[1].end_ns > now_ns]
-        for place, (number, loss) in enumerate(self._current):
-            node = self._nodes[loss.node]
+    def _follow(self, name: str) -> None:
+        """Each second, a loss is given again if the node has rebooted, or its sender has a new address."""
+        self._give_commands(name)
+        if self._current[name]:
+            next_ns = (self._simulation.now_ns // SECOND + 1) * SECOND
+            self._agenda.add(next_ns, lambda _: self._follow(name), notice_ns=0)
+        else:
+            del self._current[name]
+
+    def _give_commands(self, name: str) -> None:
+        node, now_ns = self._nodes[name], self._simulation.now_ns
+        self._current[name] = current = [entry for entry in self._current[name] if entry[1].end_ns > now_ns]
+        for place, (number, loss) in enumerate(current):
             short_address = self._nodes[loss.sender].short_address if loss.sender else None
             if node.has_booted and not node.has(key := ("loss", number, short_address)):
-                twins = sum(other == loss for _, other in self._current[:place])
-                node.give(key, self._command(number, loss, twins, short_address))
+                twins = sum(other == loss for _, other in current[:place])
+                node.give(key, self._command(number, loss, twins, short_address), at_once=True)
 
-    def _command(self, number: int, loss: _Loss, twins: int, short_address: int | None) -> console.Message:
-        what = str((loss.start_ns - self._window.start_ns, loss.rate, twins))
+    def _command(self, number: int, loss: Loss, twins: int, short_address: int | None) -> console.Message:
+        what = str((loss.start_ns - self._measuring_starts_ns, loss.rate, twins))
         seed = derive(self._scenario.seed, loss.sender or "packet loss", loss.node, what, size_bytes=4)
         start_us, stop_us = map(self._nodes[loss.node].console.node_time_us, (loss.start_ns, loss.end_ns))
         if not loss.sender:

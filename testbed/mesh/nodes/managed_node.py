@@ -35,10 +35,10 @@ class ManagedNode:
         """Whether the command of that key was given since the node's last boot."""
         return key in self._given
 
-    def give(self, key: Hashable, command: console.Message) -> None:
+    def give(self, key: Hashable, command: console.Message, *, at_once: bool = False) -> None:
         if key not in self._given and self.has_booted:
             self._given.add(key)
-            self.console.give(command)
+            (self.console.give_at_once if at_once else self.console.give)(command)
 
     def on_down(self, time_ns: int) -> None:
         self.boot_ends_ns.setdefault(self.boots, time_ns)

@@ -35,11 +35,11 @@ _ROUNDING = 1e-9  # 80% / (1 - 80%) is not quite 4 in floats
 class ActionResolver:
     """Each method takes the action's item, and the `context` by which messages call it."""
 
-    def __init__(self, scenario: Scenario) -> None:
+    def __init__(self, scenario: Scenario, nodes_named: int) -> None:
         self._scenario = scenario
         self._members = {name: (name,) for name in scenario.nodes} | dict(scenario.groups)
         self._unplaced = [name for name, node in scenario.nodes.items() if node.position_m is None]
-        self._nodes_reached = 0
+        self.nodes_named = nodes_named
 
     def resolve(self, key: str, form: Any, item: Item, context: str) -> Action:
         match form:
@@ -90,8 +90,8 @@ class ActionResolver:
         return self._counted(tuple(self._scenario.nodes), item)
 
     def _counted(self, nodes: tuple[str, ...], item: Item) -> tuple[str, ...]:
-        self._nodes_reached += len(nodes)
-        if self._nodes_reached > MAX_EVENT_NODES:
+        self.nodes_named += len(nodes)
+        if self.nodes_named > MAX_EVENT_NODES:
             raise item.error(f"events: together they name more than the limit of {MAX_EVENT_NODES:,} nodes")
         return nodes
 

@@ -210,6 +210,7 @@ class EventForm(Form):
     at_ns: fields.Time = Field(0, alias="at")
     for_ns: Length | None = Field(None, alias="for")
     every_ns: Length | None = Field(None, alias="every")
+    until_ns: fields.Time | None = Field(None, alias="until")
 
     frame_loss: FrameLossForm | None = None
     packet_loss: PacketLossForm | None = None

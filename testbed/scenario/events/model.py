@@ -1,7 +1,7 @@
 """The events of a validated scenario. Groups are expanded to nodes, and times are whole nanoseconds."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar
 
@@ -155,7 +155,9 @@ class Event:
     every_ns: int | None  # None: once
     name: str | None
     action: Action
+    until_ns: int | None = None  # no occurrence starts at or after it
+    place: str = field(default="", compare=False)  # where it was written, for messages
 
-    def starts_ns(self, duration_ns: int) -> range:
+    def starts_ns(self, horizon_ns: int) -> range:
         """When each occurrence starts."""
-        return range(self.at_ns, duration_ns, self.every_ns or duration_ns)
+        return range(self.at_ns, min(horizon_ns, self.until_ns or horizon_ns), self.every_ns or horizon_ns)

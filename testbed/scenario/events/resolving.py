@@ -1,12 +1,14 @@
 """Resolves `events`, and checks their times."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-from itertools import pairwise
-from typing import NamedTuple, get_args
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import get_args
 
 from testbed.basics import SECOND
+from testbed.errors import InputError
 from testbed.scenario.events.actions import ActionResolver
+from testbed.scenario.events.bookings import Bookings, Claim, ClashError
 from testbed.scenario.events.forms import EventForm
 from testbed.scenario.events.model import (
     Action,
@@ -19,59 +21,73 @@ from testbed.scenario.events.model import (
     Revoke,
 )
 from testbed.scenario.jedi import check_revocations
-from testbed.scenario.limits import MAX_OCCURRENCES
 from testbed.scenario.model import Scenario
 from testbed.scenario.schema.boards import check_event_on_real_air
-from testbed.scenario.syntax.tree import Item
+from testbed.scenario.syntax.origins import Origin
+from testbed.scenario.syntax.tree import Item, from_python
 from testbed.scenario.syntax.units import TIME
 from testbed.wire.board import MAX_FRAME_LOSSES
 from testbed.wire.console import MAX_PACKET_LOSSES
 
-LOSS_NOTICE_NS = 2 * SECOND  # a node that carries out a loss is told this long before it begins
+LOSS_NOTICE_NS = 2 * SECOND  # a board that carries out a loss is told this long before it begins
 
 _ACTION_KEYS = tuple(action.key for action in get_args(Action))
 
 
-class _Written(NamedTuple):
-    event: Event
-    item: Item
-    context: str
+def with_event(scenario: Scenario, mapping: Mapping[str, object], at_ns: int) -> Scenario:
+    """The scenario with one more event, which starts at `at_ns`. Raises InputError as for a file.
+
+    `mapping` is what a file would hold, without `at`. Its `until` counts from `at_ns`, and its relative
+    paths start at the working directory.
+    """
+    item = from_python(mapping, Origin("event", None, Path.cwd()))
+    if "at" in item.entries:
+        raise item.error("takes no `at`, because it starts now; let the time pass first")
+    form = EventForm.read(item)
+    times_ns = {"at": at_ns} | ({} if form.until_ns is None else {"until": at_ns + form.until_ns})
+    item = item.with_entries({key: Item(TIME.write(ns), item.origin) for key, ns in times_ns.items()})
+    return with_written_events(scenario, [item], [EventForm.read(item)])
 
 
-def resolve_events(
-    items: Sequence[Item], forms: Sequence[EventForm], scenario: Scenario
-) -> tuple[Event, ...]:
-    """In the order of the file. They come on top of any events that `scenario` has."""
-    resolver = ActionResolver(scenario)
-    events = []
-    named: dict[str, Item] = {}
-    occurrences = 0
-    for index, (item, form) in enumerate(zip(items, forms, strict=True)):
+def with_written_events(scenario: Scenario, items: Sequence[Item], forms: Sequence[EventForm]) -> Scenario:
+    """They follow those that `scenario` has, in the order of the file."""
+    bookings = _bookings(scenario)
+    resolver = ActionResolver(scenario, bookings.nodes_named)
+    added: list[Event] = []
+    for index, (item, form) in enumerate(zip(items, forms, strict=True), len(scenario.events)):
         context = f"events.{form.name or index}"
-        if form.name in named:
-            raise item.at("name").error(f"{context}: the name is already used at {named[form.name].origin}")
-        if form.name is not None:
-            named[form.name] = item
         key = _action_key(item, context)
         action = resolver.resolve(key, getattr(form, key), item.at(key), f"{context}.{key}")
         check_event_on_real_air(scenario, action, item.at(key), context)
-        event = Event(form.at_ns, form.for_ns, form.every_ns, form.name, action)
-        _check_times(event, item, context, scenario.duration_ns)
-        occurrences += len(event.starts_ns(scenario.duration_ns))
-        if occurrences > MAX_OCCURRENCES:
-            raise item.at("every").error(
-                f"{context}: brings the events to {occurrences:,} occurrences, "
-                f"more than the limit of {MAX_OCCURRENCES:,}"
-            )
-        events.append(_Written(event, item, context))
-    _check_moves(events, scenario.duration_ns)
-    earlier = [_Written(event, new.item, new.context) for new in events[:1] for event in scenario.events]
-    _check_losses([*earlier, *events], scenario)
-    check_revocations(
-        scenario.jedi,
-        [(e.event.at_ns, e.event.action.grant, e.item) for e in events if isinstance(e.event.action, Revoke)],
-    )
-    return tuple(written.event for written in events)
+        place = context if item.origin.line is None else str(item.origin)
+        event = Event(form.at_ns, form.for_ns, form.every_ns, form.name, action, form.until_ns, place)
+        _check_times(event, item, context, scenario)
+        added.append(event)
+        try:
+            bookings.add(event, _claims(event, scenario))
+        except ClashError as clash:
+            raise (item.at(clash.key) if clash.key else item).error(f"{context}: {clash}") from None
+    if any(isinstance(event.action, Revoke) for event in added):
+        written = [*((event, items[0]) for event in scenario.events), *zip(added, items, strict=True)]
+        revocations = [(e.at_ns, e.action.grant, item) for e, item in written if isinstance(e.action, Revoke)]
+        check_revocations(scenario.jedi, revocations)
+    bookings.events, bookings.nodes_named = scenario.events + tuple(added), resolver.nodes_named
+    return replace(scenario, events=bookings.events, bookings=bookings)
+
+
+def _bookings(scenario: Scenario) -> Bookings:
+    """Its own, unless another scenario has gone on from them, or its events have changed."""
+    own = scenario.bookings
+    if own and own.stand_for(scenario.events, scenario.horizon_ns):
+        return own
+    bookings = Bookings(scenario.horizon_ns, scenario.open_end)
+    bookings.nodes_named = own.nodes_named if own else 0
+    for event in scenario.events:
+        try:
+            bookings.add(event, _claims(event, scenario))
+        except ClashError as clash:
+            raise InputError(f"{event.place}: {clash}") from None
+    return bookings
 
 
 def _action_key(item: Item, context: str) -> str:
@@ -84,9 +100,13 @@ def _action_key(item: Item, context: str) -> str:
     return keys[0]
 
 
-def _check_times(event: Event, item: Item, context: str, duration_ns: int) -> None:
-    if event.at_ns >= duration_ns:
-        end = TIME.write(duration_ns)
+def _check_times(event: Event, item: Item, context: str, scenario: Scenario) -> None:
+    if event.until_ns is not None and event.every_ns is None:
+        raise item.at("until").error(f"{context}.until: needs `every`; `for` ends a single occurrence")
+    if event.until_ns is not None and event.until_ns <= event.at_ns:
+        raise item.at("until").error(f"{context}.until: must be after the start, {TIME.write(event.at_ns)}")
+    if event.at_ns >= scenario.horizon_ns:
+        end = TIME.write(scenario.horizon_ns)
         raise item.at("at").error(f"{context}.at: must be before the end of the duration, {end}")
     if event.for_ns is not None and isinstance(event.action, Reset | ConsoleLine):
         advice = "use `power_off` to keep a node off" if isinstance(event.action, Reset) else "remove `for`"
@@ -101,20 +121,6 @@ def _check_times(event: Event, item: Item, context: str, duration_ns: int) -> No
         raise item.at("every").error(f"{context}.every: must be at least `for`, {TIME.write(event.for_ns)}")
 
 
-def _check_moves(events: Sequence[_Written], duration_ns: int) -> None:
-    starts: defaultdict[str, list[tuple[int, int]]] = defaultdict(list)
-    for index, (event, _, _) in enumerate(events):
-        if isinstance(event.action, Move):
-            starts[event.action.node] += [(start_ns, index) for start_ns in event.starts_ns(duration_ns)]
-    for node, moves in starts.items():
-        for (earlier_ns, earlier), (later_ns, later) in pairwise(sorted(moves)):
-            if later_ns < earlier_ns + (events[earlier].event.for_ns or 1):
-                raise events[later].item.error(
-                    f"{events[later].context}: at {TIME.write(later_ns)} node {node!r} is already moving "
-                    f"({events[earlier].item.origin}); two moves of one node may not overlap"
-                )
-
-
 def carriers(action: Action, scenario: Scenario) -> list[tuple[str, str | None]]:
     """The nodes that carry out a loss themselves, each with the sender whose frames it drops."""
     if isinstance(action, PacketLoss):
@@ -126,18 +132,13 @@ def carriers(action: Action, scenario: Scenario) -> list[tuple[str, str | None]]
     return sorted((target, source) for source, target in ways if source != target)
 
 
-def _check_losses(events: Sequence[_Written], scenario: Scenario) -> None:
-    changes: defaultdict[tuple[str, bool], list[tuple[int, int, int]]] = defaultdict(list)
-    for index, (event, _, _) in enumerate(events):
-        for node, sender in carriers(event.action, scenario):
-            for start_ns in event.starts_ns(scenario.duration_ns):
-                end_ns = start_ns + (event.for_ns or scenario.duration_ns)
-                steps = [(start_ns - LOSS_NOTICE_NS, 1, index), (end_ns + SECOND, -1, index)]
-                changes[node, sender is not None] += steps
-    for (node, of_frames), steps in changes.items():
-        most, what = (MAX_FRAME_LOSSES, "lossy links") if of_frames else (MAX_PACKET_LOSSES, "packet losses")
-        held = 0
-        for _, step, index in sorted(steps):
-            if (held := held + step) > most:
-                cause = f"node {node!r} has memory for {most} {what} in any 3 s"
-                raise events[index].item.error(f"{events[index].context}: {cause}")
+def _claims(event: Event, scenario: Scenario) -> Iterator[Claim]:
+    if isinstance(action := event.action, Move):
+        refusal = f"at {{at}} node {action.node!r} is already moving ({{other}}); "
+        yield Claim(
+            ("move", action.node), 1, event.for_ns or 1, refusal + "two moves of one node may not overlap"
+        )
+    for node, sender in carriers(action, scenario):
+        most, what = (MAX_FRAME_LOSSES, "lossy links") if sender else (MAX_PACKET_LOSSES, "packet losses")
+        held_ns = event.for_ns and event.for_ns + LOSS_NOTICE_NS + SECOND
+        yield Claim((what, node), most, held_ns, f"node {node!r} has memory for {most} {what} in any 3 s")

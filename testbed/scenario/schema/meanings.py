@@ -168,6 +168,7 @@ MEANINGS: dict[type[Form], dict[str, str]] = {
         "at": "From the end of the warm-up, and before the end of `duration`; 0s by default",
         "for": "How long it lasts; to the end by default. Not for `reset`, `console` and `revoke`",
         "every": "Repeats it. At least `for`, which all but `reset`, `console` and `move` then need",
+        "until": "With `every`: no occurrence starts at or after this time",
         "frame_loss": "Drops frames, before link retries",
         "packet_loss": "Drops whole IPv6 packets, both ways. At most 8 for one node in any 3 s",
         "attenuate": "Adds a path loss",

@@ -5,17 +5,13 @@ import threading
 import time
 from collections.abc import Mapping
 from concurrent.futures import Future
-from pathlib import Path
 from typing import Any
 
 from testbed.basics import SECOND
 from testbed.errors import InputError
 from testbed.mesh.run import Run
-from testbed.scenario.events.forms import EventForm
-from testbed.scenario.events.resolving import LOSS_NOTICE_NS, resolve_events
+from testbed.scenario.events.resolving import LOSS_NOTICE_NS, with_event
 from testbed.scenario.model import Scenario
-from testbed.scenario.syntax.origins import Origin
-from testbed.scenario.syntax.tree import from_python
 from testbed.scenario.syntax.units import TIME
 
 # The others read files, or must be known before the run starts.
@@ -119,7 +115,6 @@ class Steering:
         taken = {event.name for event in run.scenario.events}
         name = next(name for number in itertools.count(1) if (name := f"live-{number}") not in taken)
         at = TIME.write(at_ns)
-        item = from_python({**written, "at": at, "name": name}, Origin("event", None, Path.cwd()))
-        run.inject(*resolve_events([item], [EventForm.read(item)], run.scenario))
+        run.inject(with_event(run.scenario, {**written, "name": name}, at_ns).events[-1])
         self.scenario = run.scenario
         return f"{name} starts at {at}"
