@@ -20,7 +20,7 @@ def goodput_kbps(backend: str, hops: int, seed: int) -> float:
     }
     with tempfile.TemporaryDirectory() as folder:
         summary = run_scenario(scenario_from_mapping(scenario, seed=seed, backend=backend), Path(folder))
-    return float(summary["flows"]["upload"]["goodput_kbps"])
+    return summary.flows["upload"].goodput_kbps or 0
 
 
 def main() -> None:

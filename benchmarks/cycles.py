@@ -139,12 +139,12 @@ def profile_transfer() -> Counter[Block]:
         profile = Path(scratch, "blocks.txt")
         with patch.dict(os.environ, TESTBED_BLOCK_PROFILE=str(profile)):
             summary = run_scenario(scenario_from_mapping(_SCENARIO), Path(scratch, "out"))
-        if summary["status"] != "completed":
-            raise RunError(summary["error"] or summary["status"])
+        if not summary.is_complete:
+            raise RunError(summary.error or summary.status)
         blocks: Counter[Block] = Counter()
         for line in profile.read_text().splitlines():
             time_ns, start, instructions, next_start, count = map(int, line.split())
-            if 0 < time_ns / SECOND - summary["warmup_s"] <= _DURATION_S:
+            if 0 < time_ns / SECOND - (summary.warmup_s or 0) <= _DURATION_S:
                 blocks[Block(start, instructions, next_start)] += count
         return blocks
 

@@ -45,7 +45,7 @@ def _frames() -> pd.DataFrame:
     with tempfile.TemporaryDirectory() as folder:
         summary = run_scenario(scenario_from_mapping(scenario), Path(folder))
         frames = pd.read_parquet(Path(folder, "tables", "frames.parquet"))
-    frames = frames[frames["time_s"] > summary["warmup_s"]].drop_duplicates("frame").sort_values("frame")
+    frames = frames[frames["time_s"] > (summary.warmup_s or 0)].drop_duplicates("frame").sort_values("frame")
     frames["end_s"] = frames["time_s"] + (6 + frames["size_bytes"]) * 32e-6
     joined: pd.DataFrame = pd.concat(
         [frames, frames.shift(1).add_suffix("_ack"), frames.shift(2).add_suffix("_before")], axis=1

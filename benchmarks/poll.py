@@ -45,9 +45,7 @@ def main() -> None:
                 charges_uc[part] += sign * current_ua * spent_ns[_CHILD] / SECOND / _POLLS
     for part, charge_uc in charges_uc.items():
         print(f"{part}: {times_us[part]:.0f} µs, {charge_uc:.2f} µC")
-    print(
-        f"A poll: {charges_uc.total():.2f} µC. Mean current: {summary['nodes']['child']['current_ua']:.2f} µA"
-    )
+    print(f"A poll: {charges_uc.total():.2f} µC. Mean current: {summary.nodes['child'].current_ua:.2f} µA")
 
 
 if __name__ == "__main__":

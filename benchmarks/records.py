@@ -44,11 +44,11 @@ def main() -> None:
             ]
         total = reporting = 0
         for time_ns, start, instructions, _, count in blocks:
-            if time_ns / SECOND > summary["warmup_s"]:
+            if time_ns / SECOND > (summary.warmup_s or 0):
                 _, name = functions[bisect_right(functions, start, key=lambda function: function[0]) - 1]
                 total += instructions * count
                 reporting += instructions * count if _REPORTING.match(name) else 0
-        duty = summary["nodes"]["n12"]["cpu_duty_cycle"]
+        duty = summary.nodes["n12"].cpu_duty_cycle
         print(f"{protocol}: at most {reporting / total:.1%} of a CPU duty cycle of {duty:.3%}")
 
 

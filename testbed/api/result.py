@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from testbed.errors import InputError
-from testbed.results.reading import flatten_figures, read_summary, read_table, table_paths
+from testbed.results.reading import read_summary, read_table, table_paths
 from testbed.scenario.syntax.spelling import unknown
+from testbed.summary.section import Section
 from testbed.sweep.outcomes import is_sweep
 
 if TYPE_CHECKING:
@@ -66,38 +67,39 @@ class Result:
 
     def __init__(self, folder: str | PathLike[str]) -> None:
         self.folder = Path(folder).absolute()
-        self.summary: dict[str, Any] = read_summary(Path(folder))
+        self._summary = read_summary(Path(folder))
+        self.summary: dict[str, Any] = self._summary.as_dict()
         self.tables: Mapping[str, pd.DataFrame] = _Tables(self.folder)
 
     @property
     def status(self) -> str:
         """`completed`, `failed` or `interrupted`."""
-        return str(self.summary["status"])
+        return self._summary.status.value
 
     @property
     def passed(self) -> bool:
         """Whether the run completed and met every expectation."""
-        return self.status == "completed" and all(e["passed"] for e in self.summary["expectations"])
+        return self._summary.is_complete and not self._summary.missed
 
     @property
     def figures(self) -> "pd.Series[float]":
         """The summary's numbers by key path, as in `figures["flows.upload.goodput_kbps"]`; NaN for null."""
-        return pd.Series(flatten_figures(self.summary), dtype=float)
+        return pd.Series(self._summary.numbers(), dtype=float)
 
     @property
     def flow_summary(self) -> pd.DataFrame:
         """The summary's figures, with a row for each flow."""
-        return self._section("flows", "flow")
+        return _rows(self._summary.flows, "flow")
 
     @property
     def node_summary(self) -> pd.DataFrame:
         """The summary's figures, with a row for each node."""
-        return self._section("nodes", "node")
+        return _rows(self._summary.nodes, "node")
 
     def log(self, node: str) -> str:
         """A node's console, each line stamped with simulated time."""
-        if node not in self.summary["nodes"]:
-            raise InputError(unknown("node", node, self.summary["nodes"]))
+        if node not in self._summary.nodes:
+            raise InputError(unknown("node", node, self._summary.nodes))
         return (self.folder / "logs" / f"{node}.log").read_text(encoding="utf-8")
 
     def plot(
@@ -120,14 +122,8 @@ class Result:
         from testbed.views.plots.panels import draw_run
 
         with canvas(path) as figure:
-            draw_run(figure, self.summary, self.tables, kinds, {"flow": flows, "node": nodes})
+            draw_run(figure, self._summary, self.tables, kinds, {"flow": flows, "node": nodes})
         return figure
-
-    def _section(self, key: str, index: str) -> pd.DataFrame:
-        entries = self.summary[key]
-        rows = [{name: v for name, v in entry.items() if name != "members"} for entry in entries.values()]
-        frame = pd.json_normalize(rows).set_axis(pd.Index(list(entries), name=index))
-        return frame.astype({column: float for column in frame if frame[column].isna().all()})
 
     def __getitem__(self, name: str) -> pd.DataFrame:
         return self.tables[name]
@@ -142,6 +138,12 @@ class Result:
 
     def __repr__(self) -> str:
         return f"<Result {self.folder}: {self.status}; tables {', '.join(self.tables)}>"
+
+
+def _rows(sections: Mapping[str, Section], index: str) -> pd.DataFrame:
+    rows = [{key: v for key, v in each.as_dict().items() if key != "members"} for each in sections.values()]
+    frame = pd.json_normalize(rows).set_axis(pd.Index(list(sections), name=index))
+    return frame.astype({column: float for column in frame if frame[column].isna().all()})
 
 
 def load(folder: str | PathLike[str]) -> Result:

@@ -13,6 +13,7 @@ from testbed.results.folder import chosen_folder
 from testbed.scenario import load_scenario, scenario_from_mapping
 from testbed.scenario.schema.boards import with_bench
 from testbed.scenario.sweep import describe_labels, load_points
+from testbed.summary.run import Status
 
 
 def run(
@@ -54,10 +55,10 @@ def run(
     loaded = with_bench(loaded, Path(bench)) if bench else loaded
     with chosen_folder(Path(out) if out else None, name) as folder:
         summary = run_scenario(loaded, folder, overwrite=overwrite, realtime=realtime)
-    if summary["status"] == "interrupted":
+    if summary.status == Status.INTERRUPTED:
         raise KeyboardInterrupt(f"the results so far are in {folder}")  # so that a loop of runs ends too
-    if summary["status"] == "failed" and check:
-        raise RunError(f"{summary['error']}\nThe results so far are in {folder}.")
+    if summary.status == Status.FAILED and check:
+        raise RunError(f"{summary.error}\nThe results so far are in {folder}.")
     return Result(folder)
 
 
@@ -110,9 +111,11 @@ def run_sweep(
         scheduler=scheduler,
         on_progress=lambda done, _: on_progress(done, len(points)),
     )
-    if any(outcome.summary["status"] in ("pending", "interrupted") for outcome in outcomes):
+    if any(outcome.summary.status in (Status.PENDING, Status.INTERRUPTED) for outcome in outcomes):
         raise KeyboardInterrupt(f"the points so far are in {folder}")
-    broken = [f"{describe_labels(o.labels)}: {o.summary['error']}" for o in outcomes if not o.is_complete]
+    broken = [
+        f"{describe_labels(o.labels)}: {o.summary.error}" for o in outcomes if not o.summary.is_complete
+    ]
     if broken and check:
         raise RunError("\n".join([*broken, f"The other points are in {folder}."]))
     return SweepResult(folder)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 from rich import progress
@@ -11,26 +11,23 @@ from rich.console import Console
 
 from testbed.basics import SECOND
 from testbed.cli.display import figure, print_table
-from testbed.results.junit import describe_expectation
+from testbed.summary.run import Summary
 
 if TYPE_CHECKING:
     from testbed.mesh.run import Progress
 
-_EXIT_STATUS = {"completed": 0, "failed": 3, "interrupted": 130}
 _NODES_SHOWN = 20
 
 
-def judge(summary: dict[str, Any]) -> int:
+def judge(summary: Summary) -> int:
     """Says what went wrong, and returns the exit status."""
-    missed = [expectation for expectation in summary["expectations"] if expectation["passed"] is False]
-    for warning in summary["warnings"]:
+    for warning in summary.warnings:
         click.echo(f"warning: {warning}", err=True)
-    if summary["status"] == "completed":
-        for expectation in missed:
-            click.echo(f"expectation failed: {describe_expectation(expectation)}", err=True)
-    else:
-        click.echo(f"error: {summary['error']}" if summary["error"] else "interrupted", err=True)
-    return _EXIT_STATUS[summary["status"]] or int(bool(missed))
+    for expectation in summary.missed:
+        click.echo(f"expectation failed: {expectation.describe()}", err=True)
+    if not summary.is_complete:
+        click.echo(f"error: {summary.error}" if summary.error else "interrupted", err=True)
+    return summary.exit_status
 
 
 @contextmanager
@@ -68,26 +65,24 @@ def progress_bar(*, is_shown: bool = True) -> Iterator[Callable[["Progress"], No
             bar.stop()
 
 
-def print_results(summary: dict[str, Any], out: Path) -> None:
-    if summary["simulated_s"]:
-        speed = summary["simulated_s"] / summary["wall_s"]
+def print_results(summary: Summary, out: Path) -> None:
+    if summary.simulated_s and summary.wall_s:
+        speed = summary.simulated_s / summary.wall_s
         click.echo(
-            f"Measured {summary['simulated_s']:g} s at {speed:.1f} x real time, "
-            f"after a warm-up of {summary['warmup_s']:g} s."
+            f"Measured {summary.simulated_s:g} s at {speed:.1f} x real time, "
+            f"after a warm-up of {summary.warmup_s:g} s."
         )
-    if lag_ms := summary["lag_ms"]:
-        click.echo(
-            f"It was {lag_ms['mean']:.1f} ms behind the wall clock, and {lag_ms['max']:.1f} ms at most."
-        )
+    if lag_ms := summary.lag_ms:
+        click.echo(f"It was {lag_ms.mean:.1f} ms behind the wall clock, and {lag_ms.max:.1f} ms at most.")
     click.echo(f"The results are in {out}.\n")
     nodes = [
         (
             name,
-            node["role"] or "-",
-            figure(node["radio_duty_cycle"], "{:.3%}"),
-            figure(node["cpu_duty_cycle"], "{:.3%}"),
+            node.role or "-",
+            figure(node.radio_duty_cycle, "{:.3%}"),
+            figure(node.cpu_duty_cycle, "{:.3%}"),
         )
-        for name, node in summary["nodes"].items()
+        for name, node in summary.nodes.items()
     ]
     if len(nodes) > _NODES_SHOWN:
         nodes[_NODES_SHOWN:] = [(f"and {len(nodes) - _NODES_SHOWN} more", "", "", "")]
@@ -95,11 +90,11 @@ def print_results(summary: dict[str, Any], out: Path) -> None:
     flows = [
         (
             name,
-            figure(flow["hops"], "{}"),
-            figure(flow["reliability"], "{:.1%}"),
-            figure(flow["rtt_ms"], "{:.1f} ms"),
-            figure(flow["goodput_kbps"], "{:.2f} kb/s"),
+            figure(flow.hops, "{}"),
+            figure(flow.reliability, "{:.1%}"),
+            figure(flow.rtt_ms, "{:.1f} ms"),
+            figure(flow.goodput_kbps, "{:.2f} kb/s"),
         )
-        for name, flow in summary["flows"].items()
+        for name, flow in summary.flows.items()
     ]
     print_table(("flow", "hops", "delivered", "round trip", "goodput"), flows)

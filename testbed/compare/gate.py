@@ -43,8 +43,8 @@ def _judge_case(case: Case, old: Sequence[Outcome], new: Sequence[Outcome]) -> I
     if not new:
         yield Verdict(case, "runs", False, "the new sweep lacks this case")
         return
-    if broken := [run for run in (*old, *new) if not run.is_complete]:
-        yield Verdict(case, "runs", False, f"{broken[0].folder} is {broken[0].summary['status']}")
+    if broken := [run for run in (*old, *new) if not run.summary.is_complete]:
+        yield Verdict(case, "runs", False, f"{broken[0].folder} is {broken[0].summary.status}")
         return
     names = figure_names([*old, *new])
     for pattern, bounds in (_read_bounds(old[0]) | _read_bounds(new[0])).items():

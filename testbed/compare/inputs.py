@@ -29,7 +29,7 @@ def describe_inputs(titles: tuple[str, str], old: Sequence[Outcome], new: Sequen
 
 def _digests(runs: Sequence[Outcome]) -> dict[str, set[str]] | None:
     """By name. None if no run recorded them."""
-    recorded = [run.summary["inputs"] for run in runs if "inputs" in run.summary]
+    recorded = [run.summary.inputs for run in runs if run.summary.inputs is not None]
     digests: dict[str, set[str]] = {}
     for inputs in recorded:
         for path, digest in inputs.items():

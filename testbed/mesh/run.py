@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from testbed.basics import MILLISECOND, SECOND
 from testbed.boards.bench import BenchSimulation
@@ -26,6 +25,7 @@ from testbed.scenario.events.model import Event
 from testbed.scenario.model import Scenario
 from testbed.simulation.real_time import RealTimeSimulation
 from testbed.simulation.simulation import Simulation, Stepping, list_names
+from testbed.summary.run import Status, Summary
 from testbed.views.page.report import write_report
 
 # The controller acts on whole seconds only, so that sampling more often cannot change a run.
@@ -56,7 +56,7 @@ def run_scenario(
     gdb_port: int = DEFAULT_PORT,
     realtime: bool = False,
     archive: Archive | None = None,
-) -> dict[str, Any]:
+) -> Summary:
     """Returns the summary, whose `status` tells how the run ended. Raises only if nothing ran.
 
     Each of `on_second` is called at every whole simulated second, and time stands still until it returns.
@@ -147,8 +147,8 @@ class Run:
     def save_rows(self) -> None:
         self._folder.save_rows()
 
-    def execute(self) -> dict[str, Any]:
-        status, error = "completed", None
+    def execute(self) -> Summary:
+        status, error = Status.COMPLETED, None
         try:
             self._save()
             with self._simulation:
@@ -160,18 +160,18 @@ class Run:
                     self._salvage()
                     raise
         except RunError as failure:
-            status, error = "failed", str(failure)
+            status, error = Status.FAILED, str(failure)
         except OSError as failure:
-            status, error = "failed", self._folder.describe(failure)
+            status, error = Status.FAILED, self._folder.describe(failure)
         except (_Interrupted, KeyboardInterrupt):
-            status = "interrupted"
+            status = Status.INTERRUPTED
         if self._timeline:
             self._timeline.record_past()
         summary = self._measurement.finish(status, error)
         try:
             write_report(self._folder.path, self.scenario, summary)
         except OSError as failure:
-            summary["warnings"].append(f"report.html could not be written: {failure}")
+            summary.warnings.append(f"report.html could not be written: {failure}")
         return summary
 
     def _run_phases(self) -> None:
@@ -298,7 +298,7 @@ class Run:
 
     def _save(self) -> None:
         """What a killed controller leaves behind."""
-        self._folder.save(self._measurement.summary("interrupted", None))
+        self._folder.save(self._measurement.summary(Status.INTERRUPTED, None))
         self._saved_s = time.monotonic()
 
 

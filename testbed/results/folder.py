@@ -5,10 +5,9 @@ import json
 import os
 import re
 import secrets
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
 import filelock
 
@@ -19,8 +18,8 @@ from testbed.results.ownership import FINGERPRINT, RESERVE, Owned, result_files
 from testbed.results.tables import Tables
 from testbed.scenario import dump_scenario
 from testbed.scenario.model import Scenario
+from testbed.summary.run import Summary
 
-FORMAT = 1
 LOCK = ".lock"
 
 
@@ -28,6 +27,12 @@ def read_label(folder: Path) -> str:
     """What dashboards call the run."""
     file = folder / "label.txt"
     return file.read_text(encoding="utf-8").strip() if file.is_file() else _plain_name(folder)
+
+
+def write_summary(summary: Summary, folder: Path) -> None:
+    draft = folder / ".summary.json"
+    draft.write_text(json.dumps(summary.as_dict(), indent=2, allow_nan=False) + "\n")
+    draft.replace(folder / "summary.json")
 
 
 def _plain_name(folder: Path) -> str:
@@ -121,7 +126,7 @@ class ResultFolder:
         except OSError as error:
             raise InputError(f"cannot write the results to {path}: {error.strerror}") from error
 
-    def save(self, summary: Mapping[str, Any]) -> None:
+    def save(self, summary: Summary) -> None:
         self.save_rows()
         self.write_summary(summary)
 
@@ -147,7 +152,5 @@ class ResultFolder:
             table.finish()
         self.logs.finish()
 
-    def write_summary(self, summary: Mapping[str, Any]) -> None:
-        draft = self.path / ".summary.json"
-        draft.write_text(json.dumps(summary, indent=2, allow_nan=False) + "\n")
-        draft.replace(self.path / "summary.json")
+    def write_summary(self, summary: Summary) -> None:
+        write_summary(summary, self.path)

@@ -3,22 +3,22 @@
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 from xml.etree import ElementTree
 
 from testbed.errors import InputError
+from testbed.summary.run import Summary
 
 # XML 1.0 has no way to write these, and an error may quote a node's console.
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _COUNTED = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
 
 
-def write_junit(summary: Mapping[str, Any], name: str, path: Path) -> None:
+def write_junit(summary: Summary, name: str, path: Path) -> None:
     """One test for the run itself, and one for each expectation."""
     write_junit_suites({name: summary}, path)
 
 
-def write_junit_suites(summaries: Mapping[str, Mapping[str, Any]], path: Path) -> None:
+def write_junit_suites(summaries: Mapping[str, Summary], path: Path) -> None:
     """One suite for each run."""
     root = ElementTree.Element("testsuites")
     root.extend([_suite(name, summary) for name, summary in summaries.items()])
@@ -34,26 +34,18 @@ def write_junit_suites(summaries: Mapping[str, Mapping[str, Any]], path: Path) -
         raise InputError(f"cannot write the JUnit report to {path}: {error.strerror}") from error
 
 
-def describe_expectation(expectation: Mapping[str, Any]) -> str:
-    limits = (("at least", expectation["min"]), ("at most", expectation["max"]))
-    wanted = " and ".join(f"{words} {limit:g}" for words, limit in limits if limit is not None)
-    value = "was not measured" if expectation["value"] is None else f"is {expectation['value']:g}"
-    return f"{expectation['key']} {value}, and should be {wanted}"
-
-
-def _suite(name: str, summary: Mapping[str, Any]) -> ElementTree.Element:
-    host_s = sum(summary.get(key) or 0 for key in ("startup_s", "warmup_wall_s", "wall_s"))
+def _suite(name: str, summary: Summary) -> ElementTree.Element:
+    host_s = sum(span_s or 0 for span_s in (summary.startup_s, summary.warmup_wall_s, summary.wall_s))
     suite = ElementTree.Element("testsuite", name=name, time=f"{host_s:.3f}")
     run = ElementTree.SubElement(suite, "testcase", classname=name, name="run", time=f"{host_s:.3f}")
-    is_complete = summary["status"] == "completed"
-    if not is_complete:
-        ElementTree.SubElement(run, "error", message=summary.get("error") or summary["status"])
-    for expectation in summary.get("expectations", ()):
-        case = ElementTree.SubElement(suite, "testcase", classname=name, name=expectation["key"])
-        if not is_complete:  # a part of a run proves nothing either way
+    if not summary.is_complete:
+        ElementTree.SubElement(run, "error", message=summary.error or summary.status)
+    for expectation in summary.expectations:
+        case = ElementTree.SubElement(suite, "testcase", classname=name, name=expectation.key)
+        if not summary.is_complete:  # a part of a run proves nothing either way
             ElementTree.SubElement(case, "skipped", message="the run did not complete")
-        elif not expectation["passed"]:
-            ElementTree.SubElement(case, "failure", message=describe_expectation(expectation))
-    if warnings := summary.get("warnings"):
-        ElementTree.SubElement(suite, "system-err").text = "\n".join(warnings)
+        elif not expectation.passed:
+            ElementTree.SubElement(case, "failure", message=expectation.describe())
+    if summary.warnings:
+        ElementTree.SubElement(suite, "system-err").text = "\n".join(summary.warnings)
     return suite

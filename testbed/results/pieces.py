@@ -6,11 +6,21 @@ therefore follow a run from the disk: they hold no backlog, and the run never wa
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import TypedDict
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from testbed.results.reading import tables_folder
+
+
+class EventRow(TypedDict):
+    time_s: float
+    event: str
+    node: str | None
+    detail: str | None
+    name: str | None
+    until_s: float | None
 
 
 class Pieces:

@@ -14,6 +14,7 @@ from testbed.basics import MICROSECOND, MILLISECOND, SECOND
 from testbed.scenario.model import SERVER, Scenario
 from testbed.simulation.connection import Envelope
 from testbed.simulation.simulation import Simulation, Stepping
+from testbed.summary.run import LagFigures
 from testbed.wire import console, framing, link
 
 # A sleepy child waits this long for the frame that its parent has announced (OpenThread's
@@ -44,13 +45,12 @@ class Lag:
         self.most_ns = max(self.most_ns, lag_ns)
         self._weighted_ns2 += lag_ns * span_ns
 
-    def figures(self) -> dict[str, float] | None:
+    def figures(self) -> LagFigures | None:
         if not self.followed_ns:
             return None
-        return {
-            "mean": self._weighted_ns2 / self.followed_ns / MILLISECOND,
-            "max": self.most_ns / MILLISECOND,
-        }
+        return LagFigures(
+            mean=self._weighted_ns2 / self.followed_ns / MILLISECOND, max=self.most_ns / MILLISECOND
+        )
 
     def warnings(self) -> list[str]:
         if self.most_ns <= TOLERATED_LAG_NS:

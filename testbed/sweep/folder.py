@@ -9,13 +9,15 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from testbed.errors import InputError
-from testbed.results.folder import FORMAT, LOCK, locked
+from testbed.results.folder import LOCK, locked, write_summary
 from testbed.results.inputs import INPUTS, Input, digests_below
 from testbed.results.ownership import FINGERPRINT
 from testbed.results.reading import read_summary
 from testbed.scenario import dump_scenario
+from testbed.summary.run import FORMAT, Status, Summary
+from testbed.sweep.answers import Answer, Failure
 from testbed.sweep.jobs import SUPERSEDED, Job
-from testbed.sweep.outcomes import MANIFEST
+from testbed.sweep.outcomes import MANIFEST, ListedPoint, Manifest
 from testbed.sweep.packing import unpack
 
 
@@ -45,17 +47,14 @@ class SweepFolder:
                 raise InputError(f"cannot write the results to {self.path}: {error.strerror}") from error
             yield
 
-    def store(self, job: Job, result: bytes | str) -> None:
-        """Takes a packed result folder, or why there is none. The point's folder appears whole."""
+    def store(self, job: Job, answer: Answer) -> None:
+        """The point's folder appears whole."""
         with self._arriving(self.path / job.name) as draft:
-            if isinstance(result, bytes):
-                unpack(result, draft)
+            if not isinstance(answer, Failure):
+                unpack(answer, draft)
             else:
                 draft.mkdir()
-                summary = {"format": FORMAT, "status": "failed", "error": result, "seed": job.scenario.seed}
-                rest = {"inputs": job.archive.digests, "flows": {}, "nodes": {}}
-                whole = {**summary, **rest, "expectations": [], "warnings": []}
-                (draft / "summary.json").write_text(json.dumps(whole, indent=2) + "\n")
+                write_summary(_summary_of(job, answer), draft)
                 stored = dump_scenario(job.archive.stored(job.scenario))
                 (draft / "scenario.yaml").write_text(stored, encoding="utf-8")
             (draft / FINGERPRINT).write_text(job.fingerprint)
@@ -94,16 +93,32 @@ class SweepFolder:
             if job.name not in kept and job.fingerprint in earlier:
                 earlier.pop(job.fingerprint).rename(self.path / job.name)
         self.superseded = sum(folder.exists() for folder in moved)
-        points = [{"folder": job.name, "labels": job.labels, "seed": job.scenario.seed} for job in jobs]
+        points = [
+            ListedPoint(folder=job.name, labels=dict(job.labels), seed=job.scenario.seed) for job in jobs
+        ]
         draft = self.path / f".{MANIFEST}"
-        draft.write_text(json.dumps({"format": FORMAT, "points": points}, indent=2) + "\n")
+        draft.write_text(json.dumps(Manifest(format=FORMAT, points=points).model_dump(), indent=2) + "\n")
         draft.replace(self.path / MANIFEST)
+
+
+def _summary_of(job: Job, failure: Failure) -> Summary:
+    return Summary(
+        format=FORMAT,
+        status=Status.FAILED,
+        error=failure.cause,
+        seed=job.scenario.seed,
+        inputs=dict(job.archive.digests),
+        flows={},
+        nodes={},
+        expectations=[],
+        warnings=[],
+    )
 
 
 def _was_swept(folder: Path) -> bool:
     """Other programs write a sweep.json too. Where ours is damaged, the points still tell."""
     try:
-        return bool(json.loads((folder / MANIFEST).read_bytes()).keys() == {"format", "points"})
+        return bool(json.loads((folder / MANIFEST).read_bytes()).keys() == Manifest.model_fields.keys())
     except (FileNotFoundError, ValueError, AttributeError):
         return any(folder.glob(f"*/{FINGERPRINT}"))
 
@@ -111,6 +126,6 @@ def _was_swept(folder: Path) -> bool:
 def _finished_as(folder: Path) -> str | None:
     """The fingerprint of the scenario that ran to its end here."""
     try:
-        return (folder / FINGERPRINT).read_text() if read_summary(folder)["status"] == "completed" else None
+        return (folder / FINGERPRINT).read_text() if read_summary(folder).is_complete else None
     except (InputError, OSError):
         return None

@@ -59,9 +59,9 @@ def estimate(values: Sequence[float]) -> Estimate:
 def measured(outcomes: Iterable[Outcome], figure: str) -> dict[int, float]:
     """By seed. A run that broke measured only a part of its time, so it does not count."""
     return {
-        outcome.summary["seed"]: value
+        outcome.summary.seed: value
         for outcome in outcomes
-        if outcome.is_complete and (value := outcome.figures.get(figure)) is not None
+        if outcome.summary.is_complete and (value := outcome.figures.get(figure)) is not None
     }
 
 
@@ -106,6 +106,6 @@ def choose_figures(outcomes: Sequence[Outcome], patterns: Sequence[str] = ()) ->
     if not patterns:
         names = [name for name in names if measured(outcomes, name)]
         has_flows = any(name.startswith("flows.") for name in names)
-        expected = dict.fromkeys(e["key"] for o in outcomes for e in o.summary.get("expectations", ()))
+        expected = dict.fromkeys(e.key for o in outcomes for e in o.summary.expectations)
         patterns = [*(_HEADLINES if has_flows else _WITHOUT_FLOWS), *expected]
     return list(dict.fromkeys(name for pattern in patterns for name in matching(pattern, names)))

@@ -27,6 +27,7 @@ from testbed.results.inputs import snapshot
 from testbed.results.reading import read_summary
 from testbed.scenario.sweep import Point, describe_labels
 from testbed.simulation.simulation import Simulation
+from testbed.sweep.answers import Answer, Failure
 from testbed.sweep.cluster import connect
 from testbed.sweep.folder import SweepFolder
 from testbed.sweep.jobs import SUPERSEDED, Job, make_jobs, software
@@ -87,8 +88,8 @@ def _run_jobs(
                 count = min(processes or len(os.sched_getaffinity(0)), len(waiting))
                 with connect(scheduler, count) as client:
                     futures = _submit(client, waiting, ships_inputs=bool(scheduler))
-                    for job, result in _collect(client, futures, interrupt):
-                        folder.store(job, result)
+                    for job, answer in _collect(client, futures, interrupt):
+                        folder.store(job, answer)
                         done += 1
                         on_progress(done, Outcome(out / job.name, job.labels, read_summary(out / job.name)))
                         if time.monotonic() - saved_s > _SAVE_EVERY_S:
@@ -125,7 +126,7 @@ def _build_for(jobs: Sequence[Job]) -> None:
         Simulation(job.scenario)
 
 
-def _submit(client: Client, jobs: Sequence[Job], ships_inputs: bool) -> dict[Future[bytes | str], Job]:
+def _submit(client: Client, jobs: Sequence[Job], ships_inputs: bool) -> dict[Future[Answer], Job]:
     """Workers on this machine read the copies of the inputs where they are."""
     if not client.nthreads():
         log.info("Waiting for a worker to join the scheduler")
@@ -147,9 +148,9 @@ def _submit(client: Client, jobs: Sequence[Job], ships_inputs: bool) -> dict[Fut
 
 
 def _collect(
-    client: Client, futures: dict[Future[bytes | str], Job], interrupt: threading.Event
-) -> Iterator[tuple[Job, bytes | str]]:
-    ended: queue.SimpleQueue[Future[bytes | str]] = queue.SimpleQueue()
+    client: Client, futures: dict[Future[Answer], Job], interrupt: threading.Event
+) -> Iterator[tuple[Job, Answer]]:
+    ended: queue.SimpleQueue[Future[Answer]] = queue.SimpleQueue()
     for future in futures:
         future.add_done_callback(ended.put)
     while futures and not interrupt.is_set():
@@ -161,21 +162,21 @@ def _collect(
                 time.sleep(_POLL_S)
                 ended.put(future)
                 continue
-            yield futures.pop(future), _result(future)
+            yield futures.pop(future), _answer(future)
             future.release()
 
 
-def _result(future: Future[bytes | str]) -> bytes | str:
+def _answer(future: Future[Answer]) -> Answer:
     try:
         return future.result()
     except KilledWorker:
-        return "each worker that took this point died, perhaps for want of memory"
+        return Failure("each worker that took this point died, perhaps for want of memory")
     except CancelledError as error:
         raise ConnectionError("the scheduler was lost, or cancelled its tasks") from error
     except Exception as error:  # whatever a worker raised must not cost the other points
         if future.status != "error":
             raise
-        return f"{type(error).__name__}: {error}"
+        return Failure(f"{type(error).__name__}: {error}")
 
 
 def _save_tables(out: Path) -> float:

@@ -10,6 +10,7 @@ from distributed import get_worker
 from testbed.errors import SetupError, TestbedError
 from testbed.mesh.run import run_scenario
 from testbed.results.inputs import Archive, replace_paths
+from testbed.sweep.answers import Answer, Failure, PackedResult
 from testbed.sweep.jobs import software
 from testbed.sweep.packing import keep_on_worker, pack
 
@@ -20,8 +21,8 @@ def run_point(
     pickled_point: bytes,
     keys: Mapping[Path, str],
     *packed_inputs: bytes,
-) -> bytes | str:
-    """The packed result folder, or why there is none. Dask would log an exception with its arguments.
+) -> Answer:
+    """A failure is an answer too, since Dask would log an exception with its arguments.
 
     `keys` has the sweep's own folder of each of `packed_inputs`.
     """
@@ -45,9 +46,9 @@ def run_point(
         with tempfile.TemporaryDirectory(dir=get_worker().local_directory) as scratch:
             out = Path(scratch, name)
             run_scenario(scenario, out, archive=archive, on_progress=lambda _: _stop_if_cancelled())
-            return pack(out)
+            return PackedResult(pack(out))
     except (TestbedError, OSError) as error:
-        return str(error)
+        return Failure(str(error))
 
 
 def _stop_if_cancelled() -> None:

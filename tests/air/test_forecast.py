@@ -62,8 +62,8 @@ def warnings_of(scenario):
 def test_a_route_that_reaches_the_cost_limit_is_named_before_and_in_the_run(tmp_path, losses_db, roles, cost):
     scenario = line(tmp_path, losses_db, roles)
     summary = run_scenario(scenario, tmp_path / "out")
-    assert summary["flows"]["far"]["reliability"] == (0 if cost else 1)
-    for said in (warnings_of(scenario), "\n".join(summary["warnings"])):
+    assert summary.flows["far"].reliability == (0 if cost else 1)
+    for said in (warnings_of(scenario), "\n".join(summary.warnings)):
         assert ("flow far has no route" in said) == bool(cost)
         assert (f"costs {cost} between its routers" in said) == bool(cost)
 
@@ -73,10 +73,10 @@ def test_the_run_knows_which_ends_of_a_long_line_stayed_children(tmp_path, links
     scenario = line(tmp_path, [70] * links)
     assert "flow far may have no route" in warnings_of(scenario)
     summary = run_scenario(scenario, tmp_path / "out")
-    roles = [summary["nodes"][end]["role"] for end in ("n0", f"n{links}")]
+    roles = [summary.nodes[end].role for end in ("n0", f"n{links}")]
     is_routable = links - roles.count("child") < 16
-    assert summary["flows"]["far"]["reliability"] == is_routable
-    assert ("flow far has no route" in "\n".join(summary["warnings"])) != is_routable
+    assert summary.flows["far"].reliability == is_routable
+    assert ("flow far has no route" in "\n".join(summary.warnings)) != is_routable
 
 
 def test_fading_lowers_the_margin_that_thread_sees(tmp_path):
@@ -90,7 +90,7 @@ def test_fading_lowers_the_margin_that_thread_sees(tmp_path):
 def test_routers_too_far_from_their_leader_are_named(tmp_path, losses_db):
     scenario = line(tmp_path, losses_db)
     assert "too wide for one partition" in warnings_of(scenario)
-    assert "too wide for one partition" in run_scenario(scenario, tmp_path / "out")["error"]
+    assert "too wide for one partition" in run_scenario(scenario, tmp_path / "out").error
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ from support.runs import run
 
 from testbed.errors import InputError
 from testbed.results.junit import write_junit
+from testbed.summary.run import Summary
 
 EXPECTATIONS = [
     {"key": "flows.a.hops", "value": 3, "min": 3, "max": 3, "passed": True},
@@ -14,7 +15,11 @@ EXPECTATIONS = [
 
 
 def written(tmp_path, **summary):
-    write_junit({"expectations": EXPECTATIONS, **summary}, "a <b>", tmp_path / "new" / "junit.xml")
+    write_junit(
+        Summary(format=1, seed=1, expectations=EXPECTATIONS, **summary),
+        "a <b>",
+        tmp_path / "new" / "junit.xml",
+    )
     (suite,) = ElementTree.parse(tmp_path / "new" / "junit.xml").getroot()
     return suite, [int(suite.get(count)) for count in ("tests", "failures", "errors", "skipped")]
 
@@ -36,7 +41,7 @@ def test_a_broken_run_is_an_error_whatever_its_console_said(tmp_path):
 
 def test_a_path_that_cannot_be_written_is_named(tmp_path):
     with pytest.raises(InputError, match="cannot write the JUnit report"):
-        write_junit({"status": "completed"}, "a", tmp_path)
+        write_junit(Summary(format=1, seed=1, status="completed"), "a", tmp_path)
 
 
 def test_the_run_command_writes_what_its_expectations_came_to(tmp_path):

@@ -14,6 +14,7 @@ from testbed.results.inputs import digests_below, snapshot
 from testbed.scenario import load_scenario, scenario_from_mapping
 from testbed.scenario.sweep import Point
 from testbed.sweep import jobs
+from testbed.sweep.answers import Failure
 from testbed.sweep.folder import SweepFolder
 from testbed.sweep.jobs import make_jobs, name_points
 from testbed.sweep.outcomes import read_outcomes
@@ -63,7 +64,7 @@ def test_a_fingerprint_follows_what_an_application_includes_and_nothing_else(tmp
     assert job_on(application=tmp_path / "app").fingerprint != first.fingerprint
 
 
-@pytest.mark.parametrize(("part", "counts"), [("energy", True), ("controller", True), ("cli", False)])
+@pytest.mark.parametrize(("part", "counts"), [("energy", True), ("mesh", True), ("cli", False)])
 def test_a_fingerprint_follows_the_code_behind_the_figures(tmp_path, monkeypatch, part, counts):
     package = shutil.copytree(Path(jobs.__file__).parents[1], tmp_path / "testbed")
     monkeypatch.setattr(jobs, "__file__", str(package / "sweep" / "jobs.py"))
@@ -92,14 +93,14 @@ def test_a_point_that_is_set_aside_keeps_its_inputs_and_comes_back_when_it_fits_
     folder = SweepFolder(tmp_path / "out")
     first = job_on(openthread=make_tree(tmp_path / "ot"))
     changed = replace(first, fingerprint="another")
-    write(tmp_path / "point" / "summary.json", json.dumps({"format": 1, "status": "completed"}))
+    write(tmp_path / "point" / "summary.json", json.dumps({"format": 1, "status": "completed", "seed": 1}))
     with folder.open([first]):
         folder.store(first, pack(tmp_path / "point"))
     with folder.open([changed]):
         assert (folder.is_finished(changed), folder.superseded) == (False, 1)
-        folder.store(changed, "no compiler")
+        folder.store(changed, Failure("no compiler"))
     (outcome,) = read_outcomes(folder.path)
-    assert (outcome.exit_status, outcome.summary["error"]) == (3, "no compiler")
+    assert (outcome.summary.exit_status, outcome.summary.error) == (3, "no compiler")
     with folder.open([first]):
         assert folder.is_finished(first)
     shutil.rmtree(tmp_path / "ot")

@@ -45,7 +45,7 @@ events:
 def run_on(desk, folder, text, on_second):
     scenario = with_bench(load_scenario(write_scenario(folder, text)), desk.bench)
     summary = run_scenario(scenario, folder / "out", on_second=[on_second])
-    assert summary["status"] == "completed", summary["error"]
+    assert summary.is_complete, summary.error
     return summary
 
 
@@ -53,20 +53,20 @@ def test_two_boards_run_tcp_and_count_their_duty_cycles_as_the_emulator_does(tmp
     desk, clock_s = stand_ins("gw", "leaf"), {}
     summary = run_on(desk, tmp_path, PAIR, lambda run: clock_s.update({run.now_ns / 1e9: time.time()}))
 
-    flow = summary["flows"]["up"]
-    assert flow["delivered"] == flow["sent"] >= 58
-    assert 0 < flow["latency_ms"]["median"] < 2000  # which takes both clocks
-    assert summary["nodes"]["leaf"]["radio_duty_cycle"] < 0.5
-    leaf = summary["nodes"]["leaf"]
-    assert leaf["radio_current_ua"] / leaf["radio_duty_cycle"] > 8000  # no state draws that much at 0 dBm
+    flow = summary.flows["up"]
+    assert flow.delivered == flow.sent >= 58
+    assert 0 < flow.latency_ms.median < 2000  # which takes both clocks
+    assert summary.nodes["leaf"].radio_duty_cycle < 0.5
+    leaf = summary.nodes["leaf"]
+    assert leaf.radio_current_ua / leaf.radio_duty_cycle > 8000  # no state draws that much at 0 dBm
     for name, truth in pd.read_csv(desk.folder / "usage.csv").groupby("node"):
         ends_s = [clock_s[20] - 0.1, clock_s[35] - 0.1]  # when the boards reported
         span_s, radio_s, cpu_s = (
             np.ptp(np.interp(ends_s, truth["unix_time_s"], truth[column]))
             for column in ("time_s", "radio_on_s", "cpu_on_s")
         )
-        assert summary["nodes"][name]["radio_duty_cycle"] == pytest.approx(radio_s / span_s, rel=0.05)
-        assert summary["nodes"][name]["cpu_duty_cycle"] == pytest.approx(cpu_s / span_s, rel=0.05)
+        assert summary.nodes[name].radio_duty_cycle == pytest.approx(radio_s / span_s, rel=0.05)
+        assert summary.nodes[name].cpu_duty_cycle == pytest.approx(cpu_s / span_s, rel=0.05)
 
 
 def test_links_keep_boards_apart_and_events_and_faults_take_effect(tmp_path, stand_ins):
@@ -87,9 +87,7 @@ def test_links_keep_boards_apart_and_events_and_faults_take_effect(tmp_path, sta
     assert "[parent: b]" in logs["c"]
     assert "rloc16\n" in logs["a"]
     assert delivered("near", 30, 38) > 140
-    assert summary["nodes"]["d"]["link_retries"] == pytest.approx(
-        160, abs=80
-    )  # one for each, at a loss of half
+    assert summary.nodes["d"].link_retries == pytest.approx(160, abs=80)  # one for each, at a loss of half
     assert delivered("near", 41, 43) == 0
     assert delivered("near", 50, 54) > 40
     assert (logs["d"].count("[boot]"), logs["d"].count("[power off]")) == (2, 1)
@@ -105,4 +103,4 @@ def test_links_keep_boards_apart_and_events_and_faults_take_effect(tmp_path, sta
         "board_reset",
         "boot",
     ]
-    assert f"the board c was unplugged from {desk.folder / 'c'}" in summary["warnings"]
+    assert f"the board c was unplugged from {desk.folder / 'c'}" in summary.warnings

@@ -32,5 +32,5 @@ def test_a_run_that_falls_behind_says_so(tmp_path):
     scenario = load_scenario(write_scenario(tmp_path, SCENARIO))
     summary = run_scenario(scenario, tmp_path / "out", on_second=[stall], realtime=True)
 
-    assert summary["lag_ms"]["max"] >= 490
-    assert any("could not keep up with real time" in warning for warning in summary["warnings"])
+    assert summary.lag_ms.max >= 490
+    assert any("could not keep up with real time" in warning for warning in summary.warnings)

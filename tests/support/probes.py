@@ -39,7 +39,7 @@ def survey(folder, backend="native", duration="10s", **keys):
     summary = run_scenario(
         scenario_from_mapping({"duration": duration, **keys}, folder=folder), folder / "out"
     )
-    assert summary["status"] == "completed", summary["error"]
+    assert summary.is_complete, summary.error
     return Run(folder / "out", 0, "", "")
 
 

@@ -8,7 +8,7 @@ from testbed.scenario import load_scenario, scenario_from_mapping
 
 def finished(scenario, folder):
     summary = run_scenario(scenario, folder / "out")
-    assert summary["status"] == "completed", summary["error"]
+    assert summary.is_complete, summary.error
     return Run(folder / "out", 0, "", "")
 
 

@@ -132,7 +132,7 @@ def test_no_input_crashes_a_node_or_the_server(tmp_path, monkeypatch, sanitized,
 
     with suppress(StopFuzzing):
         summary = run_scenario(scenario_from_mapping(SCENARIO), tmp_path / "out", on_second=[fuzz])
-        pytest.fail(summary["error"])
+        pytest.fail(summary.error)
     assert len(answers) == 5
 
 

@@ -65,7 +65,7 @@ def test_results_do_not_depend_on_how_far_nodes_run_ahead(first, tmp_path, stepp
         load_scenario(write_scenario(tmp_path, SCENARIO)), tmp_path / "out", stepping=stepping
     )
     assert (tmp_path / "out" / "capture.pcap").read_bytes() == first.capture
-    assert summary["nodes"] == first.summary["nodes"]
+    assert summary.as_dict()["nodes"] == first.summary["nodes"]
 
 
 def test_fields_that_the_cli_leaves_unset_do_not_change_a_native_run(tmp_path):

@@ -185,7 +185,7 @@ def test_a_run_that_is_going_is_not_overwritten_and_does_not_see_an_edit(tmp_pat
 
     summary = run_scenario(scenario_from_mapping(with_noise(tmp_path / "noise.csv")), out, on_start=meddle)
     assert (second[0].returncode, "another run is writing" in second[0].stderr) == (2, True)
-    assert (summary["status"], list(testbed.load(out).summary["nodes"])) == ("completed", ["a"])
+    assert (summary.status, list(testbed.load(out).summary["nodes"])) == ("completed", ["a"])
     assert (out / "inputs" / "noise.csv").read_text() == "-90\n"
 
 

@@ -42,7 +42,7 @@ def compare(folders: tuple[Path, ...], checks: bool, patterns: tuple[str, ...], 
     _print_cases(titles, sides, figures if patterns else [*figures, *_node_figures(runs, figures)])
     _print_inputs(titles, sides)
     for title, side in zip(titles, sides, strict=True):
-        if left_out := sum(not run.is_complete for run in side):
+        if left_out := sum(not run.summary.is_complete for run in side):
             click.echo(f"warning: {left_out} of the {len(side)} runs in {title} did not complete", err=True)
     if plot:
         from matplotlib.figure import Figure
@@ -70,7 +70,7 @@ def _print_cases(titles: Sequence[str], sides: Sequence[Sequence["Outcome"]], fi
 
     headings = ["figure", titles[0], *(cell for title in titles[1:] for cell in (title, "change"))]
     for case, (first, *others) in align(sides).items():
-        counts = [str(sum(run.is_complete for run in runs)) for runs in (first, *others)]
+        counts = [str(sum(run.summary.is_complete for run in runs)) for runs in (first, *others)]
         rows = [["seeds", counts[0], *(cell for count in counts[1:] for cell in (count, ""))]]
         for figure in figures:
             changes = [change_of(figure, first, runs) for runs in others]

@@ -42,17 +42,17 @@ def export(folder: Path, kind: str, out: str, overwrite: bool, grafana: str) -> 
 def _labelled_points(outcomes: Sequence["Outcome"]) -> list["LabelledRun"]:
     """As in the means, a part of a run does not stand among whole ones."""
     for outcome in outcomes:
-        if not outcome.is_complete:
+        if not outcome.summary.is_complete:
             click.echo(
-                f"warning: left out {outcome.folder}, whose status is {outcome.summary['status']}", err=True
+                f"warning: left out {outcome.folder}, whose status is {outcome.summary.status}", err=True
             )
-    if not any(outcome.is_complete for outcome in outcomes):
+    if not any(outcome.summary.is_complete for outcome in outcomes):
         raise InputError("no point has completed. To export what a point has, name its own folder.")
-    return [(outcome.labels, outcome.folder) for outcome in outcomes if outcome.is_complete]
+    return [(outcome.labels, outcome.folder) for outcome in outcomes if outcome.summary.is_complete]
 
 
 def _labelled_run(outcome: "Outcome") -> "LabelledRun":
-    if outcome.is_complete:
+    if outcome.summary.is_complete:
         return {}, outcome.folder
     click.echo("warning: the run did not complete, as the column `status` says in each row", err=True)
-    return {"status": outcome.summary["status"]}, outcome.folder
+    return {"status": outcome.summary.status}, outcome.folder

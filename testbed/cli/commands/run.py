@@ -12,6 +12,7 @@ from testbed.errors import InputError
 from testbed.results.junit import write_junit
 from testbed.scenario import load_scenario
 from testbed.scenario.schema.boards import with_bench
+from testbed.summary.run import Status
 
 
 @click.command()
@@ -121,7 +122,7 @@ def run(
             write_junit(summary, path.stem, junit)
         if influx is not None:
             stream.finish(summary)
-        if live and sys.stdin.isatty() and sys.stderr.isatty() and summary["status"] != "interrupted":
+        if live and sys.stdin.isatty() and sys.stderr.isatty() and summary.status != Status.INTERRUPTED:
             serve_until_interrupted()
         elif live:
             server.let_page_see_end()

@@ -13,8 +13,9 @@ from rich.console import Console
 from testbed.cli.display import print_table
 from testbed.cli.options import scenario_options
 from testbed.errors import InputError
-from testbed.results.junit import describe_expectation, write_junit_suites
+from testbed.results.junit import write_junit_suites
 from testbed.scenario.sweep import describe_labels, load_points
+from testbed.summary.run import Status
 
 if TYPE_CHECKING:
     from testbed.sweep.outcomes import Outcome
@@ -56,7 +57,7 @@ def sweep(
     _print_ending(outcomes, out)
     if junit:
         write_junit_suites({f"{path.stem}.{o.folder.name}": o.summary for o in outcomes}, junit)
-    return max(outcome.exit_status for outcome in outcomes)
+    return max(outcome.summary.exit_status for outcome in outcomes)
 
 
 @contextmanager
@@ -73,7 +74,7 @@ def _progress_bar(total: int) -> Iterator[Callable[[int, "Outcome | None"], None
             if console.is_terminal:
                 bar.start()
         else:
-            ending = "missed an expectation" if outcome.missed else outcome.summary["status"]
+            ending = "missed an expectation" if outcome.summary.missed else outcome.summary.status
             console.print(f"[{done}/{total}] {describe_labels(outcome.labels)}: {ending}")
             bar.advance(bar.task_ids[0])
 
@@ -94,7 +95,7 @@ def _print_means(outcomes: Sequence["Outcome"]) -> None:
     rows = [
         [
             *dict(case).values(),
-            str(sum(run.is_complete for run in runs)),
+            str(sum(run.summary.is_complete for run in runs)),
             *(str(over_seeds(runs, figure)) for figure in figures),
         ]
         for case, runs in list(cases.items())[:_CASES_SHOWN]
@@ -106,16 +107,16 @@ def _print_means(outcomes: Sequence["Outcome"]) -> None:
 
 
 def _print_ending(outcomes: Sequence["Outcome"], out: Path) -> None:
-    warned = Counter(warning for outcome in outcomes for warning in outcome.summary.get("warnings", ()))
+    warned = Counter(warning for outcome in outcomes for warning in outcome.summary.warnings)
     for warning, count in warned.items():
         click.echo(f"warning: in {count} of {len(outcomes)} points, {warning}", err=True)
     for outcome in outcomes:
         point = describe_labels(outcome.labels)
-        for expectation in outcome.missed:
-            click.echo(f"expectation failed: {point}: {describe_expectation(expectation)}", err=True)
-        if outcome.summary.get("error"):
-            click.echo(f"error: {point}: {outcome.summary['error']}", err=True)
-    if any(outcome.summary["status"] == "pending" for outcome in outcomes):
+        for expectation in outcome.summary.missed:
+            click.echo(f"expectation failed: {point}: {expectation.describe()}", err=True)
+        if outcome.summary.error:
+            click.echo(f"error: {point}: {outcome.summary.error}", err=True)
+    if any(outcome.summary.status == Status.PENDING for outcome in outcomes):
         click.echo("interrupted; the same command resumes the sweep", err=True)
-    complete = sum(outcome.is_complete for outcome in outcomes)
+    complete = sum(outcome.summary.is_complete for outcome in outcomes)
     click.echo(f"{complete} of {len(outcomes)} points completed. The results are in {out}.")

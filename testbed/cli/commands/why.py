@@ -27,9 +27,9 @@ def why(folder: Path, one: str, other: str) -> None:
 
     summary = read_summary(folder)
     for name in (one, other):
-        if name not in summary["nodes"]:
-            raise InputError(unknown("node", name, summary["nodes"]))
-    since_s = summary["warmup_s"] if summary["simulated_s"] else 0
+        if name not in summary.nodes:
+            raise InputError(unknown("node", name, summary.nodes))
+    since_s = summary.warmup_s if summary.simulated_s else 0
     for sender, receiver in ((one, other), (other, one)):
         wanted = [("sender", "==", sender), ("receiver", "==", receiver), ("time_s", ">=", since_s)]
         frames = read_table(folder, "frames", wanted)

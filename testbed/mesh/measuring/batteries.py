@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from typing import NamedTuple
 
 from testbed.energy.battery import ChargeHistory, battery_life_days
 from testbed.energy.charge import ChargeMeter
@@ -9,6 +10,11 @@ from testbed.energy.cycles import Routine, describe_needs, plan_routines
 from testbed.mesh.flows.log_member import LogMember
 from testbed.mesh.network import Network
 from testbed.simulation.usage import Usage
+
+
+class Lives(NamedTuple):
+    days: dict[str, float | None]  # by node
+    warnings: list[str]  # of those for which the run was too short
 
 
 class Batteries:
@@ -33,16 +39,13 @@ class Batteries:
             self._until_ns = usage.time_ns - self._start_ns
             self._history.add(self._until_ns, self._meter.totals(usage))
 
-    def lives_days(self) -> dict[str, float | None]:
-        lives_days = {}
-        for name, routine in self._routines().items():
+    def lives(self) -> Lives:
+        routines, days = self._routines(), {}
+        for name, routine in routines.items():
             window = routine.window(self._until_ns)
             if window and not math.isnan(mean_ua := self._history.mean_ua(self._numbers[name], window)):
-                lives_days[name] = battery_life_days(self._simulation.scenario.nodes[name], mean_ua)
-        return lives_days
-
-    def warnings(self) -> list[str]:
-        return describe_needs(self._routines(), self._until_ns)
+                days[name] = battery_life_days(self._simulation.scenario.nodes[name], mean_ua)
+        return Lives(days, describe_needs(routines, self._until_ns))
 
     def _routines(self) -> dict[str, Routine]:
         if not self._numbers or not self._until_ns:

@@ -2,16 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
 
 from testbed.mesh.flows.stats import MemberStats
 from testbed.simulation.simulation import list_names
+from testbed.summary.nodes import NodeFigures
 
 _ALWAYS_BUSY = 0.99
 
 
-def spin_warnings(nodes: Mapping[str, Mapping[str, Any]]) -> list[str]:
-    busy = [name for name, node in nodes.items() if (node["cpu_duty_cycle"] or 0) > _ALWAYS_BUSY]
+def spin_warnings(nodes: Mapping[str, NodeFigures]) -> list[str]:
+    busy = [name for name, node in nodes.items() if (node.cpu_duty_cycle or 0) > _ALWAYS_BUSY]
     return [f"{list_names(busy)} never slept, and may be spinning"] if busy else []
 
 

@@ -2,22 +2,23 @@
 
 import time
 from collections import Counter
-from typing import Any
 
 import numpy as np
 
 from testbed.basics import SECOND
 from testbed.mesh.flows.figures import fairness, flow_figures
 from testbed.mesh.measuring.figure_warnings import flow_warnings, spin_warnings
-from testbed.mesh.measuring.node_figures import NodeFigures
+from testbed.mesh.measuring.node_meter import NodeMeter
 from testbed.mesh.network import Network
 from testbed.results import hops
-from testbed.results.folder import FORMAT, ResultFolder
+from testbed.results.folder import ResultFolder
 from testbed.scenario import evaluate_expectations
 from testbed.simulation.identity import eui64, network_key
 from testbed.simulation.real_time import Lag, RealTimeSimulation
 from testbed.simulation.usage import Usage
-from testbed.summary.run import Summary
+from testbed.summary.flows import FlowFigures
+from testbed.summary.nodes import NodeFigures
+from testbed.summary.run import FORMAT, Status, Summary
 from testbed.toolchain import builds
 
 
@@ -32,7 +33,7 @@ class Measurement:
         self._versions = builds.versions()
         self._marks_s = [time.monotonic()]  # when start-up, warm-up and measuring began
         self._first: Usage | None = None
-        self._node_figures = NodeFigures(mesh, folder.tables)
+        self._node_meter = NodeMeter(mesh, folder.tables)
         self._is_measuring = False
         self._stopped_ns: int | None = None
         self._stopped_s: float | None = None
@@ -44,17 +45,17 @@ class Measurement:
     def begin_measuring(self, usage: Usage) -> None:
         self._marks_s.append(time.monotonic())
         self._first = usage
-        self._node_figures.begin(usage)
+        self._node_meter.begin(usage)
         self._is_measuring = True
         self._folder.tables.events.note(usage.time_ns, "measuring_starts")
 
     def on_second(self) -> None:
         if self._is_measuring:
-            self._node_figures.batteries.on_second()
+            self._node_meter.batteries.on_second()
 
     def sample(self, usage: Usage) -> None:
         if self._is_measuring:
-            self._node_figures.sample(usage)
+            self._node_meter.sample(usage)
 
     def end_measuring(self) -> None:
         """Stops the clocks, whichever phase the run is in."""
@@ -63,26 +64,26 @@ class Measurement:
             self._stopped_s = time.monotonic()
         if self._is_measuring:
             self._is_measuring = False
-            self._node_figures.end()
+            self._node_meter.end()
             self._folder.tables.events.note(self._until_ns, "measuring_ends")
 
-    def finish(self, status: str, error: str | None) -> dict[str, Any]:
+    def finish(self, status: Status, error: str | None) -> Summary:
         self.end_measuring()
         try:
             self._add_flow_rows()
             self._folder.finish_tables()
             self._count_hops()
         except OSError as failure:
-            status, error = "failed", error or self._folder.describe(failure)
+            status, error = Status.FAILED, error or self._folder.describe(failure)
         summary = self.summary(status, error)
         try:
             self._folder.release_reserve()
             self._folder.write_summary(summary)
         except OSError as failure:
-            summary |= {"status": "failed", "error": error or self._folder.describe(failure)}
+            summary.fail(self._folder.describe(failure))
         return summary
 
-    def summary(self, status: str, error: str | None) -> dict[str, Any]:
+    def summary(self, status: Status, error: str | None) -> Summary:
         spans_s: list[float | None] = [
             *np.diff([*self._marks_s, self._stopped_s or time.monotonic()]).tolist(),
             None,
@@ -90,48 +91,53 @@ class Measurement:
         ]
         measured_ns = self._until_ns - self._first.time_ns if self._first else None
         warmup_ns = self._first.time_ns if self._first else self._until_ns
-        summary: dict[str, Any] = {
-            "format": FORMAT,
-            "status": status,
-            "error": error,
-            "seed": self._scenario.seed,
-            "network_key": network_key(self._scenario.seed).hex(),
-            "versions": self._versions,
-            "inputs": self._folder.digests,
-            "simulated_s": None if measured_ns is None else measured_ns / SECOND,
-            "wall_s": spans_s[2],
-            "warmup_s": None if spans_s[1] is None else warmup_ns / SECOND,
-            "warmup_wall_s": spans_s[1],
-            "startup_s": spans_s[0],
-            "lag_ms": self._lag.figures(),
-            "flows": self._flows(),
-            "fairness": fairness(self._mesh.member_stats, self._until_ns if self._first else 0),
-            "nodes": self._node_figures.summary(),
-        }
-        summary["expectations"] = [
-            e.as_dict() for e in evaluate_expectations(self._scenario, Summary(**summary))
-        ]
-        summary["warnings"] = [
+        lives = self._node_meter.batteries.lives()
+        summary = Summary(
+            format=FORMAT,
+            status=status,
+            error=error,
+            seed=self._scenario.seed,
+            network_key=network_key(self._scenario.seed).hex(),
+            versions=self._versions,
+            inputs=self._folder.digests,
+            simulated_s=None if measured_ns is None else measured_ns / SECOND,
+            wall_s=spans_s[2],
+            warmup_s=None if spans_s[1] is None else warmup_ns / SECOND,
+            warmup_wall_s=spans_s[1],
+            startup_s=spans_s[0],
+            lag_ms=self._lag.figures(),
+            flows={name: self.flow_figures(name) for name in self._scenario.flows},
+            fairness=fairness(self._mesh.member_stats, self._counted_ns),
+            nodes=self._node_meter.figures(self._scenario.nodes, lives),
+        )
+        summary.expectations = evaluate_expectations(self._scenario, summary)
+        summary.warnings = [
             *self.warnings,
             *self._mesh.warnings(),
             *self._lag.warnings(),
-            *self._node_figures.batteries.warnings(),
-            *spin_warnings(summary["nodes"]),
-            *flow_warnings(self._mesh.member_stats, self._until_ns if self._first else 0),
+            *lives.warnings,
+            *spin_warnings(summary.nodes),
+            *flow_warnings(self._mesh.member_stats, self._counted_ns),
         ]
         return summary
+
+    def flow_figures(self, name: str) -> FlowFigures:
+        """So far. `hops` is known only once the run has finished."""
+        members = [member for member in self._mesh.member_stats if member.name == name]
+        return flow_figures(members, self._counted_ns, self._hops)
+
+    def node_figures(self, name: str) -> NodeFigures:
+        """Up to the last sample."""
+        return self._node_meter.figures([name], self._node_meter.batteries.lives())[name]
 
     @property
     def _until_ns(self) -> int:
         return self._mesh.simulation.now_ns if self._stopped_ns is None else self._stopped_ns
 
-    def _flows(self) -> dict[str, Any]:
-        until_ns = self._until_ns if self._first else 0
-        flows: dict[str, Any] = {}
-        for name in self._scenario.flows:
-            members = [member for member in self._mesh.member_stats if member.name == name]
-            flows[name] = flow_figures(members, until_ns, self._hops).as_dict()
-        return flows
+    @property
+    def _counted_ns(self) -> int:
+        """How far measuring got, from power-on; 0 before it."""
+        return self._until_ns if self._first else 0
 
     def _add_flow_rows(self) -> None:
         if not self._first:

@@ -22,7 +22,7 @@ _LOG = logging.getLogger(__name__)
 def write_line_protocol(folder: Path, out: str, grafana: str = GRAFANA) -> None:
     """`out` is a file, or the URL of an InfluxDB. Points that were streamed already are not doubled."""
     summary, clock, points = read_summary(folder), _read_clock(folder), Points(folder)
-    if summary["status"] != "completed":
+    if not summary.is_complete:
         _LOG.warning("warning: the run did not complete, as the field `status` of its summaries says")
     with _reading(folder):
         warmup_s = points.warmup_s() or 0
@@ -35,7 +35,7 @@ def write_line_protocol(folder: Path, out: str, grafana: str = GRAFANA) -> None:
         _write_file(Path(out), batches(Placement.at_clock(folder, clock)))
         _LOG.info("Wrote %s, with measuring from %s UTC.", out, clock)
         return
-    duration_s = summary["simulated_s"] or summary["warmup_s"] or 0
+    duration_s = summary.simulated_s or summary.warmup_s or 0
     with closing(Client(out)) as client:
         placement = place(client, folder, clock, warmup_s, duration_s)
         for lines in batches(placement):

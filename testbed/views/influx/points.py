@@ -1,5 +1,6 @@
 """Turns a result folder into points. A piece always gives the same points, so sending twice is harmless."""
 
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,8 @@ import pyarrow.compute as pc
 
 from testbed.basics import MICROSECOND, SECOND
 from testbed.results.pieces import Pieces, measuring_starts_s
+from testbed.summary.run import Status, Summary
+from testbed.summary.section import Section
 from testbed.views.influx.lines import to_lines
 from testbed.views.influx.placement import Placement
 
@@ -31,15 +34,15 @@ class Points:
             self._warmup_s = next((start_s for start_s in starts_s if start_s is not None), None)
         return self._warmup_s
 
-    def pending(self, placement: Placement, summary: Mapping[str, Any] | None) -> Iterator[list[str]]:
+    def pending(self, placement: Placement, summary: Summary | None) -> Iterator[list[str]]:
         """A batch counts as taken once the next is asked for. `summary` says that the run is over."""
         for name, pieces in self._pieces.items():
             for index in range(self._taken[name], pieces.count()):
                 yield self._table_lines(placement, name, pieces.read(index))
                 self._taken[name] += 1
         if summary is not None:
-            yield _summary_lines(placement, "flow", summary)
-            yield _summary_lines(placement, "node", summary)
+            yield _summary_lines(placement, "flow", summary.flows, summary.status)
+            yield _summary_lines(placement, "node", summary.nodes, summary.status)
 
     def _table_lines(self, placement: Placement, name: str, rows: pa.Table) -> list[str]:
         if name == "frames":
@@ -57,14 +60,15 @@ class Points:
         return _lines(placement, name, rows.drop_columns("time_s"), since_ns)
 
 
-def _summary_lines(placement: Placement, tag: str, summary: Mapping[str, Any]) -> list[str]:
-    figures = summary[f"{tag}s"]
+def _summary_lines(
+    placement: Placement, tag: str, figures: Mapping[str, Section], status: Status
+) -> list[str]:
     numbers = [dict(_numbers(one)) for one in figures.values()]
     columns = {
         key: pa.array([one.get(key) for one in numbers], pa.float64()) for key in set().union(*numbers)
     }
     rows = pa.table({tag: pa.array(figures.keys(), pa.string()), **columns})
-    rows = rows.append_column("status", pa.repeat(summary["status"], len(rows)))
+    rows = rows.append_column("status", pa.repeat(status.value, len(rows)))
     return _lines(placement, f"{tag}_summary", rows, np.zeros(len(rows), np.int64))
 
 
@@ -82,9 +86,9 @@ def _count_frames(frames: pa.Table) -> pa.Table:
     return counted.drop_columns("second").rename_columns(names)
 
 
-def _numbers(figures: Mapping[str, Any]) -> Iterator[tuple[str, float]]:
-    for key, value in figures.items():
-        if isinstance(value, int | float):
-            yield key, float(value)
-        elif key == "latency_ms":
-            yield from ((f"latency_{name}_ms", number) for name, number in _numbers(value))
+def _numbers(figures: Section) -> Iterator[tuple[str, float]]:
+    """Those that were measured, but for what is by member or by reader."""
+    for path, value in figures.numbers().items():
+        field = re.sub(r"^latency_ms\.(\w+)$", r"latency_\1_ms", path)
+        if value is not None and "." not in field:
+            yield field, float(value)

@@ -3,13 +3,12 @@
 import logging
 import shlex
 import threading
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from testbed.basics import SECOND
 from testbed.mesh.run import Run
 from testbed.scenario.model import Scenario
+from testbed.summary.run import Summary
 from testbed.views.influx.client import Client, InfluxError, Outage
 from testbed.views.influx.placement import Placement, place
 from testbed.views.influx.points import Points
@@ -26,7 +25,7 @@ class Stream:
         self._folder = folder
         self._thread: threading.Thread | None = None
         self._ended = threading.Event()
-        self._summary: Mapping[str, Any] | None = None
+        self._summary: Summary | None = None
         self._placement: Placement | None = None
         self._failure: Exception | None = None
         self._is_complete = False
@@ -36,7 +35,7 @@ class Stream:
             self._thread = threading.Thread(target=self._follow, args=[run.scenario], daemon=True)
             self._thread.start()
 
-    def finish(self, summary: Mapping[str, Any]) -> None:
+    def finish(self, summary: Summary) -> None:
         """Sends the rest, once the results are safe. An outage is a warning, and a refusal an error."""
         if self._thread is None:
             return
@@ -68,7 +67,7 @@ class Stream:
                 self._failure = error if is_last else self._failure  # before that, tables are being joined
         self._client.close()
 
-    def _send(self, points: Points, scenario: Scenario, summary: Mapping[str, Any] | None) -> None:
+    def _send(self, points: Points, scenario: Scenario, summary: Summary | None) -> None:
         if self._placement is None:
             if (warmup_s := points.warmup_s()) is None and summary is None:
                 return

@@ -5,7 +5,6 @@ import secrets
 import socket
 import threading
 import time
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -15,11 +14,12 @@ from pydantic import BaseModel, Field, FiniteFloat, TypeAdapter, ValidationError
 
 from testbed.errors import InputError
 from testbed.scenario.model import Scenario
+from testbed.summary.run import Summary
 from testbed.views.live.guard import guard
 from testbed.views.live.steering import Steering
 from testbed.views.page.digest import Digest
 from testbed.views.page.html import STATIC, plotly_script, served_page
-from testbed.views.page.report import end_s, shown_summary
+from testbed.views.page.report import final_state
 
 _REPORTS_LATE_S = 2  # nodes send their records in batches
 _SAVE_WAIT_S = 0.5
@@ -51,7 +51,7 @@ class Server:
         self.url = f"http://127.0.0.1:{self._socket.getsockname()[1]}/?token={self._token}"
         self._digest = Digest(folder, scenario)
         self._steering = steering
-        self._summary: Mapping[str, Any] | None = None
+        self._summary: Summary | None = None
         self._asked_s: float | None = None
         self._has_told_end = False
         self._has_shown_end = threading.Event()
@@ -87,8 +87,8 @@ class Server:
         self._thread.join()
         self._loop.close()
 
-    def finish(self, summary: Mapping[str, Any]) -> None:
-        self._summary = shown_summary(summary)
+    def finish(self, summary: Summary) -> None:
+        self._summary = summary
         if self._steering:
             self._steering.end()
 
@@ -111,17 +111,21 @@ class Server:
             await asyncio.wait([asyncio.wrap_future(self._steering.save_rows())], timeout=_SAVE_WAIT_S)
         if steering := self._steering:
             self._digest.scenario = steering.scenario
-        if summary := self._summary:
-            self._digest.catch_up()
-            state = self._digest.state(end_s(summary), map_at_s=at_s) | {"summary": summary}
+        if self._summary:
+            state = final_state(self._digest, self._summary, at_s)
             self._has_told_end = True
             return web.json_response(state)
         assert steering
         now_s = steering.saved_s
         self._digest.catch_up()
-        run = {"phase": steering.phase, "pace": steering.pace, "is_paused": steering.is_paused}
-        run["now_s"] = now_s - (self._digest.origin_s or 0)
-        return web.json_response(self._digest.state(now_s, _REPORTS_LATE_S, at_s) | {"run": run})
+        state = self._digest.state(now_s, _REPORTS_LATE_S, at_s)
+        state["run"] = {
+            "phase": steering.phase,
+            "pace": steering.pace,
+            "is_paused": steering.is_paused,
+            "now_s": now_s - (self._digest.origin_s or 0),
+        }
+        return web.json_response(state)
 
     async def _radios(self, request: web.Request) -> web.Response:
         asked = _Times.model_validate(dict(request.query))

@@ -2,17 +2,18 @@
 
 import os
 from pathlib import Path
-from typing import Any, get_args
+from typing import get_args
 
 import pyarrow as pa
 
 from testbed.basics import SECOND
 from testbed.errors import InputError
-from testbed.results.pieces import Pieces, measuring_starts_s
+from testbed.results.pieces import EventRow, Pieces, measuring_starts_s
 from testbed.scenario.events.model import Action
 from testbed.scenario.model import Scenario
 from testbed.views.page.frames import Radios
 from testbed.views.page.mesh_map import MeshMap
+from testbed.views.page.messages import Mark, RadioWindow, State
 from testbed.views.page.series import Series
 
 _MARKED = {"failure", *(action.key for action in get_args(Action))}
@@ -32,7 +33,7 @@ class Digest:
             name: Pieces(folder, name) for name in ("frames", "radio", "nodes", "deliveries", "tcp", "events")
         }
         self._taken = dict.fromkeys(self._pieces, 0)
-        self._events: list[dict[str, Any]] = []
+        self._events: list[EventRow] = []
         self._series = Series(scenario)
         self._radios = Radios(self._pieces["frames"], self._pieces["radio"], list(scenario.nodes))
         self._map = MeshMap(scenario, self._radios.frames)
@@ -55,7 +56,7 @@ class Digest:
                     self._radios.frames.note(rows)
         pa.default_memory_pool().release_unused()  # or each thread keeps the most that it ever read
 
-    def state(self, now_s: float, lag_s: float = 0, map_at_s: float | None = None) -> dict[str, Any]:
+    def state(self, now_s: float, lag_s: float = 0, map_at_s: float | None = None) -> State:
         """`now_s` counts from power-on. The plots stop `lag_s` before it."""
         duration_s, origin_s = self.scenario.duration_ns / SECOND, self.origin_s or 0
         until_s = 0 if self.origin_s is None else max(0, min(round(now_s - origin_s - lag_s, 6), duration_s))
@@ -72,14 +73,14 @@ class Digest:
             "map": self._map.at(origin_s + map_s - 1e-6, self.origin_s, self.scenario, self._events),
         }
 
-    def radios(self, from_s: float, to_s: float, node: str | None) -> dict[str, Any]:
+    def radios(self, from_s: float, to_s: float, node: str | None) -> RadioWindow:
         origin_s = self.origin_s or 0
         return self._radios.window(origin_s + from_s, origin_s + to_s, node, origin_s)
 
-    def next_collision(self, after_s: float) -> dict[str, Any] | None:
+    def next_collision(self, after_s: float) -> RadioWindow | None:
         return self._around(after_s, "fate", "collided")
 
-    def first_radios(self) -> dict[str, Any]:
+    def first_radios(self) -> RadioWindow:
         """The most telling moment for a start."""
         return (
             self.next_collision(0) or self._around(0, "type", "data") or self.radios(0, _FIRST_SPAN_S, None)
@@ -94,7 +95,7 @@ class Digest:
                 file.readline()
             return file.read().decode(errors="replace")
 
-    def _around(self, after_s: float, column: str, value: str) -> dict[str, Any] | None:
+    def _around(self, after_s: float, column: str, value: str) -> RadioWindow | None:
         frame = self._radios.next_frame((self.origin_s or 0) + after_s, column, value)
         if frame is None:
             return None
@@ -102,9 +103,9 @@ class Digest:
         window = self.radios(time_s - 0.3 * _FIRST_SPAN_S, time_s + 0.7 * _FIRST_SPAN_S, frame["receiver"])
         return {**window, "found_s": time_s}
 
-    def _marks(self) -> list[dict[str, Any]]:
+    def _marks(self) -> list[Mark]:
         """The latest of the scenario's events. One that names many nodes is one mark."""
-        marks: dict[tuple[object, ...], dict[str, Any]] = {}
+        marks: dict[tuple[object, ...], Mark] = {}
         origin_s = self.origin_s or 0
         for row in reversed(self._events):
             if row["event"] not in _MARKED or row["time_s"] < origin_s:
@@ -112,12 +113,17 @@ class Digest:
             key = (row["time_s"], row["event"], row["name"], row["until_s"], row["detail"])
             if key not in marks and len(marks) == _MOST_MARKS:
                 break
-            times_s = {
-                "at_s": row["time_s"] - origin_s,
-                "until_s": None if row["until_s"] is None else row["until_s"] - origin_s,
-            }
-            words = {"event": row["event"], "name": row["name"], "detail": row["detail"], "nodes": []}
-            mark = marks.setdefault(key, times_s | words)
+            mark = marks.setdefault(
+                key,
+                {
+                    "at_s": row["time_s"] - origin_s,
+                    "until_s": None if row["until_s"] is None else row["until_s"] - origin_s,
+                    "event": row["event"],
+                    "name": row["name"],
+                    "detail": row["detail"],
+                    "nodes": [],
+                },
+            )
             if row["node"]:
                 mark["nodes"].insert(0, row["node"])
         return list(reversed(marks.values()))

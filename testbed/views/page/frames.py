@@ -1,7 +1,6 @@
 """Finds the frames and the radios' states of a stretch of time, reading only the pieces that hold them."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -9,6 +8,7 @@ import pyarrow.compute as pc
 
 from testbed.results.pieces import Pieces
 from testbed.views.page.bins import numbers
+from testbed.views.page.messages import Frame, RadioWindow
 
 _BYTE_S = 32e-6  # at 250 kb/s
 _HEADER_BYTES = 6  # preamble, delimiter and length
@@ -59,16 +59,17 @@ class Radios:
         nodes, last = np.unique(numbers(rows["node"], self._known)[::-1], return_index=True)
         self._is_on[nodes] = rows["is_on"].to_numpy()[::-1][last]
 
-    def next_frame(self, from_s: float, column: str, value: str) -> dict[str, Any] | None:
+    def next_frame(self, from_s: float, column: str, value: str) -> Frame | None:
         for rows in self.frames.between(from_s, np.inf):
             rows = addressed(rows)
-            if found := rows.filter(pc.equal(rows[column], value)).slice(0, 1).to_pylist():
-                return dict(found[0])
+            found: list[Frame] = rows.filter(pc.equal(rows[column], value)).slice(0, 1).to_pylist()
+            if found:
+                return found[0]
         return None
 
-    def window(self, from_s: float, to_s: float, node: str | None, origin_s: float) -> dict[str, Any]:
+    def window(self, from_s: float, to_s: float, node: str | None, origin_s: float) -> RadioWindow:
         """What up to 16 radios did. A stretch with too many frames to draw is cut short."""
-        frames: list[dict[str, Any]] = []
+        frames: list[Frame] = []
         for rows in self.frames.between(from_s - _LONGEST_FRAME_S, to_s):
             frames += rows.slice(0, _MOST_ROWS - len(frames)).to_pylist()
             if len(frames) == _MOST_ROWS:
@@ -80,10 +81,15 @@ class Radios:
             frame["time_s"] -= origin_s
             frame["length_s"] = (frame["size_bytes"] + _HEADER_BYTES) * _BYTE_S
         on_s = [(name, a - origin_s, b - origin_s) for name, a, b in self._on_times(lanes, from_s, to_s)]
-        span_s = {"from_s": from_s - origin_s, "to_s": to_s - origin_s}
-        return {**span_s, "lanes": lanes, "frames": drawn, "on_s": on_s}
+        return {
+            "from_s": from_s - origin_s,
+            "to_s": to_s - origin_s,
+            "lanes": lanes,
+            "frames": drawn,
+            "on_s": on_s,
+        }
 
-    def _lanes(self, frames: list[dict[str, Any]], node: str | None) -> list[str]:
+    def _lanes(self, frames: list[Frame], node: str | None) -> list[str]:
         """The chosen node, those it talks to, other senders, then anyone."""
         ends = [(frame["sender"], frame["receiver"]) for frame in frames]
         talks = [(frame["sender"], frame["receiver"]) for frame in frames if frame["fate"] == "collided"]

@@ -5,9 +5,10 @@ import gzip
 from functools import cache
 from importlib.metadata import distribution
 from pathlib import Path
-from typing import Any
 
 import jinja2
+
+from testbed.views.page.messages import Snapshot
 
 STATIC = Path(__file__).with_name("static")
 SCRIPTS = ("common.js", "charts.js", "map.js", "radios.js", "tables.js", "page.js")
@@ -22,10 +23,10 @@ def served_page(name: str, token: str) -> str:
     return _render(name=name, token=token, scripts=(*SCRIPTS, "controls.js", "served.js"), snapshot=None)
 
 
-def standalone_page(name: str, snapshot: dict[str, Any]) -> str:
+def standalone_page(name: str, snapshot: Snapshot) -> str:
     return _render(
         name=name,
-        outcome=snapshot["state"]["summary"]["outcome"],
+        heading=snapshot["state"]["heading"],
         scripts=(*SCRIPTS, "report.js"),
         snapshot=snapshot,
         plotly=_packed_plotly(),

@@ -9,10 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from testbed.basics import SECOND
+from testbed.results.pieces import EventRow
 from testbed.scenario.events import model as event_model
 from testbed.scenario.model import Scenario
 from testbed.views.page.bins import numbers
 from testbed.views.page.frames import Indexed, addressed
+from testbed.views.page.messages import Interferer, Map, MapNode
 
 _LINK_SPAN_S = (20, 240)  # long enough for a sleepy node's poll, within these bounds
 _MOST_LINKS = 300  # more would hide the nodes
@@ -30,14 +32,14 @@ class MeshMap:
         self._span_s = float(np.clip(1.1 * max(polls_s, default=0), *_LINK_SPAN_S))
 
     def at(
-        self, time_s: float, origin_s: float | None, scenario: Scenario, events: Sequence[dict[str, Any]]
-    ) -> dict[str, Any]:
+        self, time_s: float, origin_s: float | None, scenario: Scenario, events: Sequence[EventRow]
+    ) -> Map:
         """`time_s` counts from power-on, as do the rows of the events table."""
         roles: dict[str, str] = {}
         for row in events:
-            if row["time_s"] <= time_s and row["event"] in ("role", "boot"):
+            if row["time_s"] <= time_s and row["node"] and row["event"] in ("role", "boot"):
                 roles[row["node"]] = row["detail"] or "disabled"
-        places, off, interferers = dict(self._places), set[str](), []
+        places, off, interferers = dict(self._places), set[str](), list[Interferer]()
         for start_ns, event in sorted(_begun(scenario, time_s, origin_s), key=lambda begun: begun[0]):
             since_ns = (time_s - (origin_s or 0)) * SECOND - start_ns
             lasts = event.for_ns is None or since_ns < event.for_ns
@@ -52,7 +54,7 @@ class MeshMap:
                     interferers.append({"kind": action.key, "place": action.placement.position_m})
                 case event_model.Noise() if lasts:
                     interferers.append({"kind": action.key, "place": None})
-        nodes = [
+        nodes: list[MapNode] = [
             {"name": name, "place": places[name], "state": _state(scenario, name, roles, off)}
             for name in self._names
         ]

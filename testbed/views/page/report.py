@@ -1,40 +1,39 @@
 """report.html: the page of a finished run, with its data and its scripts, in one file."""
 
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from testbed.scenario.model import Scenario
+from testbed.summary.run import Status, Summary
 from testbed.views.page.digest import Digest
 from testbed.views.page.html import standalone_page
+from testbed.views.page.messages import Heading, State
 
 
-def end_s(summary: Mapping[str, Any]) -> float:
-    """How far measuring, or else the warm-up, got from power-on."""
-    return float((summary["warmup_s"] or 0) + (summary["simulated_s"] or 0))
-
-
-def shown_summary(summary: Mapping[str, Any]) -> dict[str, Any]:
+def final_state(digest: Digest, summary: Summary, map_at_s: float | None = None) -> State:
     """A report gets passed around, so it leaves out the network's key."""
-    flows = {name: {**flow, "members": None} for name, flow in summary["flows"].items()}
-    return {**summary, "flows": flows, "network_key": None, "outcome": _outcome(summary)}
-
-
-def _outcome(summary: Mapping[str, Any]) -> dict[str, str]:
-    """The page's heading, and the style that colours it."""
-    status, verdicts = summary["status"], [expectation["passed"] for expectation in summary["expectations"]]
-    if status != "completed":
-        words = "the run failed" if status == "failed" else status
-        return {"kind": "unfinished", "words": f"{words}, expectations not judged" if verdicts else words}
-    noun = "expectation" if len(verdicts) == 1 else "expectations"
-    if missed := sum(not verdict for verdict in verdicts):
-        return {"kind": "missed", "words": f"{missed} of {len(verdicts)} {noun} failed"}
-    return {"kind": "met", "words": f"completed, {len(verdicts)} {noun} passed" if verdicts else "completed"}
-
-
-def write_report(folder: Path, scenario: Scenario, summary: Mapping[str, Any]) -> None:
-    digest = Digest(folder, scenario)
+    flows = {name: flow.model_copy(update={"members": None}) for name, flow in summary.flows.items()}
     digest.catch_up()
-    state = digest.state(end_s(summary)) | {"summary": shown_summary(summary)}
+    state = digest.state(summary.end_s, map_at_s=map_at_s)
+    state["summary"] = summary.model_copy(update={"flows": flows, "network_key": None}).model_dump(
+        mode="json"
+    )
+    state["heading"] = _heading(summary)
+    return state
+
+
+def _heading(summary: Summary) -> Heading:
+    count = len(summary.expectations)
+    if not summary.is_complete:
+        words = "the run failed" if summary.status == Status.FAILED else summary.status.value
+        return {"kind": "unfinished", "words": f"{words}, expectations not judged" if count else words}
+    noun = "expectation" if count == 1 else "expectations"
+    if summary.missed:
+        return {"kind": "missed", "words": f"{len(summary.missed)} of {count} {noun} failed"}
+    return {"kind": "met", "words": f"completed, {count} {noun} passed" if count else "completed"}
+
+
+def write_report(folder: Path, scenario: Scenario, summary: Summary) -> None:
+    digest = Digest(folder, scenario)
+    state = final_state(digest, summary)
     page = standalone_page(folder.resolve().name, {"state": state, "radios": digest.first_radios()})
     (folder / "report.html").write_text(page, encoding="utf-8")

@@ -1,7 +1,5 @@
 """The page's plots over time. Times count from the start of measuring."""
 
-from typing import Any
-
 import numpy as np
 import pyarrow as pa
 
@@ -9,6 +7,7 @@ from testbed.basics import SECOND
 from testbed.scenario.model import Periodic, Scenario
 from testbed.views.page.bins import Array, Bins, listed, numbers
 from testbed.views.page.frames import addressed
+from testbed.views.page.messages import Plot
 from testbed.wire.link import Fate
 
 _MOST_FLOWS = 24
@@ -57,8 +56,8 @@ class Series:
                 causes = numbers(rows["fate"], pa.array(_CAUSES))
                 self._bins["lost_frames"].add(causes, times_s, np.ones(len(rows)))
 
-    def plots(self, until_s: float) -> dict[str, Any]:
-        plots = {}
+    def plots(self, until_s: float) -> dict[str, Plot]:
+        plots: dict[str, Plot] = {}
         for name, bins in self._bins.items():
             is_rate = name in ("goodput_kbps", "lost_frames")
             values = bins.rates(until_s) if is_rate else bins.means(until_s)

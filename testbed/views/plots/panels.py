@@ -1,6 +1,6 @@
 """The usual plots of one run, as panels over one time axis."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from testbed.errors import InputError
 from testbed.scenario.events.forms import EventForm
 from testbed.scenario.syntax.spelling import unknown
+from testbed.summary.run import Summary
 
 _MOST_LINES = 10  # the colours repeat after that
 _MOST_EVENTS = 50
@@ -42,7 +43,7 @@ _PANELS = {
 
 def draw_run(
     figure: Figure,
-    summary: Mapping[str, Any],
+    summary: Summary,
     tables: Mapping[str, pd.DataFrame],
     kinds: Sequence[str],
     chosen: Mapping[str, Sequence[str] | None],
@@ -52,12 +53,13 @@ def draw_run(
         if kind not in _PANELS:
             raise InputError(unknown("plot", kind, _PANELS))
     only = {by: [names] if isinstance(names, str) else names for by, names in chosen.items() if names}
+    known: dict[str, Collection[str]] = {"flow": summary.flows, "node": summary.nodes}
     for by, names in only.items():
-        if strangers := [name for name in names if name not in summary[f"{by}s"]]:
-            raise InputError(unknown(by, strangers[0], summary[f"{by}s"]))
-    if not summary.get("simulated_s"):
+        if strangers := [name for name in names if name not in known[by]]:
+            raise InputError(unknown(by, strangers[0], known[by]))
+    if not summary.simulated_s:
         raise InputError("there is nothing to plot: the run ended before measuring began")
-    start_s, span_s = summary["warmup_s"], summary["simulated_s"]
+    start_s, span_s = summary.warmup_s or 0, summary.simulated_s
     drawn = {kind: _lines(_PANELS[kind], tables, only, start_s, span_s) for kind in kinds or _PANELS}
     drawn = {kind: lines for kind, lines in drawn.items() if lines or kinds}
     figure.set_size_inches(10, 0.8 + _PANEL_HEIGHT_INCHES * len(drawn))

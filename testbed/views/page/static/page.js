@@ -1,10 +1,10 @@
 // Shows one state of a run.
 "use strict";
 
-function describeRun({ run, summary, duration_s }) {
+function describeRun({ run, summary, heading, duration_s }) {
   if (summary) {
     const speed = summary.wall_s ? ` at ${rounded(summary.simulated_s / summary.wall_s)} × real time` : "";
-    return `${summary.outcome.words} · ${seconds(summary.simulated_s ?? 0)} measured${speed} · seed ${summary.seed}`;
+    return `${heading.words} · ${seconds(summary.simulated_s ?? 0)} measured${speed} · seed ${summary.seed}`;
   }
   if (run.phase !== "measuring") return `${run.phase} · ${seconds(run.now_s)}`;
   return `${run.is_paused ? "paused" : "measuring"} · ${seconds(run.now_s)} of ${seconds(duration_s)}`;
@@ -16,5 +16,5 @@ async function show(state) {
   await drawMap(state);
   await drawCharts(state);
   byId("status").textContent = describeRun(state);
-  document.querySelector("header").className = state.summary?.outcome.kind ?? "";
+  document.querySelector("header").className = state.heading?.kind ?? "";
 }

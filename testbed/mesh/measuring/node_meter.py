@@ -2,19 +2,19 @@
 
 import math
 from collections import Counter
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
 from testbed.basics import SECOND
 from testbed.energy.charge import ChargeMeter, current_ua, radio_current_ua
-from testbed.mesh.measuring.batteries import Batteries
+from testbed.mesh.measuring.batteries import Batteries, Lives
 from testbed.mesh.network import Network
 from testbed.results.tables import Tables
 from testbed.simulation.identity import eui64
 from testbed.simulation.usage import Usage, Values
-
-_COUNTS = ("queue_drops", "role_changes", "parent_changes")
+from testbed.summary.nodes import NodeFigures
 
 
 class _Mark(NamedTuple):
@@ -34,12 +34,13 @@ class _Span(NamedTuple):
     link_retries: list[int]
 
 
-class NodeFigures:
+class NodeMeter:
     def __init__(self, mesh: Network, tables: Tables) -> None:
         self._mesh = mesh
         self._tables = tables
         self._simulation = mesh.simulation
         self._names = mesh.simulation.names
+        self._numbers = {name: number for number, name in enumerate(self._names)}
         self._meter = ChargeMeter([mesh.simulation.scenario.nodes[name] for name in self._names])
         self.batteries = Batteries(mesh, self._meter)
         self._first: _Mark | None = None
@@ -71,32 +72,32 @@ class NodeFigures:
         if self._last:
             self.batteries.take_reading(self._last.usage)
 
-    def summary(self) -> dict[str, Any]:
+    def figures(self, names: Iterable[str], lives: Lives) -> dict[str, NodeFigures]:
         first, last = self._first, self._last
         span = self._span(first, last) if first and last and last is not first else None
-        lives_days = self.batteries.lives_days()
         figures = {}
-        for number, name in enumerate(self._names):
+        for name in names:
+            number = self._numbers[name]
+            counts = (first.counts[number], last.counts[number]) if first and last else (None, None)
             stack = self._mesh.thread_nodes.get(name)
             joined_ns = stack.joined_ns if stack else self._mesh.log_reader.ready_ns.get(name)
-            figures[name] = {
-                "radio_duty_cycle": _measured(min(span.rx[number] + span.tx[number], 1.0)) if span else None,
-                "cpu_duty_cycle": _measured(span.cpu[number]) if span else None,
-                "current_ua": _measured(span.current_ua[number]) if span else None,
-                "radio_current_ua": _measured(span.radio_ua[number]) if span else None,
-                "battery_life_days": lives_days.get(name),
-                "joined_s": None if joined_ns is None else joined_ns / SECOND,
-                "link_retries": span.link_retries[number] if span else None,
-                **{
-                    key: _gained(key, first.counts[number], last.counts[number]) if first and last else None
-                    for key in _COUNTS
-                },
-                "flash_bytes": self._simulation.flash_bytes(name),
-                "peak_ram_bytes": self._ram_bytes.get(number),
-                "role": self._role(name),
-                "eui64": eui64(self._simulation.scenario, name).to_bytes(8).hex(":"),
-            }
-        return {name: figures[name] for name in self._simulation.scenario.nodes}
+            figures[name] = NodeFigures(
+                radio_duty_cycle=_measured(min(span.rx[number] + span.tx[number], 1.0)) if span else None,
+                cpu_duty_cycle=_measured(span.cpu[number]) if span else None,
+                current_ua=_measured(span.current_ua[number]) if span else None,
+                radio_current_ua=_measured(span.radio_ua[number]) if span else None,
+                battery_life_days=lives.days.get(name),
+                joined_s=None if joined_ns is None else joined_ns / SECOND,
+                link_retries=span.link_retries[number] if span else None,
+                queue_drops=_gained("queue_drops", *counts),
+                role_changes=_gained("role_changes", *counts),
+                parent_changes=_gained("parent_changes", *counts),
+                flash_bytes=self._simulation.flash_bytes(name),
+                peak_ram_bytes=self._ram_bytes.get(number),
+                role=self._role(name),
+                eui64=eui64(self._simulation.scenario, name).to_bytes(8).hex(":"),
+            )
+        return figures
 
     def _mark(self, usage: Usage) -> _Mark:
         stacks = self._mesh.thread_nodes
