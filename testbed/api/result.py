@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from testbed.compare.outcomes import is_sweep
 from testbed.errors import InputError
 from testbed.results.reading import read_summary, read_table, table_paths
 from testbed.scenario.syntax.spelling import unknown
 from testbed.summary.section import Section
-from testbed.sweep.outcomes import is_sweep
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from testbed.api.result import Result
+from testbed.compare.means import choose_figures, means_table
+from testbed.compare.outcomes import MANIFEST, is_sweep, points_table, read_outcomes
 from testbed.errors import InputError
-from testbed.sweep.means import choose_figures, means_table
-from testbed.sweep.outcomes import MANIFEST, is_sweep, points_table, read_outcomes
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -37,8 +37,8 @@ class SweepResult:
             figures: Key paths into the summary, such as `flows.*.segment_loss`. By default, the main ones.
             path: Also saves the figure, as .png, .svg or .pdf.
         """
-        from testbed.sweep.plot import draw_means
         from testbed.views.plots.canvas import canvas  # Matplotlib is slow to load
+        from testbed.views.plots.means import draw_means
 
         with canvas(path) as figure:
             draw_means(figure, {"all seeds": self._outcomes}, choose_figures(self._outcomes, figures))

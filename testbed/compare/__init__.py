@@ -1,1 +1,1 @@
-"""Sets runs or sweeps side by side, and judges the change between two."""
+"""Sets runs side by side: a sweep's points, their means over seeds, and the change between two sets."""

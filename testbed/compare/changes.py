@@ -4,8 +4,8 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from testbed.sweep.means import Estimate, estimate, measured, over_seeds
-from testbed.sweep.outcomes import Case, Outcome, by_case
+from testbed.compare.means import Estimate, estimate, measured, over_seeds
+from testbed.compare.outcomes import Case, Outcome, by_case
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from testbed.compare.changes import Change, align, change_of
+from testbed.compare.means import matching
+from testbed.compare.outcomes import Case, Outcome, figure_names
 from testbed.errors import InputError
 from testbed.scenario.model import Bounds
 from testbed.scenario.schema.written import BoundsForm
 from testbed.scenario.syntax.yaml_reader import read_file
-from testbed.sweep.means import matching
-from testbed.sweep.outcomes import Case, Outcome, figure_names
 
 _ROUNDING = 1e-12  # a change of exactly the limit passes
 

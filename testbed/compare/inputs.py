@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from testbed.compare.outcomes import Outcome
 from testbed.results.inputs import INPUTS, KEY_DIGITS
-from testbed.sweep.outcomes import Outcome
 
 # What a run or a sweep puts before an input's own name.
 _PLACE = re.compile(rf"^(\.\./{INPUTS}/[0-9a-f]{{{KEY_DIGITS}}}|{INPUTS}(/\d+(?=/))?)/")

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from testbed.compare.outcomes import MANIFEST, ListedPoint, Manifest
 from testbed.errors import InputError
 from testbed.results.folder import LOCK, locked, write_summary
 from testbed.results.inputs import INPUTS, Input, digests_below
@@ -17,7 +18,6 @@ from testbed.scenario import dump_scenario
 from testbed.summary.run import FORMAT, Status, Summary
 from testbed.sweep.answers import Answer, Failure
 from testbed.sweep.jobs import SUPERSEDED, Job
-from testbed.sweep.outcomes import MANIFEST, ListedPoint, Manifest
 from testbed.sweep.packing import unpack
 
 

@@ -18,8 +18,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from distributed import Client, Future, KilledWorker
-from matplotlib.figure import Figure
 
+from testbed.compare.means import choose_figures, means_table
+from testbed.compare.outcomes import Outcome, points_table, read_outcomes
 from testbed.errors import InputError, RunError
 from testbed.mesh.interruption import deferred_interrupts
 from testbed.results.export import write_csv
@@ -31,11 +32,10 @@ from testbed.sweep.answers import Answer, Failure
 from testbed.sweep.cluster import connect
 from testbed.sweep.folder import SweepFolder
 from testbed.sweep.jobs import SUPERSEDED, Job, make_jobs, software
-from testbed.sweep.means import choose_figures, means_table
-from testbed.sweep.outcomes import Outcome, points_table, read_outcomes
 from testbed.sweep.packing import pack
-from testbed.sweep.plot import draw_means, save_figure
 from testbed.sweep.worker import run_point
+from testbed.views.plots.canvas import canvas
+from testbed.views.plots.means import draw_means
 
 log = logging.getLogger("testbed")
 
@@ -189,6 +189,5 @@ def _save_tables(out: Path) -> float:
 def _save_plot(out: Path, outcomes: Sequence[Outcome]) -> None:
     (out / "sweep.png").unlink(missing_ok=True)
     if figures := choose_figures(outcomes):
-        canvas = Figure(layout="constrained")
-        draw_means(canvas, {"all seeds": outcomes}, figures)
-        save_figure(canvas, out / "sweep.png")
+        with canvas(out / "sweep.png") as figure:
+            draw_means(figure, {"all seeds": outcomes}, figures)

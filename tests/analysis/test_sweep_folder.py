@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from testbed.compare.outcomes import read_outcomes
 from testbed.errors import InputError
 from testbed.results.inputs import digests_below, snapshot
 from testbed.scenario import load_scenario, scenario_from_mapping
@@ -17,7 +18,6 @@ from testbed.sweep import jobs
 from testbed.sweep.answers import Failure
 from testbed.sweep.folder import SweepFolder
 from testbed.sweep.jobs import make_jobs, name_points
-from testbed.sweep.outcomes import read_outcomes
 from testbed.sweep.packing import keep_on_worker, pack
 
 

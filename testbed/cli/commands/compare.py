@@ -12,7 +12,7 @@ from testbed.scenario.sweep import describe_labels
 
 if TYPE_CHECKING:
     from testbed.compare.gate import Verdict
-    from testbed.sweep.outcomes import Outcome
+    from testbed.compare.outcomes import Outcome
 
 _MOST_NODES = 20
 _NODE_FIGURES = ("nodes.*.radio_duty_cycle", "nodes.*.cpu_duty_cycle", "nodes.*.current_ua")
@@ -30,8 +30,8 @@ def compare(folders: tuple[Path, ...], checks: bool, patterns: tuple[str, ...], 
     if len(folders) < 2 or (checks and len(folders) > 2):
         raise InputError("--check takes two folders, OLD and NEW" if checks else "name two folders or more")
     from testbed.compare.gate import judge  # slow to load
-    from testbed.sweep.means import choose_figures
-    from testbed.sweep.outcomes import read_outcomes
+    from testbed.compare.means import choose_figures
+    from testbed.compare.outcomes import read_outcomes
 
     sides = [read_outcomes(folder) for folder in folders]
     runs = [run for side in sides for run in side]
@@ -45,20 +45,18 @@ def compare(folders: tuple[Path, ...], checks: bool, patterns: tuple[str, ...], 
         if left_out := sum(not run.summary.is_complete for run in side):
             click.echo(f"warning: {left_out} of the {len(side)} runs in {title} did not complete", err=True)
     if plot:
-        from matplotlib.figure import Figure
+        from testbed.views.plots.canvas import canvas
+        from testbed.views.plots.means import draw_means
 
-        from testbed.sweep.plot import draw_means, save_figure
-
-        canvas = Figure(layout="constrained")
-        draw_means(canvas, dict(zip(titles, sides, strict=True)), figures)
-        save_figure(canvas, plot)
+        with canvas(plot) as figure:
+            draw_means(figure, dict(zip(titles, sides, strict=True)), figures)
     _print_verdicts(verdicts)
     return int(not all(verdict.passed for verdict in verdicts))
 
 
 def _node_figures(runs: Sequence["Outcome"], shown: Sequence[str]) -> list[str]:
-    from testbed.sweep.means import matching
-    from testbed.sweep.outcomes import figure_names
+    from testbed.compare.means import matching
+    from testbed.compare.outcomes import figure_names
 
     names = [name for name in figure_names(runs) if name not in shown]
     found = [matching(pattern, names) for pattern in _NODE_FIGURES]

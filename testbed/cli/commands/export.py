@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING
 import click
 
 from testbed.errors import InputError
+from testbed.views.influx import GRAFANA
 
 if TYPE_CHECKING:
+    from testbed.compare.outcomes import Outcome
     from testbed.results.export import LabelledRun
-    from testbed.sweep.outcomes import Outcome
 
 
 @click.command()
@@ -18,11 +19,11 @@ if TYPE_CHECKING:
 @click.option("--format", "kind", type=click.Choice(["csv", "parquet", "influx"]), default="csv")
 @click.option("--out", metavar="PATH", required=True, help="A folder; for influx, a file or InfluxDB's URL.")
 @click.option("--overwrite", is_flag=True, help="Replace the files of an earlier export.")
-@click.option("--grafana", metavar="URL", default="http://127.0.0.1:3000", help="For the link to the run.")
+@click.option("--grafana", metavar="URL", default=GRAFANA, help="For the link to the run.")
 def export(folder: Path, kind: str, out: str, overwrite: bool, grafana: str) -> None:
     """Write the tables of a run, or of all points of a sweep, for other tools."""
+    from testbed.compare.outcomes import is_sweep, read_outcomes
     from testbed.results.export import export_tables  # slow to load
-    from testbed.sweep.outcomes import is_sweep, read_outcomes
 
     outcomes = read_outcomes(folder)
     if kind != "influx":

@@ -13,6 +13,7 @@ from testbed.results.junit import write_junit
 from testbed.scenario import load_scenario
 from testbed.scenario.schema.boards import with_bench
 from testbed.summary.run import Status
+from testbed.views.influx import GRAFANA
 
 
 @click.command()
@@ -35,7 +36,7 @@ from testbed.summary.run import Status
 @click.option(
     "--grafana",
     metavar="URL",
-    default="http://127.0.0.1:3000",
+    default=GRAFANA,
     help="Grafana, for the link that --influx prints.",
 )
 @click.option("--junit", type=click.Path(dir_okay=False, path_type=Path), help="Write `expect` as JUnit XML.")

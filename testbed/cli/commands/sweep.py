@@ -18,7 +18,7 @@ from testbed.scenario.sweep import describe_labels, load_points
 from testbed.summary.run import Status
 
 if TYPE_CHECKING:
-    from testbed.sweep.outcomes import Outcome
+    from testbed.compare.outcomes import Outcome
 
 _FIGURES_SHOWN = 3
 _CASES_SHOWN = 60
@@ -86,8 +86,8 @@ def _progress_bar(total: int) -> Iterator[Callable[[int, "Outcome | None"], None
 
 
 def _print_means(outcomes: Sequence["Outcome"]) -> None:
-    from testbed.sweep.means import choose_figures, over_seeds
-    from testbed.sweep.outcomes import by_case
+    from testbed.compare.means import choose_figures, over_seeds
+    from testbed.compare.outcomes import by_case
 
     figures = choose_figures(outcomes)[:_FIGURES_SHOWN]
     cases = by_case(outcomes)

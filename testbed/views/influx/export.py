@@ -12,8 +12,9 @@ from ruamel.yaml.error import YAMLError
 
 from testbed.errors import InputError
 from testbed.results.reading import read_summary
+from testbed.views.influx import GRAFANA
 from testbed.views.influx.client import Client
-from testbed.views.influx.placement import GRAFANA, Placement, place
+from testbed.views.influx.placement import Placement, place
 from testbed.views.influx.points import Points
 
 _LOG = logging.getLogger(__name__)

@@ -19,8 +19,6 @@ from testbed.results.folder import read_label
 from testbed.views.influx.client import Client
 from testbed.views.influx.lines import to_lines
 
-GRAFANA = "http://127.0.0.1:3000"
-
 _SHORTEST_RETENTION_S = 3600  # that InfluxDB allows
 _GAP_S = 600  # for the drain, which follows the measured time
 _USABLE_SHARE = 0.5  # of a retention period, so that points are not about to expire when they arrive

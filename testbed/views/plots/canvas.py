@@ -1,24 +1,30 @@
-"""The figure that a plot of the API is drawn on."""
+"""The figure that a plot is drawn on."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
-from pathlib import Path
 
-from matplotlib import pyplot
 from matplotlib.figure import Figure
 
-from testbed.sweep.plot import save_figure
+from testbed.errors import InputError
 
 
 @contextmanager
 def canvas(path: str | PathLike[str] | None) -> Iterator[Figure]:
-    """With no path it is pyplot's, so that a notebook or `pyplot.show()` shows it."""
-    figure = pyplot.figure(layout="constrained") if path is None else Figure(layout="constrained")
+    """It is saved to `path`. With none it is pyplot's, so that a notebook or `pyplot.show()` shows it."""
+    if path is None:
+        from matplotlib import pyplot  # slow to load
+
+        figure = pyplot.figure(layout="constrained")
+        try:
+            yield figure
+        except BaseException:
+            pyplot.close(figure)
+            raise
+        return
+    figure = Figure(layout="constrained")
+    yield figure
     try:
-        yield figure
-    except BaseException:
-        pyplot.close(figure)
-        raise
-    if path is not None:
-        save_figure(figure, Path(path))
+        figure.savefig(path)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot write the plot to {path}: {error}") from error

@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 import pandas as pd
 from scipy.special import stdtrit
 
+from testbed.compare.outcomes import Outcome, by_case, figure_names, label_columns
 from testbed.errors import InputError
 from testbed.scenario.syntax.spelling import unknown
 from testbed.summary.run import measure_of
-from testbed.sweep.outcomes import Outcome, by_case, figure_names, label_columns
 
 _CONFIDENCE = 0.95
 _COLUMNS = ("figure", "seeds", "mean", "ci95_low", "ci95_high")

@@ -3,15 +3,14 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from testbed.compare.means import over_seeds
+from testbed.compare.outcomes import Outcome, by_case
 from testbed.errors import InputError
 from testbed.scenario.syntax.units import TIME
-from testbed.sweep.means import over_seeds
-from testbed.sweep.outcomes import Outcome, by_case
 
 MOST_PANELS = 12
 
@@ -48,13 +47,6 @@ def draw_means(canvas: Figure, sides: Mapping[str, Sequence[Outcome]], figures: 
         titles = [_literal(title) for title in lines]
         handles = [bars[0] for bars in canvas.axes[0].containers]
         canvas.legend(handles, titles, loc="outside lower center", ncols=2, frameon=False)
-
-
-def save_figure(canvas: Figure, path: Path) -> None:
-    try:
-        canvas.savefig(path)
-    except (OSError, ValueError) as error:
-        raise InputError(f"cannot write the plot to {path}: {error}") from error
 
 
 def _draw_panel(
