@@ -8,7 +8,7 @@ file(GLOB sources *.cc channel/*.cc server/*.cc sync/*.cc)
 
 # The server runs the nodes' workloads.
 set(nodes ${PROJECT_SOURCE_DIR}/../../nodes)
-file(GLOB workloads ${nodes}/workloads/*/*.c ${nodes}/console/*.c ${nodes}/support/*.c)
+file(GLOB workloads ${nodes}/workloads/*.c ${nodes}/workloads/*/*.c ${nodes}/console/*.c ${nodes}/support/*.c)
 add_executable(air ${sources} ${workloads})
 target_link_options(air PRIVATE -Wl,--gc-sections)
 target_compile_options(air PRIVATE -O2 -ffunction-sections -Wall -Wextra -Wshadow -Werror)

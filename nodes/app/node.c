@@ -15,7 +15,7 @@
 #include "openthread/port.h"
 #include "platforms/platform.h"
 #include "support/timers.h"
-#include "workloads/core/flows.h"
+#include "workloads/start.h"
 
 static otInstance *instance;
 
@@ -69,9 +69,9 @@ static otError run_command(uint8_t kind, const void *body, size_t size) {
     case KIND_START_THREAD:
         return mesh_start(instance);
     case KIND_START_FLOW:
-        return size == sizeof(start_flow_t) ? flows_start(body) : OT_ERROR_PARSE;
+        return size == sizeof(start_flow_t) ? start_flow(body) : OT_ERROR_PARSE;
     case KIND_SERVE_PAGE:
-        return flows_serve_page(body, size);
+        return start_page(body, size);
     case KIND_DROP_PACKETS:
         return size == sizeof(drop_packets_t) ? forwarding_add_loss(body) : OT_ERROR_PARSE;
     case KIND_PROVIDE:

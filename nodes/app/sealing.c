@@ -6,8 +6,8 @@
 #include "console/records.h"
 #include "jedi/sensor.h"
 #include "workloads/core/message.h"
-#include "workloads/core/notes.h"
 #include "workloads/core/source.h"
+#include "workloads/notes.h"
 
 #define RETRY_US 1000000
 #define COUNT(array) (sizeof(array) / sizeof *(array))

@@ -2,16 +2,9 @@
 #pragma once
 
 #include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+
+#include "console/commands.h"
 
 void console_service(void);
 /* Lets the receiver turn off between inputs. */
 void console_allow_sleep(bool allowed);
-
-/* As OpenThread numbers its errors. */
-enum { COMMAND_DONE = 0, COMMAND_NO_ROOM = 3, COMMAND_INVALID = 7, COMMAND_UNKNOWN = 35 };
-
-/* The application defines these. A command returns 0, or the error for its answer. */
-void console_on_line(char *line);
-uint8_t console_on_command(uint8_t kind, const void *body, size_t size);

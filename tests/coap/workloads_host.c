@@ -11,7 +11,9 @@
 
 #include "console/console.h"
 #include "console/records.h"
-#include "workloads/core/notes.h"
+#include "workloads/core/transport.h"
+#include "workloads/notes.h"
+#include "workloads/start.h"
 
 struct net_udp {
     uint16_t port;
@@ -89,13 +91,11 @@ void net_expect_answer(uint64_t) {}
 
 void net_send_echo(const net_peer_t *, uint16_t, const uint8_t *, size_t) {}
 
-bool stream_client_start(flow_t *) {
-    return false;
-}
-
-bool stream_server_start(flow_t *flow) {
+static bool accept_page(flow_t *flow) {
     return flow->page;
 }
+
+TRANSPORT(.number = TRANSPORT_HTTP, .start_target = accept_page)
 
 static void run_until(uint64_t until_us) {
     for (timers_set_alarm(); alarm_us <= until_us; timers_set_alarm()) {
@@ -126,9 +126,9 @@ int main(void) {
             bytes[index] = (uint8_t)strtoul((char[]){hex[2 * index], hex[2 * index + 1], 0}, NULL, 16);
         }
         if (!strcmp(command, "flow")) {
-            assert(flows_start((start_flow_t *)bytes) == COMMAND_DONE);
+            assert(start_flow((start_flow_t *)bytes) == COMMAND_DONE);
         } else if (!strcmp(command, "page")) {
-            assert(flows_serve_page(bytes, count) == COMMAND_DONE);
+            assert(start_page(bytes, count) == COMMAND_DONE);
         } else if (!strcmp(command, "note")) {
             notes_send(&note, flows_find((unsigned)number), memcpy(net_take_memory(count), bytes, count),
                        count, 0);

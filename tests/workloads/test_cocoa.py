@@ -11,7 +11,7 @@ from support.runs import ROOT
 def library(tmp_path_factory):
     path = tmp_path_factory.mktemp("cocoa") / "cocoa.so"
     subprocess.run(
-        ["gcc", "-shared", "-fPIC", "-I.", "workloads/transports/cocoa.c", "-o", path],
+        ["gcc", "-shared", "-fPIC", "-I.", "workloads/protocols/cocoa_rto.c", "-o", path],
         cwd=ROOT / "nodes",
         check=True,
     )

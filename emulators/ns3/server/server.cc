@@ -12,7 +12,8 @@
 extern "C" {
 #include "console/console.h"
 #include "console/records.h"
-#include "workloads/core/notes.h"
+#include "workloads/notes.h"
+#include "workloads/start.h"
 }
 
 namespace {
@@ -190,7 +191,7 @@ void notes_on_block(flow_t* flow, uint16_t note, uint8_t block, bool has_more, c
 
 uint8_t console_on_command(uint8_t kind, const void* body, size_t size) {
     if (kind == KIND_START_FLOW && size == sizeof(start_flow_t)) {
-        return flows_start(static_cast<const start_flow_t*>(body));
+        return start_flow(static_cast<const start_flow_t*>(body));
     }
     if (kind == KIND_SEND_NOTE && size >= sizeof(send_note_t)) {
         return SendNote(*static_cast<const send_note_t*>(body),

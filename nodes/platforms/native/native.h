@@ -18,6 +18,13 @@ extern uint64_t now_ns;
 
 void schedule(event_t event, uint64_t at_ns);
 
+void native_boot(const native_host_t *new_host, uint64_t at_ns);
+void native_type(uint64_t at_ns, const uint8_t *bytes, size_t count);
+uint64_t native_next_ns(void);
+/* Moves the clock to the next event. */
+event_t native_take_event(void);
+void native_serve(void);
+
 void phy_on_event(void);
 void phy_frame_start(uint64_t start_ns, float rssi_dbm, const uint8_t *psdu, size_t length);
 void phy_frame_end(bool intact);

@@ -3,10 +3,9 @@
 #include <assert.h>
 #include <string.h>
 
-#include "console/console.h"
+#include "console/commands.h"
 #include "console_messages.h"
 #include "platforms/native/native.h"
-#include "platforms/phy.h"
 
 static_assert(2 * PLATFORM_FLASH_BANK_BYTES == NATIVE_FLASH_BYTES, "the host keeps both banks");
 
@@ -39,11 +38,18 @@ static event_t next_event(void) {
     return next;
 }
 
-static uint64_t next_ns(void) {
+uint64_t native_next_ns(void) {
     return due_ns[next_event()];
 }
 
-static void serve(void) {
+event_t native_take_event(void) {
+    event_t event = next_event();
+    now_ns = due_ns[event];
+    due_ns[event] = NATIVE_NEVER_NS;
+    return event;
+}
+
+void native_serve(void) {
     static bool started;
     if (now_ns < busy_until_ns) {
         schedule(EVENT_SERVICE, busy_until_ns);
@@ -61,21 +67,7 @@ static void serve(void) {
     }
 }
 
-static void run_next(void) {
-    void (*const handlers[EVENTS])(void) = {
-        [EVENT_RADIO] = phy_on_event,
-        [EVENT_PHY_TIMER] = phy_on_timer,
-        [EVENT_FRAME_PREPARED] = on_frame_prepared,
-        [EVENT_ALARM] = platform_request_service,
-        [EVENT_SERVICE] = serve,
-    };
-    event_t event = next_event();
-    now_ns = due_ns[event];
-    due_ns[event] = NATIVE_NEVER_NS;
-    handlers[event]();
-}
-
-static void boot(const native_host_t *new_host, uint64_t at_ns) {
+void native_boot(const native_host_t *new_host, uint64_t at_ns) {
     host = new_host;
     boot_ns = now_ns = at_ns;
     for (event_t event = 0; event < EVENTS; event++) {
@@ -84,19 +76,13 @@ static void boot(const native_host_t *new_host, uint64_t at_ns) {
     platform_request_service();
 }
 
-static void type(uint64_t at_ns, const uint8_t *bytes, size_t count) {
+void native_type(uint64_t at_ns, const uint8_t *bytes, size_t count) {
     now_ns = at_ns;
     console_is_open = true;
     while (count--) {
         input[arrived++ % sizeof input] = *bytes++;
     }
     platform_request_service();
-}
-
-const native_node_t *native_entry(void) {
-    static const native_node_t node = {boot,          next_ns,      run_next, phy_frame_start,
-                                       phy_frame_end, phy_measured, type};
-    return &node;
 }
 
 uint64_t platform_now_us(void) {

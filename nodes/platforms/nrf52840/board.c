@@ -1,52 +1,27 @@
 /* What a physical board does for the controller, where an emulator would do it from outside. */
-#include <string.h>
-
 #include "console/console.h"
 #include "console/records.h"
 #include "platforms/nrf52840/chip.h"
-#include "platforms/phy.h"
+#include "platforms/nrf52840/phy.h"
+#include "platforms/nrf52840/sleep.h"
+#include "platforms/nrf52840/usage.h"
 #include "support/timers.h"
 
 #define FLASH_BYTES (1024 * 1024)
 #define REPORT_EVERY_US 1000000
-#define RAMP_US 41 /* the transmitter's ramp-up after a CCA, and its ramp-down */
-#define ACK_BYTES 5
 
 static void report_usage(void *unused);
 
-bool board_is_counting;
-
 static node_timer_t report_timer = {.fire = report_usage};
-static spent_t spent;
-static uint64_t on_since_us;
-static bool radio_is_on;
-
-void board_count_radio(bool is_on) {
-    uint64_t now_us = platform_now_us();
-    spent.radio_us += radio_is_on ? now_us - on_since_us : 0;
-    on_since_us = now_us;
-    radio_is_on = is_on;
-}
-
-void board_count_frame(const uint8_t *psdu, uint8_t length) {
-    static uint8_t last[3], last_length; /* the frame control and the sequence number */
-    spent.sending_us += RAMP_US + (6u + length) * 2 * PHY_SYMBOL_US;
-    if (length > ACK_BYTES) {
-        spent.frames++;
-        spent.retries += length == last_length && memcmp(last, psdu, sizeof last) == 0;
-        memcpy(last, psdu, sizeof last);
-        last_length = length;
-    }
-}
 
 static void report_usage(void *) {
     uint32_t lock = platform_lock();
-    board_is_counting = true;
-    board_count_radio(phy_is_on());
-    spent_t totals = spent;
+    usage_is_counted = true;
+    usage_count_radio(phy_is_on());
+    spent_t totals = usage_totals;
+    totals.busy_us = sleep_busy_us();
     platform_unlock(lock);
     totals.tx_power_dbm = (int8_t)NRF_RADIO->TXPOWER;
-    totals.busy_us = sleep_busy_us();
     records_add(KIND_SPENT, &totals, sizeof totals);
     records_send();
     timers_start(&report_timer, report_timer.at_us + REPORT_EVERY_US);

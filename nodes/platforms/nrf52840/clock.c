@@ -1,17 +1,22 @@
+#include "platforms/nrf52840/clock.h"
+
 #include "platforms/nrf52840/chip.h"
+#include "platforms/nrf52840/contexts.h"
 
 #define CRYSTAL_IS_RUNNING (CLOCK_HFCLKSTAT_SRC_Msk | CLOCK_HFCLKSTAT_STATE_Msk)
 
 static unsigned users;
+static void (*tell_stable)(void);
 
 void CLOCK_POWER_IRQHandler(void) {
     if (take_event(&NRF_CLOCK->EVENTS_HFCLKSTARTED)) {
-        phy_on_clock_stable();
+        tell_stable();
     }
     take_event(&NRF_CLOCK->EVENTS_LFCLKSTARTED);
 }
 
-void clock_init(void) {
+void clock_init(void (*on_stable)(void)) {
+    tell_stable = on_stable;
     NRF_CLOCK->INTENSET = CLOCK_INTENSET_HFCLKSTARTED_Msk | CLOCK_INTENSET_LFCLKSTARTED_Msk;
     enable_interrupt(CLOCK_POWER_IRQn, PRIORITY_PHY);
     NRF_CLOCK->LFCLKSRC = CLOCK_LFCLKSRC_SRC_Xtal;

@@ -1,5 +1,8 @@
 /* What sets one chip apart from another: its random numbers and its factory ID. */
+#include "platforms/nrf52840/identity.h"
+
 #include "platforms/nrf52840/chip.h"
+#include "platforms/nrf52840/contexts.h"
 
 static uint8_t *volatile destination;
 static volatile size_t wanted;

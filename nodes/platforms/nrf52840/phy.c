@@ -3,11 +3,13 @@
  * Every command starts from DISABLED, since the radio must pass there between sending and receiving
  * (erratum 204), and runs on shortcuts from then on.
  */
-#include "platforms/phy.h"
+#include "platforms/nrf52840/phy.h"
 
 #include <string.h>
 
 #include "platforms/nrf52840/chip.h"
+#include "platforms/nrf52840/clock.h"
+#include "platforms/nrf52840/usage.h"
 
 #define FAST_RAMP_UP_US 40     /* product specification, tTXEN,FAST */
 #define RX_CHAIN_DELAY_US 23   /* from a frame's end to the END event, as Nordic's own driver has it */
@@ -63,8 +65,8 @@ bool phy_is_on(void) {
 }
 
 static void count_time(bool is_on) {
-    if (board_is_counting) {
-        board_count_radio(is_on);
+    if (usage_is_counted) {
+        usage_count_radio(is_on);
     }
 }
 
@@ -134,8 +136,8 @@ void RADIO_IRQHandler(void) {
         }
     } else if (take_event(&NRF_RADIO->EVENTS_DISABLED)) {
         if (NRF_RADIO->EVENTS_PHYEND) {
-            if (board_is_counting) {
-                board_count_frame(outgoing + 1, outgoing[0]);
+            if (usage_is_counted) {
+                usage_count_frame(outgoing + 1, outgoing[0]);
             }
             finish();
             phy_on_transmitted();

@@ -1,4 +1,6 @@
 /* The node's clock: RTC1 at 32,768 Hz, whose 24 bits wrap every 512 s. */
+#include "platforms/nrf52840/rtc.h"
+
 #include "platforms/nrf52840/chip.h"
 
 #define COUNTER_BITS 24
@@ -15,6 +17,7 @@ enum { FOR_ALARM, FOR_CONSOLE };
 
 static volatile uint32_t overflows;
 static volatile uint64_t alarm_us = PLATFORM_NEVER;
+static void (*call_console)(void);
 
 /* Hold the lock. */
 static uint64_t now_ticks(void) {
@@ -51,11 +54,12 @@ void RTC1_IRQHandler(void) {
         platform_request_service();
     }
     if (take_compare(FOR_CONSOLE)) {
-        uart_on_timer();
+        call_console();
     }
 }
 
-void rtc_init(void) {
+void rtc_init(void (*on_console_timer)(void)) {
+    call_console = on_console_timer;
     NRF_RTC1->TASKS_STOP = 0; /* erratum 20: until this write, the registers may be invalid */
     NRF_RTC1->INTENSET = RTC_INTENSET_OVRFLW_Msk;
     enable_interrupt(RTC1_IRQn, PRIORITY_DRIVER);

@@ -2,6 +2,8 @@
  *
  * The RTC is too coarse for this, as most wake-ups are shorter than its tick and start on one.
  */
+#include "platforms/nrf52840/sleep.h"
+
 #include "platforms/nrf52840/chip.h"
 
 #define TICKS_PER_US 16 /* 32 bits last for 268 s without a sleep */
@@ -26,9 +28,6 @@ void sleep_until_interrupt(void) {
 }
 
 uint64_t sleep_busy_us(void) {
-    uint32_t lock = platform_lock();
     NRF_TIMER4->TASKS_CAPTURE[0] = 1;
-    uint64_t ticks = earlier_ticks + NRF_TIMER4->CC[0];
-    platform_unlock(lock);
-    return ticks / TICKS_PER_US;
+    return (earlier_ticks + NRF_TIMER4->CC[0]) / TICKS_PER_US;
 }

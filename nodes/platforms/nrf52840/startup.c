@@ -1,27 +1,20 @@
-/* From reset to the three contexts: interrupts, the service in PendSV, and jobs in thread mode. */
-#include <assert.h>
+/* From reset to running drivers, and back. */
 #include <string.h>
 
 #include "platforms/nrf52840/chip.h"
-
-#define STACK_GUARD 0x57AC6A2Du
+#include "platforms/nrf52840/clock.h"
+#include "platforms/nrf52840/contexts.h"
+#include "platforms/nrf52840/identity.h"
+#include "platforms/nrf52840/phy.h"
+#include "platforms/nrf52840/rtc.h"
+#include "platforms/nrf52840/sleep.h"
+#include "platforms/nrf52840/uart.h"
 
 typedef void (*handler_t)(void);
 
 extern uint8_t data_start[], data_end[], data_image[], bss_start[], bss_end[];
-extern uint32_t main_stack_top[], job_stack_top[];
+extern uint32_t main_stack_top[];
 extern handler_t constructors_start[], constructors_end[];
-
-static volatile handler_t job;
-
-static void PendSV_Handler(void) {
-    static bool started;
-    if (!started) {
-        started = true;
-        node_start();
-    }
-    node_service();
-}
 
 /* It must not trap: a fault in here locks the core up, and that resets the chip. */
 static void unexpected_exception(void) {
@@ -30,30 +23,6 @@ static void unexpected_exception(void) {
     for (;;) {
         __WFI();
     }
-}
-
-__attribute__((used)) static void run_jobs(void) {
-    volatile uint32_t *job_stack_end = main_stack_top;
-    *job_stack_end = STACK_GUARD;
-    platform_request_service();
-    for (;;) {
-        SLEEP_UNTIL(job != NULL);
-        job();
-        assert(*job_stack_end == STACK_GUARD);
-        job = NULL;
-        platform_request_service();
-    }
-}
-
-/* Thread mode moves to the process stack, and leaves the main one to the handlers. */
-__attribute__((naked, noreturn)) static void enter_thread_mode(void) {
-    __asm volatile("ldr r0, =job_stack_top\n"
-                   "msr psp, r0\n"
-                   "movs r0, #2\n"
-                   "msr control, r0\n"
-                   "isb\n"
-                   "b run_jobs\n"
-                   ".ltorg");
 }
 
 void Reset_Handler(void) {
@@ -66,10 +35,10 @@ void Reset_Handler(void) {
         (*constructor)();
     }
     NVIC_SetPriority(PendSV_IRQn, PRIORITY_SERVICE);
-    clock_init();
-    rtc_init();
+    clock_init(phy_on_clock_stable);
+    rtc_init(uart_on_timer);
     uart_init();
-    enter_thread_mode();
+    contexts_start();
 }
 
 #define VECTOR(interrupt) [16 + interrupt]
@@ -89,28 +58,6 @@ __attribute__((section(".vectors"), used)) static const handler_t vectors[16 + 4
     VECTOR(RNG_IRQn) = RNG_IRQHandler,
     VECTOR(RTC1_IRQn) = RTC1_IRQHandler,
 };
-
-void platform_request_service(void) {
-    SCB->ICSR = SCB_ICSR_PENDSVSET_Msk;
-}
-
-void platform_start_job(handler_t new_job) {
-    job = new_job;
-}
-
-bool platform_job_is_running(void) {
-    return job != NULL;
-}
-
-uint32_t platform_lock(void) {
-    uint32_t previous = __get_PRIMASK();
-    __disable_irq();
-    return previous;
-}
-
-void platform_unlock(uint32_t previous) {
-    __set_PRIMASK(previous);
-}
 
 void platform_reset(void) {
     __disable_irq();

@@ -2,10 +2,15 @@
  *
  * Input goes round a DMA buffer while TIMER1 counts it. Its first byte interrupts; the rest is polled for.
  */
+#include "platforms/nrf52840/uart.h"
+
 #include <string.h>
 
 #include "console_messages.h"
 #include "platforms/nrf52840/chip.h"
+#include "platforms/nrf52840/clock.h"
+#include "platforms/nrf52840/rtc.h"
+#include "platforms/nrf52840/sleep.h"
 
 #define OUTPUT_BYTES 2048u
 #define POLL_US 1000

@@ -30,10 +30,7 @@ typedef struct flow {
 
 #define PLAN(flow) (&(flow)->periodic.plan)
 
-/* Returns the error for the command's answer. */
-uint8_t flows_start(const start_flow_t *command);
-/* The same, for the page at `/`, which is served like the target of an HTTP and of a CoAP flow. */
-uint8_t flows_serve_page(const uint8_t *text, size_t size);
+void flows_add(flow_t *flow);
 flow_t *flows_find(unsigned number);
 net_peer_t flows_peer(const flow_t *flow, uint16_t port);
 /* Until when an answer is due on this flow, or with NULL on a note: 0, a time, or PLATFORM_NEVER. */
@@ -44,11 +41,3 @@ extern bool (*flows_seal)(flow_t *flow, uint32_t sequence, uint8_t *out);
 
 /* One datagram or piece of a stream, while it is being put together. */
 extern uint8_t flows_scratch[NET_MAX_DATAGRAM_BYTES];
-
-/* Each is false if memory ran out. */
-bool stream_client_start(flow_t *flow);
-bool stream_server_start(flow_t *flow);
-bool coap_client_start(flow_t *flow);
-bool coap_server_start(flow_t *flow);
-bool datagram_client_start(flow_t *flow);
-bool udp_server_start(flow_t *flow);

@@ -4,6 +4,7 @@
 
 #include "console/records.h"
 #include "support/payload.h"
+#include "workloads/core/transport.h"
 
 #define NUMBER_BYTES 4u
 
@@ -51,7 +52,7 @@ bool message_read(const flow_t *flow, message_reader_t *reader, const uint8_t *b
         store(flow, reader, bytes, count);
         return false;
     }
-    bool is_reply = plan->is_source && plan->transport != TRANSPORT_PING; /* an echo is the message itself */
+    bool is_reply = plan->is_source && !transport_of(flow)->echoes;
     uint32_t size = is_reply ? plan->reply_bytes : plan->size_bytes;
     bool has_ended = false;
     while (count && size) {

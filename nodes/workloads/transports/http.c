@@ -1,8 +1,11 @@
-#include "workloads/transports/http.h"
-
+/* As much of HTTP/1.1 as the flows need. A flow's resource is its number: POST /7. `/` is the page. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "workloads/core/transport.h"
+#include "workloads/protocols/stream_client.h"
+#include "workloads/protocols/stream_server.h"
 
 static uint32_t read_number(const char *word) {
     if (*word == ' ' || *word == '?') {
@@ -13,7 +16,7 @@ static uint32_t read_number(const char *word) {
                                                                : UINT32_MAX;
 }
 
-static void take_line(http_head_t *head) {
+static void take_line(stream_head_t *head) {
     static const char length_name[] = "content-length:";
     if (!head->has_first_line) {
         const char *word = strchr(head->line, ' ');
@@ -28,7 +31,8 @@ static void take_line(http_head_t *head) {
     }
 }
 
-size_t http_read_head(http_head_t *head, const uint8_t *bytes, size_t count) {
+/* Of a long line, the start is enough. */
+static size_t read_head(stream_head_t *head, const uint8_t *bytes, size_t count) {
     size_t used = 0;
     while (used < count && !head->is_complete) {
         uint8_t byte = bytes[used++];
@@ -51,13 +55,13 @@ static void write_head(net_tcp_t *tcp, const char *start, bool closes, uint32_t 
     net_tcp_write(tcp, flows_scratch, (size_t)size, body_follows);
 }
 
-void http_write_request(net_tcp_t *tcp, const flow_t *flow, uint32_t body_bytes) {
+static void write_request(net_tcp_t *tcp, const flow_t *flow, uint32_t body_bytes) {
     char start[48];
     snprintf(start, sizeof start, "POST /%u HTTP/1.1\r\nHost: mesh", PLAN(flow)->flow);
     write_head(tcp, start, PLAN(flow)->connects_per_request, body_bytes, body_bytes > 0);
 }
 
-void http_write_response(net_tcp_t *tcp, const flow_t *flow, bool body_follows) {
+static void write_response(net_tcp_t *tcp, const flow_t *flow, bool body_follows) {
     if (flow) {
         const char *start = flow->page ? "HTTP/1.1 200 OK\r\nContent-Type: text/plain" : "HTTP/1.1 200 OK";
         write_head(tcp, start, PLAN(flow)->connects_per_request, PLAN(flow)->reply_bytes, body_follows);
@@ -65,3 +69,15 @@ void http_write_response(net_tcp_t *tcp, const flow_t *flow, bool body_follows) 
         write_head(tcp, "HTTP/1.1 404 Not Found", false, 0, false);
     }
 }
+
+static const stream_framing_t framing = {read_head, write_request, write_response};
+
+static bool start_source(flow_t *flow) {
+    return stream_client_start(flow, &framing);
+}
+
+static bool start_target(flow_t *flow) {
+    return stream_server_start(flow, &framing);
+}
+
+TRANSPORT(.number = TRANSPORT_HTTP, .start_source = start_source, .start_target = start_target)

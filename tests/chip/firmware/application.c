@@ -3,6 +3,7 @@
 
 #include "console/records.h"
 #include "platforms/nrf52840/chip.h"
+#include "platforms/nrf52840/contexts.h"
 #include "platforms/phy.h"
 
 #define SERVICE(name) void name([[maybe_unused]] uint32_t argument)
@@ -35,11 +36,6 @@ void records_fail(const void *, const char *, ...) {
     report("failed", 1);
     platform_halt();
 }
-
-/* board.c is left out, as it needs the console's records. */
-bool board_is_counting;
-void board_count_radio(bool) {}
-void board_count_frame(const uint8_t *, uint8_t) {}
 
 /* The argument is the period in milliseconds. */
 SERVICE(tell_time) {

@@ -1,13 +1,13 @@
-/* The source of a TCP or HTTP flow.
+/* The source of a flow over TCP.
  *
- * Plain TCP streams its messages. With HTTP, a reply, or a connection for each request, it goes by exchanges,
- * one at a time. After a broken connection, what was not confirmed is sent again.
+ * Plain TCP streams its messages. With framing, a reply, or a connection for each request, it goes by
+ * exchanges, one at a time. After a broken connection, what was not confirmed is sent again.
  */
+#include "workloads/protocols/stream_client.h"
+
 #include "console/records.h"
 #include "workloads/core/message.h"
 #include "workloads/core/source.h"
-#include "workloads/transports/http.h"
-#include "workloads/transports/stream.h"
 
 #define RECONNECT_AFTER_US 1000000
 #define CLOSE_WITHIN_US 2000000
@@ -18,21 +18,18 @@ typedef enum { IDLE, RESTING, CONNECTING, OPEN, CLOSING } state_t;
 
 typedef struct {
     flow_t *flow;
+    const stream_framing_t *framing;
     net_tcp_t *tcp;
     state_t state;
     unsigned exchange_messages;
     uint32_t written_bytes, answer_bytes;
-    http_head_t head;
+    stream_head_t head;
     message_reader_t reader;
     node_timer_t timer;
 } client_t;
 
-static bool is_http(const client_t *client) {
-    return PLAN(client->flow)->transport == TRANSPORT_HTTP;
-}
-
 static bool gets_answers(const client_t *client) {
-    return is_http(client) || PLAN(client->flow)->reply_bytes;
+    return client->framing || PLAN(client->flow)->reply_bytes;
 }
 
 static bool goes_by_exchanges(const client_t *client) {
@@ -74,10 +71,11 @@ static void begin_exchange(client_t *client) {
     const start_flow_t *plan = PLAN(client->flow);
     client->exchange_messages = plan->reply_bytes ? 1 : client->flow->released;
     client->written_bytes = client->answer_bytes = 0;
-    client->head = (http_head_t){.is_complete = !is_http(client)};
+    client->head = (stream_head_t){.is_complete = !client->framing};
     client->reader.offset = 0;
-    if (is_http(client)) {
-        http_write_request(client->tcp, client->flow, client->exchange_messages * plan->size_bytes);
+    if (client->framing) {
+        client->framing->write_request(client->tcp, client->flow,
+                                       client->exchange_messages * plan->size_bytes);
     }
 }
 
@@ -158,13 +156,13 @@ static void on_received(void *context, const uint8_t *bytes, size_t count) {
     if (client->state != OPEN || !client->exchange_messages) {
         return;
     }
-    size_t head_bytes = http_read_head(&client->head, bytes, count);
+    size_t head_bytes = client->framing ? client->framing->read_head(&client->head, bytes, count) : 0;
     message_read(client->flow, &client->reader, bytes + head_bytes, count - head_bytes);
     client->answer_bytes += (uint32_t)(count - head_bytes);
     note_progress(client);
     if (client->head.is_complete &&
         client->answer_bytes >=
-            (is_http(client) ? client->head.body_bytes : PLAN(client->flow)->reply_bytes)) {
+            (client->framing ? client->head.body_bytes : PLAN(client->flow)->reply_bytes)) {
         end_exchange(client);
         proceed(client);
     }
@@ -199,15 +197,16 @@ static void on_timer(void *context) {
     proceed(client);
 }
 
-bool stream_client_start(flow_t *flow) {
+bool stream_client_start(flow_t *flow, const stream_framing_t *framing) {
     static const net_tcp_events_t events = {on_opened, on_acknowledged, on_received, on_peer_closed,
                                             on_closed};
-    net_tcp_settings_t settings = stream_settings(PLAN(flow));
+    net_tcp_settings_t settings = stream_settings(PLAN(flow), framing);
     client_t *client = flow->state = net_take_memory(sizeof *client);
     if (!client || !(client->tcp = net_tcp_new(&settings, &events, client))) {
         return false;
     }
     client->flow = flow;
+    client->framing = framing;
     client->timer = (node_timer_t){.fire = on_timer, .context = client};
     net_tcp_set_flow(client->tcp, PLAN(flow)->flow);
     return source_start(flow, proceed);

@@ -1,32 +1,29 @@
-/* The target of a TCP or HTTP flow. Each flow brings one session, and a second if its connections follow one
- * another closely. HTTP flows may share a port, and then any of its sessions may serve any of them.
+/* The target of a flow over TCP. Each flow brings one session, and a second if its connections follow one
+ * another closely. Flows with framing may share a port, and then any of its sessions may serve any of them.
  */
+#include "workloads/protocols/stream_server.h"
+
 #include <string.h>
 
 #include "workloads/core/message.h"
-#include "workloads/transports/http.h"
-#include "workloads/transports/stream.h"
 
 #define EXPECT_US 10000000 /* a client that is in the middle of something is waited for this long */
 
 typedef struct session {
     flow_t *owner, *flow;
+    const stream_framing_t *framing;
     net_tcp_t *tcp;
     net_peer_t peer;
     uint16_t port;
     bool is_used, owes_head, closes_when_done;
     uint64_t active_us;
-    http_head_t head;
+    stream_head_t head;
     message_reader_t reader;
     uint32_t reply_sequence, reply_left_bytes;
     struct session *next;
 } session_t;
 
 static session_t *sessions;
-
-static bool is_http(const session_t *session) {
-    return PLAN(session->owner)->transport == TRANSPORT_HTTP;
-}
 
 static void expect_more(session_t *session, uint64_t within_us) {
     session->active_us = platform_now_us();
@@ -36,7 +33,7 @@ static void expect_more(session_t *session, uint64_t within_us) {
 static void write_answer(session_t *session) {
     if (session->owes_head && net_tcp_room(session->tcp) >= STREAM_LEAST_BUFFER_BYTES) {
         session->owes_head = false;
-        http_write_response(session->tcp, session->flow, session->reply_left_bytes > 0);
+        session->framing->write_response(session->tcp, session->flow, session->reply_left_bytes > 0);
     }
     for (size_t size;
          !session->owes_head && (size = stream_piece(session->tcp, session->reply_left_bytes));) {
@@ -53,7 +50,7 @@ static void write_answer(session_t *session) {
 
 static void answer(session_t *session) {
     const start_flow_t *plan = session->flow ? PLAN(session->flow) : NULL;
-    session->owes_head = is_http(session);
+    session->owes_head = session->framing;
     session->reply_sequence = session->reader.sequence;
     session->reply_left_bytes = plan && !session->head.wants_no_body ? plan->reply_bytes : 0;
     session->closes_when_done = plan && plan->connects_per_request;
@@ -61,15 +58,16 @@ static void answer(session_t *session) {
 }
 
 static void read_request(session_t *session, const uint8_t *bytes, size_t count) {
-    http_head_t *head = &session->head;
-    size_t head_bytes = http_read_head(head, bytes, count);
+    stream_head_t *head = &session->head;
+    size_t head_bytes = session->framing->read_head(head, bytes, count);
     if (!head->is_complete) {
         return;
     }
     if (head_bytes) {
         flow_t *flow = flows_find(head->number);
         session->flow =
-            flow && PLAN(flow)->transport == TRANSPORT_HTTP && !PLAN(flow)->is_source ? flow : NULL;
+            flow && PLAN(flow)->transport == PLAN(session->owner)->transport && !PLAN(flow)->is_source ? flow
+                                                                                                       : NULL;
         session->reader = (message_reader_t){0};
         session->reply_left_bytes = 0; /* a client that does not wait for its answer loses the rest */
         net_tcp_set_flow(session->tcp, PLAN(session->flow ? session->flow : session->owner)->flow);
@@ -80,13 +78,13 @@ static void read_request(session_t *session, const uint8_t *bytes, size_t count)
     }
     if (!(head->body_bytes -= (uint32_t)part)) {
         answer(session);
-        *head = (http_head_t){0};
+        *head = (stream_head_t){0};
     }
 }
 
 static void on_received(void *context, const uint8_t *bytes, size_t count) {
     session_t *session = context;
-    if (is_http(session)) {
+    if (session->framing) {
         read_request(session, bytes, count);
     } else if (message_read(session->flow, &session->reader, bytes, count) &&
                PLAN(session->flow)->reply_bytes) {
@@ -140,6 +138,7 @@ static net_tcp_t *choose_session(uint16_t port, const net_peer_t *peer) {
     }
     *best = (session_t){.owner = best->owner,
                         .flow = best->owner,
+                        .framing = best->framing,
                         .tcp = best->tcp,
                         .peer = *peer,
                         .port = port,
@@ -149,7 +148,7 @@ static net_tcp_t *choose_session(uint16_t port, const net_peer_t *peer) {
     return best->tcp;
 }
 
-bool stream_server_start(flow_t *flow) {
+bool stream_server_start(flow_t *flow, const stream_framing_t *framing) {
     static const net_tcp_events_t events = {on_opened, on_acknowledged, on_received, on_peer_closed,
                                             on_closed};
     uint16_t port = PLAN(flow)->port;
@@ -157,7 +156,7 @@ bool stream_server_start(flow_t *flow) {
     for (const session_t *session = sessions; session; session = session->next) {
         is_listening |= session->port == port;
     }
-    net_tcp_settings_t settings = stream_settings(PLAN(flow));
+    net_tcp_settings_t settings = stream_settings(PLAN(flow), framing);
     for (unsigned count = PLAN(flow)->connects_per_request ? 2 : 1; count; count--) {
         session_t *session = net_take_memory(sizeof *session);
         net_tcp_t *tcp = session ? net_tcp_new(&settings, &events, session) : NULL;
@@ -165,7 +164,7 @@ bool stream_server_start(flow_t *flow) {
             return false;
         }
         net_tcp_set_flow(tcp, PLAN(flow)->flow);
-        *session = (session_t){.owner = flow, .tcp = tcp, .port = port, .next = sessions};
+        *session = (session_t){.owner = flow, .framing = framing, .tcp = tcp, .port = port, .next = sessions};
         sessions = session;
     }
     return is_listening || net_tcp_listen(port, &settings, choose_session);

@@ -37,6 +37,7 @@ enum {
 
 enum { COAP_NO_FORMAT, COAP_TEXT, COAP_BYTES, COAP_OTHER_FORMAT };
 
+#define COAP_MOST_HEAD_BYTES 32
 #define COAP_LEAST_BLOCK_BYTES 16
 #define COAP_MOST_BLOCK_BYTES 1024
 
@@ -86,7 +87,7 @@ static inline bool coap_block_fits(const coap_block_t *block, size_t payload_siz
            (!block->has_more || payload_size == block->size_bytes);
 }
 
-/* Writes all but the payload, in at most 32 bytes, and returns where that goes. */
+/* Writes all but the payload, in at most COAP_MOST_HEAD_BYTES, and returns where that goes. */
 uint8_t *coap_write(const coap_message_t *message, uint8_t *bytes);
 /* False if it is no CoAP of this version. */
 bool coap_read_header(coap_message_t *message, const uint8_t *bytes, size_t count);

@@ -3,13 +3,10 @@
 #pragma once
 
 #include "workloads/core/flows.h"
-#include "workloads/transports/coap.h"
+#include "workloads/protocols/coap_format.h"
 
 /* Reads a datagram. False if that is all there is to do: it was malformed or a ping, and is rejected. */
 bool coap_receive(coap_message_t *message, const uint8_t *bytes, size_t count);
-/* The same for a non-confirmable flow's source. True only for a success that is not in blocks. */
-bool coap_receive_reply(const flow_t *flow, const net_peer_t *peer, coap_message_t *response,
-                        const uint8_t *bytes, size_t count);
 
 /* Each answers only a confirmable message. */
 void coap_acknowledge(const coap_message_t *message);

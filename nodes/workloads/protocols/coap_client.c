@@ -1,16 +1,16 @@
 /* The source of a confirmable CoAP flow. A batch, or one request, is one body; one block is under way at a
  * time. */
+#include "workloads/protocols/coap_client.h"
+
 #include <assert.h>
 #include <string.h>
 
 #include "console/records.h"
 #include "workloads/core/message.h"
 #include "workloads/core/source.h"
-#include "workloads/transports/coap_messaging.h"
-#include "workloads/transports/cocoa.h"
+#include "workloads/protocols/coap_messaging.h"
 
 /* RFC 7252, 4.8; the random factor is 1.5. */
-#define ACK_TIMEOUT_MS 2000
 #define MAX_RETRANSMIT 4
 /* The RFC leaves the wait for a separate response open. This is MAX_TRANSMIT_WAIT, its longest for an ACK. */
 #define RESPONSE_WAIT_US 93000000
@@ -32,19 +32,17 @@ typedef struct {
     unsigned retransmissions;
     uint32_t estimate_ms, timeout_ms;
     uint64_t first_sent_us;
-    cocoa_t cocoa;
+    const coap_timing_t *timing;
+    void *timing_state;
     prng_t prng;
     node_timer_t timer;
 } client_t;
 
-static_assert(sizeof(flow_t) + sizeof(client_t) + NET_UDP_BYTES <= CONSOLE_FLOW_BYTES, "a flow's memory");
+static_assert(sizeof(flow_t) + sizeof(client_t) + COAP_TIMING_BYTES + NET_UDP_BYTES <= CONSOLE_FLOW_BYTES,
+              "a flow's memory");
 
 static uint32_t least(uint32_t a, uint32_t b) {
     return a < b ? a : b;
-}
-
-static bool uses_cocoa(const client_t *client) {
-    return PLAN(client->flow)->transport == TRANSPORT_COCOA;
 }
 
 static uint32_t body_bytes(const client_t *client) {
@@ -82,8 +80,7 @@ static void transmit(client_t *client) {
 
 static void send_block(client_t *client) {
     client->first_sent_us = platform_now_us();
-    uint32_t base_ms =
-        uses_cocoa(client) ? cocoa_rto_ms(&client->cocoa, client->first_sent_us / 1000) : ACK_TIMEOUT_MS;
+    uint32_t base_ms = client->timing->estimate_ms(client->timing_state, client->first_sent_us / 1000);
     client->estimate_ms = base_ms;
     client->timeout_ms = base_ms + prng_below(&client->prng, base_ms / 2 + 1);
     client->retransmissions = 0;
@@ -139,8 +136,7 @@ static void on_timeout(void *context) {
         end_body(client);
         return;
     }
-    client->timeout_ms = uses_cocoa(client) ? cocoa_back_off_ms(client->timeout_ms, client->estimate_ms)
-                                            : 2 * client->timeout_ms;
+    client->timeout_ms = client->timing->back_off_ms(client->timeout_ms, client->estimate_ms);
     transmit(client);
 }
 
@@ -151,7 +147,9 @@ static void stop_retransmitting(client_t *client) {
         uint32_t rtt_ms = (uint32_t)((now_us - client->first_sent_us) / 1000);
         client->is_acknowledged = true;
         report(client, rtt_ms, false);
-        cocoa_measure(&client->cocoa, rtt_ms, client->retransmissions, now_us / 1000);
+        if (client->timing->measure) {
+            client->timing->measure(client->timing_state, rtt_ms, client->retransmissions, now_us / 1000);
+        }
         timers_start(&client->timer, now_us + RESPONSE_WAIT_US);
     }
 }
@@ -256,13 +254,15 @@ static void on_datagram(void *context, const net_peer_t *peer, const uint8_t *by
     }
 }
 
-bool coap_client_start(flow_t *flow) {
+bool coap_client_start(flow_t *flow, const coap_timing_t *timing, void *state) {
     const start_flow_t *plan = PLAN(flow);
     client_t *client = flow->state = net_take_memory(sizeof *client);
     if (!client || !(client->udp = net_udp_open(plan->port, on_datagram, client))) {
         return false;
     }
     client->flow = flow;
+    client->timing = timing;
+    client->timing_state = state;
     client->block_bytes = plan->block_bytes;
     client->most_messages = plan->reply_bytes ? 1 : plan->queue;
     client->separate_id = -1;
@@ -270,6 +270,5 @@ bool coap_client_start(flow_t *flow) {
     client->prng.state = ~plan->seed; /* the seed differs with each boot */
     client->id = (uint16_t)prng_below(&client->prng, 1u << 16);
     client->token = (uint16_t)plan->seed;
-    cocoa_init(&client->cocoa, platform_now_us() / 1000);
     return source_start(flow, on_released);
 }

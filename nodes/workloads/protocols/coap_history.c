@@ -1,4 +1,4 @@
-#include "workloads/transports/coap_history.h"
+#include "workloads/protocols/coap_history.h"
 
 #include <stddef.h>
 

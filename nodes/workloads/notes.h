@@ -4,6 +4,7 @@
 #pragma once
 
 #include "workloads/core/flows.h"
+#include "workloads/note_handler.h"
 
 typedef struct note {
     flow_t *flow; /* NULL when it is free */
@@ -19,7 +20,3 @@ typedef struct note {
 bool notes_start(void);
 /* The note and its bytes must stay until it is free again. */
 void notes_send(note_t *note, flow_t *flow, const uint8_t *bytes, size_t size, uint64_t at_us);
-
-/* The sensor and the server each define this. */
-void notes_on_block(flow_t *flow, uint16_t note, uint8_t block, bool has_more, const uint8_t *bytes,
-                    size_t count);

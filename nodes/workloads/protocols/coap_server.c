@@ -1,12 +1,15 @@
 /* The target of all CoAP flows. It checks a body as its blocks come, and makes a reply's blocks as they are
  * asked for. */
+#include "workloads/protocols/coap_server.h"
+
 #include <assert.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "workloads/core/message.h"
-#include "workloads/transports/coap_history.h"
-#include "workloads/transports/coap_messaging.h"
+#include "workloads/core/transport.h"
+#include "workloads/protocols/coap_history.h"
+#include "workloads/protocols/coap_messaging.h"
 
 #define LONGEST_DIAGNOSTIC_BYTES 24
 
@@ -26,9 +29,8 @@ static flow_t *find_resource(uint32_t number) {
         return flows_find(CONSOLE_PAGE_FLOW);
     }
     flow_t *flow = flows_find(number);
-    bool is_coap =
-        flow && PLAN(flow)->transport >= TRANSPORT_COAP && PLAN(flow)->transport <= TRANSPORT_COAP_NON;
-    return is_coap && !PLAN(flow)->is_source ? flow : NULL;
+    return flow && transport_of(flow)->start_target == coap_server_start && !PLAN(flow)->is_source ? flow
+                                                                                                   : NULL;
 }
 
 static uint8_t format_of(const flow_t *flow) {
@@ -83,7 +85,7 @@ static uint32_t choose_reply_piece(const flow_t *flow, const coap_message_t *req
                                    coap_message_t *response) {
     const start_flow_t *plan = PLAN(flow);
     coap_block_t block = request->response_block;
-    bool is_one_datagram = plan->transport == TRANSPORT_COAP_NON && !block.size_bytes;
+    bool is_one_datagram = transport_of(flow)->most_datagram_bytes && !block.size_bytes;
     block.size_bytes = block.size_bytes ? block.size_bytes : plan->block_bytes;
     if (is_one_datagram || plan->reply_bytes <= block.size_bytes) {
         response->payload_size = plan->reply_bytes;

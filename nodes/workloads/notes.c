@@ -1,8 +1,8 @@
-#include "workloads/core/notes.h"
+#include "workloads/notes.h"
 
 #include <string.h>
 
-#include "workloads/transports/coap_messaging.h"
+#include "workloads/protocols/coap_messaging.h"
 
 #define NOTES_PORT 40999 /* just below the flows' own */
 #define FIRST_TIMEOUT_US 2000000

@@ -1,4 +1,4 @@
-#include "workloads/transports/coap_messaging.h"
+#include "workloads/protocols/coap_messaging.h"
 
 #include <string.h>
 
@@ -38,22 +38,6 @@ bool coap_receive(coap_message_t *message, const uint8_t *bytes, size_t count) {
         coap_reject(message);
     }
     return false;
-}
-
-/* Its requests have an empty token, since a reply holds the number of its message. */
-bool coap_receive_reply(const flow_t *flow, const net_peer_t *peer, coap_message_t *response,
-                        const uint8_t *bytes, size_t count) {
-    if (!coap_receive(response, bytes, count)) {
-        return false;
-    }
-    if (!coap_is_response(response) || response->type == COAP_ACKNOWLEDGEMENT || response->token_size ||
-        !coap_is_peer(flow, COAP_PORT, peer) || response->response_block.number ||
-        response->response_block.has_more) {
-        coap_reject(response);
-        return false;
-    }
-    coap_acknowledge(response);
-    return coap_is_success(response);
 }
 
 /* A non-confirmable response needs an ID that is new to the peer, and the request's own is one. */

@@ -1,0 +1,62 @@
+#include "workloads/protocols/datagram_client.h"
+
+#include "workloads/core/message.h"
+#include "workloads/core/source.h"
+#include "workloads/core/transport.h"
+
+static bool is_answered(const flow_t *flow) {
+    return PLAN(flow)->reply_bytes || transport_of(flow)->echoes;
+}
+
+/* As many whole messages as a block holds, and at least one. */
+static size_t next_payload_size(const flow_t *flow) {
+    const start_flow_t *plan = PLAN(flow);
+    unsigned messages =
+        is_answered(flow) || plan->size_bytes > plan->block_bytes ? 1 : plan->block_bytes / plan->size_bytes;
+    return (messages < flow->released ? messages : flow->released) * plan->size_bytes;
+}
+
+void datagram_take_payload(datagram_client_t *client, uint8_t *payload, size_t size) {
+    flow_t *flow = client->flow;
+    source_read(flow, 0, payload, size);
+    source_remove(flow, (unsigned)(size / PLAN(flow)->size_bytes));
+    if (is_answered(flow)) {
+        flows_expect(flow, platform_now_us() + FLOW_LINGER_US);
+    }
+}
+
+void datagram_send(datagram_client_t *client, uint16_t port, size_t size) {
+    net_peer_t peer = flows_peer(client->flow, port);
+    client->is_sending = true; /* one at a time, so that a batch does not flood the stack's queue */
+    net_udp_send(client->udp, &peer, flows_scratch, size, &client->when_sent);
+}
+
+void datagram_take_reply(flow_t *flow, const uint8_t *bytes, size_t count) {
+    flows_expect(flow, 0);
+    message_read(flow, &(message_reader_t){0}, bytes, count);
+}
+
+static void proceed(void *context) {
+    datagram_client_t *client = context;
+    while (client->flow->released && !client->is_sending) {
+        client->send(client, next_payload_size(client->flow));
+    }
+}
+
+static void on_sent(void *context) {
+    ((datagram_client_t *)context)->is_sending = false;
+    proceed(context);
+}
+
+bool datagram_client_start(flow_t *flow, datagram_sender_t send, net_receiver_t on_reply) {
+    datagram_client_t *client = flow->state = net_take_memory(sizeof *client);
+    if (!client) {
+        return false;
+    }
+    *client = (datagram_client_t){.flow = flow,
+                                  .id = (uint16_t)PLAN(flow)->seed,
+                                  .send = send,
+                                  .when_sent = {.fire = on_sent, .context = client}};
+    return (!on_reply || (client->udp = net_udp_open(PLAN(flow)->port, on_reply, flow))) &&
+           source_start(flow, proceed);
+}

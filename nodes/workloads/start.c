@@ -1,0 +1,86 @@
+#include "workloads/start.h"
+
+#include <string.h>
+
+#include "console/commands.h"
+#include "workloads/core/transport.h"
+#include "workloads/notes.h"
+
+#define MOST_MESSAGE_BYTES (1u << 20)
+#define PAGE_PORT 80
+
+static bool fits(const transport_t *transport, const start_flow_t *plan) {
+    uint32_t most_bytes =
+        transport->most_datagram_bytes ? transport->most_datagram_bytes : MOST_MESSAGE_BYTES;
+    return (plan->is_source || transport->start_target) &&
+           (plan->every_us || !transport->most_datagram_bytes) && plan->size_bytes >= 4 &&
+           plan->size_bytes <= most_bytes &&
+           (!plan->reply_bytes || (plan->reply_bytes >= 4 && plan->reply_bytes <= most_bytes));
+}
+
+static bool is_sound(const start_flow_t *plan) {
+    bool block_is_coaps = plan->block_bytes >= 16 && plan->block_bytes <= 1024 &&
+                          !(plan->block_bytes & (plan->block_bytes - 1));
+    bool can_be_sealed = plan->size_bytes <= CONSOLE_MAX_SEALED_BYTES && plan->every_us &&
+                         !plan->reply_bytes && (flows_seal || !plan->is_source);
+    return (!plan->is_sealed || can_be_sealed) && block_is_coaps && plan->burst && plan->batch &&
+           plan->batch <= plan->queue && plan->segment_bytes && plan->send_window_bytes >= 128 &&
+           plan->receive_window_bytes >= 128;
+}
+
+static bool start_sealed(flow_t *flow) {
+    const start_flow_t *plan = PLAN(flow);
+    flow->sealed_bytes = net_take_memory(plan->size_bytes * (plan->is_source ? plan->queue : 1u));
+    return flow->sealed_bytes && notes_start();
+}
+
+uint8_t start_flow(const start_flow_t *command) {
+    flow_t *flow = flows_find(command->flow);
+    if (flow) {
+        memcpy(PLAN(flow)->peer, command->peer, sizeof command->peer);
+        return COMMAND_DONE;
+    }
+    const transport_t *transport = transport_find(command->transport);
+    if (!transport || !fits(transport, command) || !is_sound(command) || !periodic_is_sound(command)) {
+        return COMMAND_INVALID;
+    }
+    if (!(flow = net_take_memory(sizeof *flow))) {
+        return COMMAND_NO_ROOM;
+    }
+    periodic_start(&flow->periodic, command);
+    if ((command->is_sealed && !start_sealed(flow)) ||
+        !(command->is_source ? transport->start_source(flow) : transport->start_target(flow))) {
+        return COMMAND_NO_ROOM;
+    }
+    flows_add(flow);
+    return COMMAND_DONE;
+}
+
+uint8_t start_page(const uint8_t *text, size_t size) {
+    if (flows_find(CONSOLE_PAGE_FLOW)) {
+        return COMMAND_DONE;
+    }
+    if (!size || size > CONSOLE_MAX_PAGE_BYTES) {
+        return COMMAND_INVALID;
+    }
+    flow_t *flow = net_take_memory(sizeof *flow + size);
+    if (!flow) {
+        return COMMAND_NO_ROOM;
+    }
+    flow->page = memcpy(flow + 1, text, size);
+    *PLAN(flow) = (start_flow_t){.flow = CONSOLE_PAGE_FLOW,
+                                 .transport = TRANSPORT_HTTP,
+                                 .port = PAGE_PORT,
+                                 .reply_bytes = (uint32_t)size,
+                                 .segment_bytes = CONSOLE_PAGE_WINDOW_BYTES / 4,
+                                 .send_window_bytes = CONSOLE_PAGE_WINDOW_BYTES,
+                                 .receive_window_bytes = CONSOLE_PAGE_WINDOW_BYTES,
+                                 .block_bytes = CONSOLE_MAX_PAGE_BYTES,
+                                 .connects_per_request = true};
+    if (!transport_find(TRANSPORT_HTTP)->start_target(flow) ||
+        !transport_find(TRANSPORT_COAP)->start_target(flow)) {
+        return COMMAND_NO_ROOM;
+    }
+    flows_add(flow);
+    return COMMAND_DONE;
+}
