@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "channel/medium.h"
-
 using wire::Fate;
 using wire::kNoNode;
 

@@ -3,16 +3,17 @@
 #include <deque>
 
 #include "channel/directory.h"
+#include "channel/medium.h"
 
 // Makes the rows of the frames table. Whom a frame to a short address was for may show only later, in its ACK
 // or in that of a retry, so its row waits for that.
-class Fates {
+class Fates final : public FrameObserver {
 public:
     explicit Fates(const Medium& medium) : directory(medium), medium_(medium) {}
 
     // Notes whom it seems to be for.
-    void StartFrame(Signal& frame);
-    void EndFrame(ns3::Ptr<Signal> frame);
+    void StartFrame(Signal& frame) override;
+    void EndFrame(ns3::Ptr<Signal> frame) override;
 
     std::vector<wire::Arrival> TakeSettled();
     std::vector<wire::Arrival> TakeAll();

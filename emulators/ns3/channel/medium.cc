@@ -6,7 +6,6 @@
 #include <limits>
 
 #include "channel/draws.h"
-#include "channel/fates.h"
 
 using wire::Fate;
 
@@ -19,8 +18,7 @@ const double kFloorOverNoise = FromDb(-20);
 
 } // namespace
 
-Medium::Medium(const wire::OpenAir& settings, Fates& fates)
-    : settings_(settings), propagation_(settings), fates_(fates) {}
+Medium::Medium(const wire::OpenAir& settings) : settings_(settings), propagation_(settings) {}
 
 void Medium::AddRx(ns3::Ptr<ns3::SpectrumPhy> phy) {
     radios_.push_back(ns3::StaticCast<Radio>(phy));
@@ -118,7 +116,7 @@ const std::vector<Medium::Path>& Medium::PathsFrom(const Radio& source, int chan
 void Medium::StartTx(ns3::Ptr<ns3::SpectrumSignalParameters> parameters) {
     auto signal = ns3::StaticCast<Signal>(parameters);
     const auto& paths = PathsFrom(*signal->sender, signal->channel);
-    fates_.StartFrame(*signal);
+    observer_->StartFrame(*signal);
     effects.DropEnded();
     signal->hearers.reserve(paths.size());
     for (const Path& path : paths) {
@@ -176,5 +174,5 @@ void Medium::EndSignal(ns3::Ptr<Signal> signal) {
         return;
     }
     radios_[signal->sender->node()]->EndFrame(*signal);
-    fates_.EndFrame(signal);
+    observer_->EndFrame(signal);
 }

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <ns3/spectrum-channel.h>
-
 #include <deque>
 #include <map>
 
@@ -9,18 +7,28 @@
 #include "channel/propagation.h"
 #include "channel/radio.h"
 
-class Fates;
+// Is told of each frame before any radio hears it, and after all have.
+class FrameObserver {
+public:
+    virtual void StartFrame(Signal& frame) = 0;
+    virtual void EndFrame(ns3::Ptr<Signal> frame) = 0;
+
+protected:
+    ~FrameObserver() = default;
+};
 
 // The spectrum channel. It keeps each sender's path losses, so a frame costs only the radios that it reaches.
-class Medium : public ns3::SpectrumChannel {
+class Medium : public Carrier {
 public:
     struct Quality {
         double loss_db; // infinite for a pair that hears nothing of each other
         float delivery_ratio = 1;
     };
 
-    Medium(const wire::OpenAir& settings, Fates& fates);
+    explicit Medium(const wire::OpenAir& settings);
 
+    // Before the first frame.
+    void SetObserver(FrameObserver& observer) { observer_ = &observer; }
     void AddRx(ns3::Ptr<ns3::SpectrumPhy> phy) override;
     void AddLinkStates(const std::vector<wire::LinkState>& states);
     void Move(uint16_t node, wire::Move move);
@@ -34,7 +42,7 @@ public:
 
     void StartTx(ns3::Ptr<ns3::SpectrumSignalParameters> parameters) override;
     void StartInterference(ns3::Ptr<Signal> signal, const std::vector<double>& gains);
-    void CutShort(Signal& signal);
+    void CutShort(Signal& signal) override;
 
     // Differs from its last value if a node may have moved since.
     uint64_t Layout() { return layout_ += moving_; }
@@ -69,7 +77,7 @@ private:
 
     const wire::OpenAir settings_;
     const Propagation propagation_;
-    Fates& fates_;
+    FrameObserver* observer_ = nullptr;
     std::vector<ns3::Ptr<Radio>> radios_;
     std::vector<Paths> paths_;
     std::map<std::tuple<uint16_t, uint16_t, int>, Quality> links_;

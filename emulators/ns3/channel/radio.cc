@@ -4,7 +4,6 @@
 
 #include "channel/draws.h"
 #include "channel/error_curve.h"
-#include "channel/medium.h"
 #include "channel/recorder.h"
 #include "node_host.h"
 
@@ -18,7 +17,7 @@ const double kSilenceMilliwatts = FromDb(-127);
 
 } // namespace
 
-Radio::Radio(uint16_t node, const wire::AddRadio& settings, NodeHost& host, Medium& medium,
+Radio::Radio(uint16_t node, const wire::AddRadio& settings, NodeHost& host, Carrier& medium,
              Recorder& recorder)
     : node_(node), settings_(settings), noise_mw_(NoiseMilliwatts(settings.sensitivity_dbm)),
       sensitivity_mw_(FromDb(settings.sensitivity_dbm)), host_(host), medium_(medium), recorder_(recorder),

@@ -3,6 +3,7 @@
 #include <ns3/event-id.h>
 #include <ns3/mobility-model.h>
 #include <ns3/net-device.h>
+#include <ns3/spectrum-channel.h>
 #include <ns3/spectrum-phy.h>
 
 #include <map>
@@ -11,9 +12,15 @@
 #include "channel/frame_signal.h"
 #include "channel/propagation.h"
 
-class Medium;
 class NodeHost;
 class Recorder;
+
+// What a radio sends into.
+class Carrier : public ns3::SpectrumChannel {
+public:
+    // The sender stopped before the frame's end.
+    virtual void CutShort(Signal& signal) = 0;
+};
 
 // One node's radio, as the air sees it. Its chip's model decides when it listens; this decides what it gets.
 class Radio : public ns3::SpectrumPhy {
@@ -24,7 +31,7 @@ public:
         uint32_t number = 0;
     };
 
-    Radio(uint16_t node, const wire::AddRadio& settings, NodeHost& host, Medium& medium, Recorder& recorder);
+    Radio(uint16_t node, const wire::AddRadio& settings, NodeHost& host, Carrier& medium, Recorder& recorder);
 
     void Tune(wire::RadioMode mode, int channel);
     void Transmit(int power_dbm, Bytes psdu);
@@ -92,7 +99,7 @@ private:
     const wire::AddRadio settings_;
     const double noise_mw_, sensitivity_mw_;
     NodeHost& host_;
-    Medium& medium_;
+    Carrier& medium_;
     Recorder& recorder_;
     ns3::Ptr<ns3::MobilityModel> mobility_;
 

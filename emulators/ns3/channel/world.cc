@@ -14,8 +14,10 @@ std::string CapturePath(const Received& opening) {
 } // namespace
 
 World::World(const Received& opening, std::deque<NodeHost>& hosts)
-    : recorder(CapturePath(opening)), medium(ns3::CreateObject<Medium>(opening.As<wire::OpenAir>(), fates)),
-      fates(*medium), survey(*medium), hosts_(hosts) {}
+    : recorder(CapturePath(opening)), medium(ns3::CreateObject<Medium>(opening.As<wire::OpenAir>())),
+      fates(*medium), survey(*medium), hosts_(hosts) {
+    medium->SetObserver(fates);
+}
 
 void World::Flush(Link& controller, const std::vector<wire::Arrival>& arrivals) {
     recorder.Flush(controller);
