@@ -73,7 +73,7 @@ class Simulation:
         self.capture: Path | None = None
         self.processes: list[Process] = []
         self.is_broken = False
-        self.notice_counts: dict[tuple[emulated.Doubt, int, int], int] = {}  # by address and node
+        self.notice_counts: dict[tuple[emulated.NoticeCause, int, int], int] = {}  # by address and node
         self._new_addresses: dict[int, int] = {}
         self._stepping = stepping or Stepping()
         self._air_program = builds.air()
@@ -137,7 +137,7 @@ class Simulation:
         answers = list(self._until_reached())
         for number, _, message in answers:
             if isinstance(message, emulated.NoticeCount):
-                self.notice_counts[message.doubt, message.address, number] = message.count
+                self.notice_counts[message.cause, message.address, number] = message.count
         return read_usage(self.now_ns, len(self.names), (answer.message for answer in answers))
 
     def tell_short_address(self, node: int, short_address: int) -> None:

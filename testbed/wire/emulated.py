@@ -7,7 +7,9 @@ from testbed.wire.layout import U16, U32, U64, Packed
 from testbed.wire.link import Message
 
 
-class Doubt(IntEnum):
+class NoticeCause(IntEnum):
+    """Why a real chip may act otherwise than its model."""
+
     UNMODELLED_REGISTER = 0
     UNMODELLED_RADIO_MODE = 1
     RADIO_WITHOUT_CRYSTAL = 2
@@ -61,7 +63,7 @@ class FixRegister(Message):
 class Notice(Message):
     """The firmware did, for the first time, something to which a real chip may react otherwise."""
 
-    doubt: Doubt
+    cause: NoticeCause
     address: U32
     pc: U32
 
@@ -70,7 +72,7 @@ class Notice(Message):
 class NoticeCount(Message):
     """In answer to `Sample`, if it has grown."""
 
-    doubt: Doubt
+    cause: NoticeCause
     address: U32
     count: U64
 

@@ -132,7 +132,7 @@ def test_each_node_draws_its_own_bits_and_its_time_on_is_counted(nodes):
     assert nodes["bits"].rx_ns / 1000 == about_us(1300)
 
 
-def test_nothing_is_doubted(nodes):
+def test_nothing_is_noticed(nodes):
     assert not complaints(nodes)
 
 

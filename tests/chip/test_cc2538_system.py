@@ -71,5 +71,5 @@ def test_an_image_that_is_not_marked_valid_never_boots(nodes):
     assert fault.cause == link.FaultCause.NO_VECTOR_TABLE
 
 
-def test_nothing_else_is_doubted(nodes):
+def test_nothing_else_is_noticed(nodes):
     assert complaints(nodes).keys() == {"starve_watchdog", "not valid"}

@@ -4,7 +4,7 @@ import pytest
 from chip.bench import Program, run
 
 from testbed.basics import MILLISECOND
-from testbed.wire.emulated import Doubt, Notice
+from testbed.wire.emulated import Notice, NoticeCause
 from testbed.wire.link import Fault, FaultCause
 
 pytestmark = pytest.mark.xdist_group("chip-faults")
@@ -84,7 +84,9 @@ def test_each_unmodelled_register_is_noticed_once_and_the_program_goes_on(image,
     node = nodes["use_unmodelled_parts"]
     addresses = [0x40007500, 0xE000ED94, 0x40001544, 0x40006030, 0x40000500]
     notices = [notice for _, notice in node.sent(Notice)]
-    assert [(n.doubt, n.address) for n in notices] == [(Doubt.UNMODELLED_REGISTER, a) for a in addresses]
+    assert [(n.cause, n.address) for n in notices] == [
+        (NoticeCause.UNMODELLED_REGISTER, a) for a in addresses
+    ]
     assert all(notice.pc in image.span("use_unmodelled_parts") for notice in notices)
     assert node["went_on"]
 

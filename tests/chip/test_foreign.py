@@ -43,7 +43,7 @@ def test_the_first_byte_of_a_transfer_is_read_at_its_start(nodes):
 
 def test_the_watchdog_resets_a_period_after_its_last_feed(nodes):
     ((time_ns, notice),) = nodes["starves"].sent(emulated.Notice)
-    assert notice.doubt == emulated.Doubt.WATCHDOG_RESET
+    assert notice.cause == emulated.NoticeCause.WATCHDOG_RESET
     assert time_ns / 1000 == pytest.approx(3000 + 33e6 / 32768, abs=31)
     assert nodes["starves"]["RESETREAS"] == 2
     assert not nodes["sleeps"].messages
@@ -65,7 +65,7 @@ def test_systick_counts_the_core_clock(nodes):
     assert nodes["tick"]["ticks"] == 10
 
 
-def test_nothing_else_is_doubted(nodes):
+def test_nothing_else_is_noticed(nodes):
     assert complaints(nodes).keys() == {"starves", "rounds"}
 
 

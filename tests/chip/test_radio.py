@@ -109,7 +109,7 @@ DEAF = {
     "eager": Program("assess_while_ramping_up"),
     "abandons": Program("abandon_measurements"),
 }
-DOUBTFUL = {
+NOTICED = {
     "no crystal": Program("stop_crystal_at_us", 900),
     "crystal stops": Program("stop_crystal_at_us", 2000),
     **{name: Program("misconfigure", offset << 8 | 1) for name, offset in SETTINGS.items()},
@@ -118,7 +118,7 @@ DOUBTFUL = {
 
 @pytest.fixture(scope="module")
 def nodes(build):
-    programs = DEAF | DOUBTFUL | {name: program for name, (program, _) in HEARD.items()}
+    programs = DEAF | NOTICED | {name: program for name, (program, _) in HEARD.items()}
     losses_db = {(source, name): loss for name, (_, heard) in HEARD.items() for source, loss in heard.items()}
     return run(build("radio.c"), programs, losses_db=losses_db, until_ns=20_000_000)
 
@@ -306,20 +306,22 @@ def test_a_stopped_measurement_gives_no_result(nodes):
 
 @pytest.mark.parametrize("name", ["no crystal", "crystal stops"])
 def test_a_radio_without_its_crystal_is_noticed(nodes, name):
-    assert [notice.doubt for _, notice in nodes[name].messages] == [emulated.Doubt.RADIO_WITHOUT_CRYSTAL]
+    assert [notice.cause for _, notice in nodes[name].messages] == [
+        emulated.NoticeCause.RADIO_WITHOUT_CRYSTAL
+    ]
 
 
 @pytest.mark.parametrize("register", SETTINGS)
 def test_settings_that_are_not_802_15_4_are_noticed(nodes, register):
     ((_, notice),) = nodes[register].messages
-    assert (notice.doubt, notice.address) == (
-        emulated.Doubt.UNMODELLED_RADIO_MODE,
+    assert (notice.cause, notice.address) == (
+        emulated.NoticeCause.UNMODELLED_RADIO_MODE,
         RADIO + SETTINGS[register],
     )
 
 
 def test_proper_use_draws_no_complaint(nodes):
-    assert complaints(nodes).keys() == DOUBTFUL.keys()
+    assert complaints(nodes).keys() == NOTICED.keys()
 
 
 def test_an_assessment_that_starts_during_the_ramp_up_follows_it(nodes):

@@ -199,7 +199,7 @@ public sealed class Chip : IChip
     {
         if (address is(>= Peripherals and < AcceleratorsEnd) or(>= Debug and < DebugEnd))
         {
-            Node.Notice(Doubt.UnmodelledRegister, address);
+            Node.Notice(NoticeCause.UnmodelledRegister, address);
         }
         else
         {

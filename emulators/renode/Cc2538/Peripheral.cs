@@ -39,7 +39,7 @@ public abstract class Peripheral(Chip chip, uint baseAddress)
 
     protected bool IsSet(uint offset, uint bits) => (this[offset] & bits) != 0;
 
-    protected void NoticeUnmodelled(uint offset) => Node.Notice(Doubt.UnmodelledRegister,
+    protected void NoticeUnmodelled(uint offset) => Node.Notice(NoticeCause.UnmodelledRegister,
                                                                 baseAddress + offset);
 
     protected static uint Bit(bool isSet, uint bit) => isSet ? bit : 0;

@@ -243,7 +243,7 @@ public sealed partial class Radio : Peripheral, IRadio
     {
         if (!isModelled)
         {
-            Node.Notice(Doubt.UnmodelledRadioMode, BaseAddress + register);
+            Node.Notice(NoticeCause.UnmodelledRadioMode, BaseAddress + register);
         }
     }
 
@@ -251,7 +251,7 @@ public sealed partial class Radio : Peripheral, IRadio
     {
         if (state != RadioState.Idle && !Chip.System.RunsOnCrystal)
         {
-            Node.Notice(Doubt.RadioWithoutCrystal, BaseAddress);
+            Node.Notice(NoticeCause.RadioWithoutCrystal, BaseAddress);
         }
     }
 

@@ -125,7 +125,7 @@ public sealed class InterruptController(Node node, IChip chip)
         case Cpacr:
             return cpacr;
         default:
-            node.Notice(Doubt.UnmodelledRegister, address);
+            node.Notice(NoticeCause.UnmodelledRegister, address);
             return 0;
         }
     }
@@ -196,7 +196,7 @@ public sealed class InterruptController(Node node, IChip chip)
             node.Core.EnableFpu((value >> 20 & 3) != 0);
             break;
         default:
-            node.Notice(Doubt.UnmodelledRegister, address);
+            node.Notice(NoticeCause.UnmodelledRegister, address);
             break;
         }
     }

@@ -187,10 +187,10 @@ public sealed class Node
         }
     }
 
-    public void Notice(Doubt doubt, uint address)
+    public void Notice(NoticeCause cause, uint address)
     {
-        Notices.Add(doubt, address, 1);
-        Spins.OnNotice(doubt, address);
+        Notices.Add(cause, address, 1);
+        Spins.OnNotice(cause, address);
     }
 
     /// <summary>A node that waits on what is not modelled would only come to wait there again.</summary>
@@ -201,7 +201,7 @@ public sealed class Node
             Fail(FaultCause.Watchdog, register);
             return;
         }
-        Notice(Doubt.WatchdogReset, 0);
+        Notice(NoticeCause.WatchdogReset, 0);
         Boot(ResetCause.Watchdog);
     }
 

@@ -19,7 +19,7 @@ public sealed class SpinShortcut(Node node, TlibState core)
     private const int MostAccessesInRound = 32;
 
     private readonly byte[] registers = new byte[TlibState.RegisterBytes];
-    private readonly List<(Doubt, uint)> noticedInRound = new();
+    private readonly List<(NoticeCause, uint)> noticedInRound = new();
     private (nint, uint) place;
     private ulong call, instructions, roundSteadyUntilNs, accessSteadyUntilNs;
     private uint result;
@@ -43,11 +43,11 @@ public sealed class SpinShortcut(Node node, TlibState core)
     /// <summary>Something has changed that a later access may show, as when a read empties a FIFO.</summary>
     public void Disturb() => accessesLeft = 0;
 
-    public void OnNotice(Doubt doubt, uint address)
+    public void OnNotice(NoticeCause cause, uint address)
     {
         if (accessesLeft > 0)
         {
-            noticedInRound.Add((doubt, address));
+            noticedInRound.Add((cause, address));
         }
     }
 
@@ -104,9 +104,9 @@ public sealed class SpinShortcut(Node node, TlibState core)
         }
         var rounds = Math.Min(core.InstructionsLeft, node.InstructionsBefore(roundSteadyUntilNs)) / length;
         core.CountAsRun((uint)(rounds * length));
-        foreach (var (doubt, address) in noticedInRound)
+        foreach (var (cause, address) in noticedInRound)
         {
-            node.Notices.Add(doubt, address, rounds);
+            node.Notices.Add(cause, address, rounds);
         }
         BeginRound();
     }

@@ -152,7 +152,7 @@ public sealed class Chip : IChip
                 or(>= CryptoCell and < CryptoCellEnd) or(>= Debug and < DebugEnd)
                     or(>= RomTable and < RomTable + 0x1000))
         {
-            Node.Notice(Doubt.UnmodelledRegister, address);
+            Node.Notice(NoticeCause.UnmodelledRegister, address);
         }
         else
         {

@@ -72,7 +72,7 @@ public abstract class Peripheral(Chip chip, uint baseAddress)
     {
     }
 
-    protected void NoticeUnmodelled(uint offset) => Node.Notice(Doubt.UnmodelledRegister,
+    protected void NoticeUnmodelled(uint offset) => Node.Notice(NoticeCause.UnmodelledRegister,
                                                                 baseAddress + offset);
 
     protected void UseFastClock(bool isUsed) => Use(Load.FastClock, isUsed);

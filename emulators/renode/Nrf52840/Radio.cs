@@ -170,7 +170,7 @@ public sealed partial class Radio : Peripheral, IRadio
     {
         if (!isModelled)
         {
-            Node.Notice(Doubt.UnmodelledRadioMode, BaseAddress + register);
+            Node.Notice(NoticeCause.UnmodelledRadioMode, BaseAddress + register);
         }
     }
 
@@ -179,7 +179,7 @@ public sealed partial class Radio : Peripheral, IRadio
         if (!Chip.Clock.CrystalRuns &&
             state is RadioState.RxIdle or RadioState.Rx or RadioState.TxIdle or RadioState.Tx)
         {
-            Node.Notice(Doubt.RadioWithoutCrystal, BaseAddress);
+            Node.Notice(NoticeCause.RadioWithoutCrystal, BaseAddress);
         }
     }
 

@@ -4,24 +4,28 @@ from collections import defaultdict
 
 from testbed.simulation.images import describe_address
 from testbed.simulation.simulation import Simulation, list_names
-from testbed.wire.emulated import Doubt, Notice
+from testbed.wire.emulated import Notice, NoticeCause
 
-_DOUBTS = {
-    Doubt.UNMODELLED_REGISTER: "used the register at {address:#010x}, which is not modelled",
-    Doubt.UNMODELLED_RADIO_MODE: "set the radio register at {address:#010x} to other than IEEE 802.15.4",
-    Doubt.RADIO_WITHOUT_CRYSTAL: "used the radio without the crystal oscillator, which a real chip needs",
-    Doubt.WATCHDOG_RESET: "let the watchdog reset the chip",
+_WORDINGS = {
+    NoticeCause.UNMODELLED_REGISTER: "used the register at {address:#010x}, which is not modelled",
+    NoticeCause.UNMODELLED_RADIO_MODE: (
+        "set the radio register at {address:#010x} to other than IEEE 802.15.4"
+    ),
+    NoticeCause.RADIO_WITHOUT_CRYSTAL: (
+        "used the radio without the crystal oscillator, which a real chip needs"
+    ),
+    NoticeCause.WATCHDOG_RESET: "let the watchdog reset the chip",
 }
 
 
 class Notices:
     def __init__(self, simulation: Simulation) -> None:
         self._simulation = simulation
-        self._numbers: defaultdict[tuple[Doubt, int], list[int]] = defaultdict(list)
-        self._places: dict[tuple[Doubt, int], str] = {}
+        self._numbers: defaultdict[tuple[NoticeCause, int], list[int]] = defaultdict(list)
+        self._places: dict[tuple[NoticeCause, int], str] = {}
 
     def add(self, number: int, notice: Notice) -> None:
-        key = (notice.doubt, notice.address)
+        key = (notice.cause, notice.address)
         self._numbers[key].append(number)
         if key not in self._places:
             image = self._simulation.images[self._simulation.names[number]]
@@ -29,10 +33,10 @@ class Notices:
 
     def warnings(self) -> list[str]:
         found = []
-        for (doubt, address), numbers in self._numbers.items():
+        for (cause, address), numbers in self._numbers.items():
             names = list_names([self._simulation.names[number] for number in sorted(numbers)])
-            count = sum(self._simulation.notice_counts.get((doubt, address, n), 1) for n in numbers)
+            count = sum(self._simulation.notice_counts.get((cause, address, n), 1) for n in numbers)
             times = "once" if count == 1 else f"{count} times"
-            what = _DOUBTS[doubt].format(address=address)
-            found.append(f"{names} {what}, in {self._places[doubt, address]}, {times}")
+            what = _WORDINGS[cause].format(address=address)
+            found.append(f"{names} {what}, in {self._places[cause, address]}, {times}")
         return found
