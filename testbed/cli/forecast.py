@@ -75,8 +75,8 @@ class Forecast:
             radios = [(radio_of(source), radio_of(target)) for _, source, target in piece]
             found = self._routes.stops(radios)
             for (name, source, target), (first, last) in zip(piece, radios, strict=True):
-                route = [first, last] if flows[name].protocol == "frames" else found.get((first, last))
-                if flows[name].protocol == "log" and not {first, last} <= self._reach.places.keys():
+                route = found.get((first, last)) if flows[name].transport.is_routed else [first, last]
+                if flows[name].patterns and not {first, last} <= self._reach.places.keys():
                     yield name, f"{source} to {target}, as the firmware routes it", "-"
                 elif not route:
                     yield name, f"none from {source} to {target}", "-"

@@ -137,7 +137,7 @@ class Survey:
         return replace(
             console.StartFlow.zeroed(),
             flow=number,
-            transport=console.Transport.FRAMES,
+            transport=console.Transport["FRAMES"],
             is_source=True,
             peer=_BROADCAST,
             start_us=start_us,

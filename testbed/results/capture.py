@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from cryptography.hazmat.primitives.ciphers import Cipher, CipherContext, algorithms, modes
 
-TCP, UDP, ICMP = 6, 17, 58
+from testbed.transports.description import TCP, UDP
 
 _FILE_HEADER_BYTES = 24
 _RECORD = struct.Struct("<8xI4x2xH")  # its size, and that of the TAP header that follows

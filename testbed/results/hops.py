@@ -8,15 +8,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from testbed.results.capture import ICMP, TCP, UDP, Decrypter, parse_packet, read_psdus
+from testbed.results.capture import Decrypter, parse_packet, read_psdus
 from testbed.results.folder import ResultFolder
 
-_NEXT_HEADERS = {"tcp": TCP, "http": TCP, "ping": ICMP}
 _PACKETS_FOLLOWED = 20_000  # older ones have long since arrived or been lost
 
 
 class Route(NamedTuple):
-    protocol: str
+    next_header: int
     source: int
     target: int
 
@@ -33,8 +32,7 @@ def count_hops(
 
     Flows of one transport between the same two nodes take the same way, and are counted together.
     """
-    keys = {flow: (_NEXT_HEADERS.get(r.protocol, UDP), r.source, r.target) for flow, r in routes.items()}
-    hops: dict[tuple[int, int, int], Counter[int]] = {key: Counter() for key in keys.values()}
+    hops: dict[tuple[int, int, int], Counter[int]] = {route: Counter() for route in routes.values()}
     decrypter = Decrypter(network_key)
     reached: OrderedDict[bytes, dict[int, int]] = (
         OrderedDict()
@@ -50,7 +48,7 @@ def count_hops(
                 counts[way[receiver]] += 1
         if len(reached) > _PACKETS_FOLLOWED:
             reached.popitem(last=False)
-    return {flow: Counter([0]) if key[1] == key[2] else hops[key] for flow, key in keys.items()}
+    return {flow: Counter([0]) if key[1] == key[2] else hops[key] for flow, key in routes.items()}
 
 
 def _deliveries(

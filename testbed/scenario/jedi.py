@@ -7,9 +7,10 @@ from testbed.scenario.model import SERVER, Flow, Grant, Jedi, Periodic
 from testbed.scenario.schema.written import JediForm
 from testbed.scenario.syntax.spelling import unknown
 from testbed.scenario.syntax.tree import Item
+from testbed.transports import TRANSPORTS
 from testbed.wire.console import MAX_CIPHERTEXTS, MAX_SEALED_BYTES
 
-_PROTOCOLS = ("tcp", "http", "coap", "cocoa")
+_PROTOCOLS = [name for name, transport in TRANSPORTS.items() if transport.is_reliable]
 
 
 def check_sealing(flow: Flow, item: Item, context: str) -> None:

@@ -12,6 +12,8 @@ from testbed.scenario.events.bookings import Bookings
 from testbed.scenario.events.model import Event
 from testbed.scenario.syntax.origins import Origins
 from testbed.scenario.syntax.tree import Item
+from testbed.transports import TRANSPORTS
+from testbed.transports.description import Transport
 
 SERVER = "server"  # the name of the wired host, as a flow's end
 
@@ -20,7 +22,6 @@ Backend = Literal["renode", "native", "board"]
 Air = Literal["real", "simulated"]
 CcaMode = Literal["energy", "carrier", "carrier-and-energy", "carrier-or-energy"]
 Join = Literal["in-turn", "together"]
-Protocol = Literal["tcp", "http", "coap", "cocoa", "coap-non", "udp", "ping", "frames", "log"]
 Arrivals = Literal["periodic", "poisson"]
 Connection = Literal["keep-open", "per-request"]
 PropagationModel = Literal["log-distance", "friis", "indoor"]
@@ -187,7 +188,7 @@ class Flow:
     source_name: str  # as written: a node or a group
     sources: tuple[str, ...]
     target: str  # as written, too
-    protocol: Protocol
+    protocol: str
     traffic: Traffic
     start_ns: int | None = None
     stop_ns: int | None = None
@@ -202,6 +203,10 @@ class Flow:
     jedi: Sealing | None = None
     targets: tuple[str, ...] = ()  # the members, if `target` is a group
     patterns: LogPatterns | None = None
+
+    @property
+    def transport(self) -> Transport:
+        return TRANSPORTS[self.protocol]
 
     @property
     def begin_ns(self) -> int:
@@ -225,14 +230,14 @@ class Flow:
 
     @property
     def connects_per_request(self) -> bool:
-        return self.connection == "per-request" or (self.connection is None and self.protocol == "http")
+        return self.connection == "per-request" if self.connection else self.transport.connects_per_request
 
     @property
     def message_bytes(self) -> int:
         """Bulk is checked and counted in pieces of a segment or a block."""
         if isinstance(self.traffic, Periodic):
             return self.traffic.size_bytes
-        return self.segment_bytes if self.protocol in ("tcp", "http") else self.block_bytes
+        return self.segment_bytes if self.transport.is_stream else self.block_bytes
 
     @property
     def queue_messages(self) -> int:

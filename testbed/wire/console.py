@@ -6,7 +6,8 @@ Times are in microseconds on the node's own clock, which starts at its boot.
 from dataclasses import dataclass
 from enum import IntEnum
 
-from testbed.wire.layout import I8, U8, U16, U32, U64, Bytes16, Packed
+from testbed.transports import TRANSPORTS
+from testbed.wire.layout import I8, U8, U16, U32, U64, Bytes16, Packed, constant
 
 # UTF-8 has none of these three bytes, so text needs no escaping.
 FRAME_START = 0xFE
@@ -49,15 +50,9 @@ class CcaMode(IntEnum):
     CARRIER_OR_ENERGY = 3
 
 
-class Transport(IntEnum):
-    TCP = 0
-    HTTP = 1
-    COAP = 2
-    COCOA = 3
-    COAP_NON = 4
-    UDP = 5
-    PING = 6
-    FRAMES = 7
+Transport = IntEnum(  # type: ignore[misc]
+    "Transport", {constant(name): each.number for name, each in TRANSPORTS.items() if each.number is not None}
+)
 
 
 class Sealing(IntEnum):

@@ -32,7 +32,7 @@ def _pooled_figures(
     counts_messages = was_on and isinstance(flow.traffic, Periodic)
     sees_arrivals = all(m.sees_arrivals for m in members)
     counts_bytes = was_on and flow.has_sizes and sees_arrivals
-    is_stream = flow.protocol in ("tcp", "http")
+    is_stream = flow.transport.is_stream
     delivered_bytes = sum(m.delivered_bytes for m in members)
     sent = sum(m.sent + m.unmade(until_ns) for m in members) if counts_messages else 0
     delivered = sum(m.delivered for m in members)
@@ -51,7 +51,7 @@ def _pooled_figures(
         retransmissions=retransmissions if segments else None,
         segment_loss=retransmissions / segments if segments else None,
         rtt_ms=latency_ms.median
-        if flow.protocol == "ping" or (flow.patterns and flow.patterns.answered)
+        if flow.transport.echoes or (flow.patterns and flow.patterns.answered)
         else srtt_ms,
         timeouts=sum(m.timeouts for m in members) if segments else None,
         fast_retransmissions=sum(m.fast_retransmissions for m in members) if segments and is_stream else None,
@@ -72,7 +72,7 @@ def _latency(members: Sequence[MemberStats]) -> Latency:
 def _hops(members: Sequence[MemberStats], hops: Mapping[int, Counter[int]]) -> int | None:
     """Of what arrived. If some members' packets could not be followed, the others' would mislead."""
     arrived = [m for m in members if m.has_arrivals or not m.sees_arrivals]
-    if arrived and arrived[0].flow.protocol == "frames":
+    if arrived and not arrived[0].flow.transport.is_routed:
         return 1
     counts = [hops.get(member.number, Counter()) for member in arrived]
     return _median(sum(counts, Counter[int]())) if all(counts) else None

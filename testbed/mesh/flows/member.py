@@ -14,8 +14,6 @@ from testbed.wire import console
 from testbed.wire.layout import constant
 
 _FIRST_PORT = 41000  # Wireshark takes none of the next hundreds for another protocol
-_HTTP_PORT = 80
-_CONFIRMED = ("tcp", "http", "coap", "cocoa")
 _BULK = Periodic(every_ns=0)
 
 
@@ -42,8 +40,9 @@ class FlowMember(MemberStats):
         self.target = nodes[self.target_name]
         self.port = _FIRST_PORT + number
         # Sessions on one port serve one another's flows, so only those with equal buffers can share it.
-        if self.flow.protocol == "http" and self.target.http_buffers in (None, _buffers(self.flow)):
-            self.port, self.target.http_buffers = _HTTP_PORT, _buffers(self.flow)
+        shared_port, buffers = self.flow.transport.shared_port, _buffers(self.flow)
+        if shared_port and self.target.shared_ports.setdefault(shared_port, buffers) == buffers:
+            self.port = shared_port
         self._early: dict[int, int] = {}  # deliveries whose sender has not yet reported
         self._is_finished = False
         self._started_boot = 0  # the source's boot in which it last got the flow
@@ -52,20 +51,20 @@ class FlowMember(MemberStats):
 
     @property
     def has_drained(self) -> bool:
-        if self.flow.protocol == "frames":
+        if self.flow.transport.runs_on == "probe":
             return True  # nothing holds a frame back, or sends it again
         if self.sealed and self.sealed.awaits_key:
             return False
-        awaits_arrivals = self.sees_arrivals and self.flow.protocol not in _CONFIRMED
+        awaits_arrivals = self.sees_arrivals and not self.flow.transport.is_reliable
         return self._is_finished and not (awaits_arrivals and self._under_way)
 
     @property
     def is_answered(self) -> bool:
-        return self.flow.protocol == "ping" or self._traffic.reply_bytes > 0
+        return self.flow.transport.echoes or self._traffic.reply_bytes > 0
 
     def give_commands(self, now_ns: int) -> None:
         """Gives what its two ends lack; after a reboot, that is all of it again."""
-        if self.flow.protocol not in ("ping", "frames") and not self.target.has(self.number):
+        if self.flow.transport.starts_target and not self.target.has(self.number):
             self.target.give(self.number, self._plan())
         is_routed = SERVER in (self.source.name, self.target.name)
         peer = routable_address(self._scenario, self.target.name) if is_routed else self.target.address
@@ -146,7 +145,7 @@ class FlowMember(MemberStats):
             **_buffers(flow),
             block_bytes=flow.block_bytes,
             is_sealed=flow.jedi is not None,
-            connects_per_request=flow.connects_per_request and flow.protocol in ("tcp", "http"),
+            connects_per_request=flow.connects_per_request and flow.transport.is_stream,
         )
 
     @property
@@ -202,7 +201,7 @@ class FlowMember(MemberStats):
             self.srtts_ms[sample.rtt_ms] += 1
         row = (time_ns / SECOND, self.name, self.source.name, self.target.name)
         totals = (self.segments, self.retransmissions, self.timeouts)
-        if self.flow.protocol in ("tcp", "http"):
+        if self.flow.transport.is_stream:
             state = (sample.cwnd_bytes or None, sample.ssthresh_bytes or None, sample.rtt_ms or None)
             self._tables.tcp.add(*row, node, *state, *totals, self.fast_retransmissions)
         else:

@@ -154,11 +154,12 @@ class Measurement:
             )
 
     def _count_hops(self) -> None:
-        if any(member.flow.protocol != "frames" for member in self._mesh.member_stats) and self._first:
+        if any(member.flow.transport.is_routed for member in self._mesh.member_stats) and self._first:
             numbers = {name: number for number, name in enumerate(self._names)}
             routes = {
                 m.number: hops.Route(
-                    m.flow.protocol, *(numbers[self._scenario.radio_of(end)] for end in m.flow.ends[m.label])
+                    m.flow.transport.next_header,
+                    *(numbers[self._scenario.radio_of(end)] for end in m.flow.ends[m.label]),
                 )
                 for m in self._mesh.member_stats
             }

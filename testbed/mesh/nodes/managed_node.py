@@ -19,7 +19,7 @@ class ManagedNode:
         self.booting_since_ns: int | None = None
         self.boots = 0
         self.boot_ends_ns: dict[int, int] = {}  # by the boot's number
-        self.http_buffers: dict[str, int] | None = None  # of the flows that it serves on port 80
+        self.shared_ports: dict[int, dict[str, int]] = {}  # the buffers of the flows that it serves on each
         self._scenario = simulation.scenario
         self._given: set[Hashable] = set()
 

@@ -76,7 +76,7 @@ def read_choice(kind: str, text: str, words: Collection[str]) -> str:
 
 
 def choice(kind: str, literal: Any) -> GetPydanticSchema:
-    words = get_args(literal)
+    words = get_args(literal) or tuple(literal)
     return scalar(lambda text: read_choice(kind, text, words), enum=list(words))
 
 

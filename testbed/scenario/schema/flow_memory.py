@@ -26,9 +26,9 @@ def needs(flow: Flow) -> Counter[tuple[str, str]]:
     """How much of each of `NODE_LIMITS` it takes on each node."""
     taken: Counter[tuple[str, str]] = Counter()
     for source, target in flow.ends.values():
-        if flow.protocol == "frames":
+        if flow.transport.runs_on == "probe":
             taken[source, _FRAMES] += 1
-        elif flow.protocol != "log":
+        elif flow.transport.runs_on == "stack":
             taken[source, _BYTES] += FLOW_BYTES + _queue_bytes(flow) + _connection_bytes(flow, is_source=True)
             if flow.jedi:
                 taken[source, _SEALED] += 1
@@ -37,7 +37,7 @@ def needs(flow: Flow) -> Counter[tuple[str, str]]:
                     + flow.queue_messages * (flow.jedi.overhead_bytes + _NUMBER_BYTES)
                     + FLOW_BYTES
                 )
-            if flow.protocol != "ping":
+            if flow.transport.starts_target:
                 sessions = 1 + flow.connects_per_request
                 taken[target, _BYTES] += FLOW_BYTES + sessions * _connection_bytes(flow, is_source=False)
     del taken[SERVER, _BYTES]
@@ -56,17 +56,17 @@ def nodes_without_room_for_page(flows: Iterable[Flow]) -> set[str]:
 
 def _queue_bytes(flow: Flow) -> int:
     """The firmware keeps only each message's number, but a real sensor would have to keep the message."""
-    is_kept = isinstance(flow.traffic, Periodic) and flow.protocol != "ping"
+    is_kept = isinstance(flow.traffic, Periodic) and not flow.transport.echoes
     return _NUMBER_BYTES + (flow.queue_messages - 1) * (flow.message_bytes if is_kept else _NUMBER_BYTES)
 
 
 def _connection_bytes(flow: Flow, is_source: bool) -> int:
-    if flow.protocol not in ("tcp", "http"):
+    if not flow.transport.is_stream:
         return 0
     is_answered = isinstance(flow.traffic, Periodic) and flow.traffic.reply_bytes > 0
     sent = (
         (flow.send_window_bytes or flow.window_bytes)
-        if is_source or is_answered or flow.protocol == "http"
+        if is_source or is_answered or flow.transport.shared_port
         else _LEAST_BUFFER_BYTES
     )
     received = (

@@ -5,9 +5,8 @@ from collections import Counter
 from collections.abc import Mapping, Set
 from dataclasses import replace
 
-from testbed.basics import MICROSECOND, MILLISECOND
 from testbed.scenario.jedi import check_sealing
-from testbed.scenario.limits import MAX_FLOW_MEMBERS, MAX_FRAME_BYTES, MIN_FRAME_BYTES
+from testbed.scenario.limits import MAX_FLOW_MEMBERS
 from testbed.scenario.model import (
     SERVER,
     Bulk,
@@ -17,7 +16,6 @@ from testbed.scenario.model import (
     OpenThreadFirmware,
     Periodic,
     ProbeFirmware,
-    Protocol,
     Scenario,
     Sealing,
     Traffic,
@@ -29,19 +27,8 @@ from testbed.scenario.schema.written import FlowForm, PeriodicForm
 from testbed.scenario.syntax.spelling import known_name, unknown
 from testbed.scenario.syntax.tree import Item, merge
 from testbed.scenario.syntax.units import TIME
-
-# The traffic that each protocol can carry. The first is its default.
-_TRAFFIC: dict[Protocol, tuple[str, ...]] = {
-    "tcp": ("bulk", "periodic"),
-    **dict.fromkeys(("http", "coap", "cocoa"), ("periodic", "bulk")),
-    **dict.fromkeys(("coap-non", "udp", "ping", "frames"), ("periodic",)),
-}
-_DATAGRAM_BYTES = {"coap-non": 1200, "udp": 1232, "ping": 1232}  # what fits IPv6's least MTU
-
-_DEFAULT_FRAMES = Periodic(every_ns=20 * MILLISECOND, size_bytes=MAX_FRAME_BYTES)
-_BYTE_NS = 32 * MICROSECOND
-_PHY_HEADER_BYTES = 6
-_TURNAROUND_NS = 200 * MICROSECOND  # what a probe needs between two frames
+from testbed.transports import TRANSPORTS
+from testbed.transports.description import Transport
 
 
 def resolve_flows(written: Mapping[str, Item], scenario: Scenario) -> dict[str, Flow]:
@@ -90,6 +77,7 @@ def _flow(name: str, item: Item, nodes: Mapping[str, Node], senders: Mapping[str
     if form.source_name is None or form.target is None or form.protocol is None:
         missing = next(key for key in ("from", "to", "protocol") if item.at(key).empty)
         raise item.error(f"{context}: needs `{missing}`, as in {{from: a, to: b, protocol: tcp}}")
+    transport = TRANSPORTS[form.protocol]
     known_name(item.at("from"), "node or group", senders, f"{context}.from")
     known_name(item.at("to"), "node or group", senders, f"{context}.to")
     is_to_group = senders[form.target] != (form.target,)
@@ -102,17 +90,17 @@ def _flow(name: str, item: Item, nodes: Mapping[str, Node], senders: Mapping[str
         raise item.at("from").error(f"{context}: `from` needs a node other than {form.target!r}, its `to`")
     for key, ends in (("from", sources), ("to", targets)):
         for end in ends:
-            cause = (
-                _unfit_server(nodes, form.protocol) if end == SERVER else _unfit(nodes[end], form.protocol)
-            )
+            cause = _unfit_server(nodes, transport) if end == SERVER else _unfit(nodes[end], transport)
             if cause:
                 raise item.at(key).error(
                     f"{context}: {'the server' if end == SERVER else f'node {end!r}'} {cause}"
                 )
-    patterns = resolve_patterns(form, item, context, shares_target=len(sources) > 1)
-    traffic = (
-        Periodic() if patterns else _traffic(form, form.protocol, item.at("traffic"), f"{context}.traffic")
+    patterns = (
+        resolve_patterns(form, item, context, shares_target=len(sources) > 1)
+        if transport.runs_on == "log"
+        else None
     )
+    traffic = Periodic() if patterns else _traffic(form, transport, item.at("traffic"), f"{context}.traffic")
     flow = Flow(
         **form.given("traffic", "jedi", *PATTERN_FIELDS),
         patterns=patterns,
@@ -130,10 +118,10 @@ def _default_jitter_ns(
     flow: Flow, traffic: Periodic, nodes: Mapping[str, Node], polls_ns: Mapping[str, Set[int]]
 ) -> int:
     """All clocks are exact, so without jitter the messages would meet the polls at one phase for ever."""
-    if flow.start_ns is not None or traffic.arrivals == "poisson" or flow.protocol == "frames":
+    if flow.start_ns is not None or traffic.arrivals == "poisson" or not flow.transport.is_routed:
         return 0
     waiting = [target for _, target in flow.ends.values() if target in polls_ns]
-    if traffic.reply_bytes or flow.protocol not in ("udp", "coap-non"):  # so the source waits for an answer
+    if traffic.reply_bytes or flow.transport.is_reliable or flow.transport.echoes:  # the source is answered
         sources = (source for source in flow.sources if source in polls_ns)
         waiting += (name for name in sources if not 0 < nodes[name].fast_poll_ns < min(polls_ns[name]))
     firmware = (nodes[name].firmware for name in waiting)
@@ -143,10 +131,10 @@ def _default_jitter_ns(
     return min(math.lcm(*periods_ns), traffic.every_ns) if periods_ns else 0
 
 
-def _unfit_server(nodes: Mapping[str, Node], protocol: Protocol) -> str | None:
-    if protocol == "frames":
+def _unfit_server(nodes: Mapping[str, Node], transport: Transport) -> str | None:
+    if transport.runs_on == "probe":
         return "has no radio"
-    if protocol == "log":
+    if transport.runs_on == "log":
         return "writes no log"
     if not any(node.role == "border-router" for node in nodes.values()):
         return "lies behind a border router, but no node has `role: border-router`"
@@ -158,24 +146,17 @@ def _check_sizes(flow: Flow, item: Item, context: str) -> None:
         raise item.at("block").error(f"{context}.block: must be a power of two, from 16B to 1024B")
     if not isinstance(traffic := flow.traffic, Periodic):
         return
-    place, most_bytes = item.at("traffic"), _DATAGRAM_BYTES.get(flow.protocol)
+    place, most_bytes = item.at("traffic"), flow.transport.most_message_bytes
+    keys = flow.transport.traffic_keys
     for key, size_bytes in (("size", traffic.size_bytes), ("reply", traffic.reply_bytes)):
         if most_bytes and size_bytes > most_bytes:
             cause = f"{size_bytes}B is out of range; with {flow.protocol} it must be from 4B to {most_bytes}B"
             raise place.at(key).error(f"{context}.traffic.{key}: {cause}")
     for key, is_wrong, cause in (
         ("reply", 0 < traffic.reply_bytes < 4, "must be at least 4B, to hold the request's number"),
-        (
-            "reply",
-            traffic.reply_bytes and flow.protocol in ("ping", "frames"),
-            f"{flow.protocol} has none to set",
-        ),
-        (
-            "batch",
-            traffic.batch > 1 and flow.protocol in ("ping", "frames"),
-            f"{flow.protocol} has no batches",
-        ),
-        ("burst", traffic.burst > 1 and flow.protocol == "frames", "frames has no bursts"),
+        ("reply", traffic.reply_bytes and "reply" not in keys, f"{flow.protocol} has none to set"),
+        ("batch", traffic.batch > 1 and "batch" not in keys, f"{flow.protocol} has no batches"),
+        ("burst", traffic.burst > 1 and "burst" not in keys, f"{flow.protocol} has no bursts"),
         ("batch", traffic.batch > 1 and traffic.reply_bytes, "a request that has a `reply` goes alone"),
         ("batch", traffic.batch > flow.queue_messages, f"is more than the `queue` of {flow.queue_messages}"),
     ):
@@ -183,55 +164,39 @@ def _check_sizes(flow: Flow, item: Item, context: str) -> None:
             raise place.at(key).error(f"{context}.traffic.{key}: {cause}")
 
 
-def _unfit(node: Node, protocol: Protocol) -> str | None:
+def _unfit(node: Node, transport: Transport) -> str | None:
     """Why a node cannot be an end of a flow."""
-    if protocol == "log" and not isinstance(node.firmware, ProbeFirmware):
-        return None
-    if isinstance(node.firmware, ImageFirmware):
-        return "runs its own image, so it cannot be the end of a flow other than `protocol: log`"
     if isinstance(node.firmware, ProbeFirmware):
-        return (
-            None if protocol == "frames" else f"is a probe, which has no {protocol}; use `protocol: frames`"
-        )
-    return "needs `firmware: probe` for the protocol frames" if protocol == "frames" else None
+        hint = f"is a probe, which has no {transport.name}; use `protocol: frames`"
+        return None if transport.runs_on == "probe" else hint
+    if isinstance(node.firmware, ImageFirmware) and transport.runs_on != "log":
+        return "runs its own image, so it cannot be the end of a flow other than `protocol: log`"
+    return (
+        f"needs `firmware: probe` for the protocol {transport.name}" if transport.runs_on == "probe" else None
+    )
 
 
-def _traffic(form: FlowForm, protocol: Protocol, item: Item, context: str) -> Traffic:
-    kinds = _TRAFFIC[protocol]
+def _traffic(form: FlowForm, transport: Transport, item: Item, context: str) -> Traffic:
+    kinds = transport.traffic_kinds
     periodic = form.traffic if isinstance(form.traffic, PeriodicForm) else None
     kind = kinds[0] if form.traffic is None else "bulk" if periodic is None else "periodic"
     if kind == "bulk" and kind not in kinds:
-        raise item.error(f"{context}: {protocol} cannot be bulk; write, say, {{every: 1s, size: 16B}}")
+        raise item.error(f"{context}: {transport.name} cannot be bulk; write, say, {{every: 1s, size: 16B}}")
     if kind not in kinds:
-        raise item.error(f"{context}: {unknown(f'traffic for {protocol}', kind, kinds)}")
+        raise item.error(f"{context}: {unknown(f'traffic for {transport.name}', kind, kinds)}")
     if kind == "bulk":
         return Bulk()
-    default = _DEFAULT_FRAMES if protocol == "frames" else Periodic()
+    default = Periodic(**transport.traffic_defaults)
     traffic = replace(default, **periodic.given()) if periodic else default
     if traffic.jitter_ns > traffic.every_ns:
         raise item.at("jitter").error(
             f"{context}.jitter: must be at most `every`, {TIME.write(traffic.every_ns)}"
         )
-    if traffic.arrivals == "poisson" and protocol == "frames":
-        raise item.at("arrivals").error(f"{context}.arrivals: frames must keep their distance; use `jitter`")
+    if refusal := transport.check_timing(traffic):
+        raise item.at(refusal.key).error(f"{context}.{refusal.key}: {refusal.cause}")
     if traffic.arrivals == "poisson" and traffic.jitter_ns:
         raise item.at("jitter").error(f"{context}.jitter: has no meaning with `arrivals: poisson`")
-    if protocol == "frames":
-        _check_frames(traffic, item, context)
     return traffic
-
-
-def _check_frames(traffic: Periodic, item: Item, context: str) -> None:
-    if not MIN_FRAME_BYTES <= traffic.size_bytes <= MAX_FRAME_BYTES:
-        raise item.at("size").error(
-            f"{context}.size: a frame is the whole PSDU, from {MIN_FRAME_BYTES}B to {MAX_FRAME_BYTES}B"
-        )
-    shortest_ns = (traffic.size_bytes + _PHY_HEADER_BYTES) * _BYTE_NS + _TURNAROUND_NS
-    if traffic.every_ns - traffic.jitter_ns < shortest_ns:
-        raise item.at("every").error(
-            f"{context}: `every` less `jitter` must be at least {TIME.write(shortest_ns)}, "
-            f"the time to send {traffic.size_bytes}B and turn around"
-        )
 
 
 def _check_times(flow: Flow, item: Item, duration_ns: int, context: str) -> None:

@@ -18,9 +18,7 @@ def sequence_group(pattern: re.Pattern[str]) -> int | None:
     return pattern.groupindex.get("seq", next(unnamed, None))
 
 
-def resolve_patterns(form: FlowForm, item: Item, context: str, *, shares_target: bool) -> LogPatterns | None:
-    if form.protocol != "log":
-        return None
+def resolve_patterns(form: FlowForm, item: Item, context: str, *, shares_target: bool) -> LogPatterns:
     arrival_key = "received" if form.received else "answered"
     arrival_text = form.received or form.answered
     if form.sent is None or arrival_text is None or (form.received and form.answered):

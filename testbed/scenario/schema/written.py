@@ -13,6 +13,7 @@ from testbed.scenario.schema.fields import Name, Text, choice, length, number, q
 from testbed.scenario.schema.firmware import WrittenFirmware
 from testbed.scenario.schema.form import Form, or_word
 from testbed.scenario.syntax.units import CHARGE, POWER, SIZE, TIME
+from testbed.transports import TRANSPORTS
 
 
 class CcaForm(Form):
@@ -193,7 +194,7 @@ class FlowForm(Form):
 
     source_name: Text | None = Field(None, alias="from")
     target: Text | None = Field(None, alias="to")
-    protocol: Annotated[model.Protocol, choice("protocol", model.Protocol)] | None = None
+    protocol: Annotated[str, choice("protocol", TRANSPORTS)] | None = None
     traffic: Annotated[PeriodicForm, or_word("traffic", Literal["bulk"], PeriodicForm)] | None = None
     start_ns: fields.Time | None = Field(None, alias="start")
     stop_ns: fields.Time | None = Field(None, alias="stop")

@@ -21,7 +21,6 @@ from testbed.wire import console
 log = logging.getLogger("testbed")
 
 _LINGER_NS = 2 * SECOND  # for the sources' last packets, such as the end of a stream
-_PORTS = {"coap": 5683, "cocoa": 5683, "coap-non": 5683}
 _FLOWS_SHOWN = 20
 
 
@@ -86,11 +85,11 @@ class LinuxServer:
     def _announce(self, members: list[FlowMember]) -> None:
         log.info("The mesh is up. For a shell beside it: %s", self._namespace.entry)
         for member in members[:_FLOWS_SHOWN]:
-            protocol = member.flow.protocol
-            port = "" if protocol == "ping" else f" to port {_PORTS.get(protocol, member.port)}"
+            transport = member.flow.transport
+            port = "" if transport.echoes else f" to port {transport.fixed_port or member.port}"
             log.info(
                 f"  flow {member.number} is {member.name} from {member.source_name}: "
-                f"{protocol}{port}, in messages of {member.flow.message_bytes} B"
+                f"{transport.name}{port}, in messages of {member.flow.message_bytes} B"
             )
         if self._full:
             log.warning("warning: the flows of %s leave no memory for a page", list_names(sorted(self._full)))

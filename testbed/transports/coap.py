@@ -1,0 +1,9 @@
+"""Confirmable CoAP, in blocks."""
+
+from testbed.transports.description import Transport
+
+PORT = 5683
+
+TRANSPORT = Transport(
+    name="coap", number=2, traffic_kinds=("periodic", "bulk"), is_reliable=True, fixed_port=PORT
+)

@@ -1,0 +1,64 @@
+"""What the testbed knows of a transport. Its code is the file of that name in nodes/workloads/transports."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple, Protocol
+
+TCP, UDP, ICMP = 6, 17, 58  # IPv6's next headers
+MOST_DATAGRAM_BYTES = 1232  # what fits IPv6's least MTU
+
+
+class Timing(Protocol):
+    """A flow's periodic traffic."""
+
+    @property
+    def every_ns(self) -> int: ...
+    @property
+    def jitter_ns(self) -> int: ...
+    @property
+    def size_bytes(self) -> int: ...
+    @property
+    def arrivals(self) -> str: ...
+
+
+class Refusal(NamedTuple):
+    key: str  # under the flow's `traffic`
+    cause: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Transport:
+    name: str  # as a scenario writes it
+    number: int | None  # in the command that starts a flow; None if the firmware is not told of it
+    # What its ends are: the built-in firmware or the server, probes, or any firmware whose log tells of it.
+    runs_on: Literal["stack", "probe", "log"] = "stack"
+    next_header: int = UDP
+
+    traffic_kinds: tuple[Literal["bulk", "periodic"], ...] = ("periodic",)  # the first is the default
+    traffic_defaults: Mapping[str, Any] = field(default_factory=dict)  # fields of periodic traffic
+    traffic_keys: tuple[Literal["reply", "batch", "burst"], ...] = (
+        "reply",
+        "batch",
+        "burst",
+    )
+    most_message_bytes: int | None = None  # of a message or a reply, if each must fit one packet
+    check_timing: Callable[[Timing], Refusal | None] = lambda timing: None
+
+    is_reliable: bool = False  # the source learns what has arrived, and sends the rest again
+    echoes: bool = False  # the target's stack sends each message back, and needs no command or memory for it
+    connects_per_request: bool = False  # unless the flow says otherwise
+    fixed_port: int | None = None  # where the target listens, if not on the flow's own port
+    shared_port: int | None = None  # the same, for flows with equal buffers, whose sessions then serve all
+
+    @property
+    def is_stream(self) -> bool:
+        """Then it has connections, with their keys, memory and figures, and rows in the table `tcp`."""
+        return self.next_header == TCP
+
+    @property
+    def is_routed(self) -> bool:
+        return self.runs_on != "probe"
+
+    @property
+    def starts_target(self) -> bool:
+        return self.runs_on == "stack" and not self.echoes
