@@ -20,23 +20,28 @@ def plotly_script() -> Path:
 
 
 def served_page(name: str, token: str) -> str:
-    return _render(name=name, token=token, scripts=(*SCRIPTS, "controls.js", "served.js"), snapshot=None)
+    scripts = (*SCRIPTS, "controls.js", "served.js")
+    return _template().render(name=name, token=token, scripts=scripts, snapshot=None)
 
 
-def standalone_page(name: str, snapshot: Snapshot) -> str:
-    return _render(
+def standalone_page(name: str, snapshot: Snapshot) -> list[str]:
+    """In pieces, since one of them is megabytes long and need not be copied."""
+    pieces = _template().generate(
         name=name,
         heading=snapshot["state"]["heading"],
         scripts=(*SCRIPTS, "report.js"),
         snapshot=snapshot,
         plotly=_packed_plotly(),
     )
+    return list(pieces)
 
 
-def _render(**values: object) -> str:
+@cache
+def _template() -> jinja2.Template:
+    """It takes far longer to compile, with the scripts that it includes, than to fill in."""
     templates = jinja2.Environment(loader=jinja2.FileSystemLoader(STATIC), autoescape=True)
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    return templates.get_template("page.html").render(values)
+    return templates.get_template("page.html")
 
 
 @cache

@@ -1,6 +1,7 @@
 """The mesh at one moment: where the nodes are, what they do, which links they use, and who interferes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import networkx as nx
@@ -27,7 +28,8 @@ class MeshMap:
         self._names = list(scenario.nodes)
         places = {name: node.position_m[:2] for name, node in scenario.nodes.items() if node.position_m}
         self._is_to_scale = len(places) == len(self._names)
-        self._places = places if self._is_to_scale else _lay_out(scenario)
+        links = tuple((link.source, link.target) for link in scenario.links or ())
+        self._places = places if self._is_to_scale else _lay_out(tuple(self._names), links)
         polls_s = [node.poll_ns / SECOND for node in scenario.nodes.values() if node.role == "sleepy"]
         self._span_s = float(np.clip(1.1 * max(polls_s, default=0), *_LINK_SPAN_S))
 
@@ -104,16 +106,17 @@ def _state(scenario: Scenario, name: str, roles: dict[str, str], off: set[str]) 
     return "border router" if node.role == "border-router" and role != "detached" else role
 
 
-def _lay_out(scenario: Scenario) -> dict[str, tuple[float, float]]:
+@lru_cache(maxsize=16)  # a suite of tests, or a sweep, has the same few meshes again and again
+def _lay_out(names: tuple[str, ...], links: tuple[tuple[str, str], ...]) -> Mapping[str, tuple[float, float]]:
     graph: nx.Graph[str] = nx.Graph()
-    graph.add_nodes_from(scenario.nodes)
-    graph.add_edges_from((link.source, link.target) for link in scenario.links or ())
+    graph.add_nodes_from(names)
+    graph.add_edges_from(links)
     places: Any = nx.circular_layout(graph)
     if graph.number_of_edges():
         rounds = int(np.clip(_LAYOUT_WORK / len(graph) ** 2, 5, 200))
         places = nx.forceatlas2_layout(graph, pos=places, max_iter=rounds, seed=1)
-    points = np.array([places[name] for name in scenario.nodes], float)
+    points = np.array([places[name] for name in names], float)
     points -= points.mean(axis=0)
     if len(points) > 1:
         points = points @ np.linalg.svd(points, full_matrices=False)[2].T  # its long side goes across
-    return {name: (x, y) for name, (x, y) in zip(scenario.nodes, points.tolist(), strict=True)}
+    return {name: (x, y) for name, (x, y) in zip(names, points.tolist(), strict=True)}

@@ -36,4 +36,5 @@ def write_report(folder: Path, scenario: Scenario, summary: Summary) -> None:
     digest = Digest(folder, scenario)
     state = final_state(digest, summary)
     page = standalone_page(folder.resolve().name, {"state": state, "radios": digest.first_radios()})
-    (folder / "report.html").write_text(page, encoding="utf-8")
+    with (folder / "report.html").open("w", encoding="utf-8") as file:
+        file.writelines(page)
