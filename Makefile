@@ -71,6 +71,7 @@ studies: setup
 
 reference: .venv/installed
 	$(BIN)/testbed schema --markdown >docs/reference.md
+	$(BIN)/python -m testbed.results.reference >docs/figures.md
 
 # The newest versions that pyproject.toml allows, from an environment that holds nothing else.
 constraints: | .venv/bin/pip

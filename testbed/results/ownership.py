@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from testbed.errors import InputError
+from testbed.results.columns import LAYOUTS
 from testbed.results.inputs import INPUTS, Input, file_digest
 
 MANIFEST = ".manifest.json"
@@ -17,12 +18,11 @@ RESERVE = ".reserve"  # room for the last summary, should the disk fill up
 FINGERPRINT = ".fingerprint"  # by which a sweep knows its point
 
 _FILES = ("summary.json", "scenario.yaml", "capture.pcap", "report.html", "label.txt", RESERVE)
-_TABLES = ("frames", "radio", "nodes", "flows", "deliveries", "tcp", "coap", "events")
 _SUMMARY_KEYS = {"format", "status", "error", "seed", "flows", "nodes", "expectations", "warnings"}
 
 
 def result_files(nodes: Iterable[str]) -> list[Path]:
-    tables = (Path("tables", f"{start}{name}.parquet") for name in _TABLES for start in ("", "."))
+    tables = (Path("tables", start + layout.file_name) for layout in LAYOUTS for start in ("", "."))
     return [*map(Path, _FILES), *tables, *(Path("logs", f"{node}.log") for node in nodes)]
 
 

@@ -1,0 +1,156 @@
+"""The Parquet tables of a result: each one's name and columns, with their units and descriptions."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from testbed.summary.nodes import NodeFigures
+from testbed.summary.section import Measure
+
+_NUMBER, _COUNT, _TEXT = pa.float64(), pa.int64(), pa.string()
+
+
+class Column(NamedTuple):
+    name: str
+    type: pa.DataType
+    description: str
+    unit: str = ""
+
+
+@dataclass(frozen=True)
+class Layout:
+    name: str
+    rows: str  # what it has a row for
+    columns: tuple[Column, ...]
+
+    @property
+    def file_name(self) -> str:
+        return f"{self.name}.parquet"
+
+    @cached_property
+    def schema(self) -> pa.Schema:
+        return pa.schema({column.name: column.type for column in self.columns})
+
+
+def _time(description: str) -> Column:
+    return Column("time_s", _NUMBER, description, "s")
+
+
+def _node_figure(name: str, kind: pa.DataType) -> Column:
+    note = NodeFigures.entries()[name].note
+    assert isinstance(note, Measure)
+    return Column(name, kind, "As in the [summary](#a-node), for this sample", note.unit)
+
+
+_MEMBER = (
+    Column("flow", _TEXT, "The flow's name"),
+    Column("source", _TEXT, "Its source; in a group's flow, this member's"),
+    Column("target", _TEXT, "Its target"),
+)
+_TOTALS = (
+    Column("segments", _COUNT, "Segments or CoAP messages that were sent so far"),
+    Column("retransmissions", _COUNT, "Those of them that were sent again"),
+    Column("timeouts", _COUNT, "Times so far that the retransmission timer ran out"),
+)
+
+FRAMES = Layout(
+    "frames",
+    "frame and node that it was meant for",
+    (
+        _time("When the frame began"),
+        Column("frame", _COUNT, "Its number in the capture"),
+        Column("sender", _TEXT, "The node that sent it"),
+        Column("receiver", _TEXT, "The node that it was meant for, if there is one"),
+        Column("channel", _COUNT, "11 to 26"),
+        Column("size_bytes", _COUNT, "The PSDU's size", "B"),
+        Column("type", _TEXT, "Such as `beacon`, `data`, `ack` or `command`"),
+        Column("fate", _TEXT, "[What became of it](channel.md#a-frames-fate)"),
+        Column("rssi_dbm", pa.float32(), "Its power at the receiver", "dBm"),
+        Column("sinr_db", pa.float32(), "Its ratio to noise and interference there, at its worst", "dB"),
+    ),
+)
+RADIO = Layout(
+    "radio",
+    "time that a radio came on, or went off for more than 192 µs",
+    (
+        _time("When it switched"),
+        Column("node", _TEXT, "Whose radio it is"),
+        Column("is_on", pa.bool_(), "Its state from then on"),
+    ),
+)
+NODES = Layout(
+    "nodes",
+    "node and `sample_every`",
+    (
+        _time("The sample's end"),
+        Column("node", _TEXT, "The node's name"),
+        Column("role", _TEXT, "Its role in Thread at that time"),
+        _node_figure("radio_duty_cycle", _NUMBER),
+        Column("rx_duty_cycle", _NUMBER, "The share that the radio listened or received", "0 to 1"),
+        Column("tx_duty_cycle", _NUMBER, "The share that it sent", "0 to 1"),
+        _node_figure("cpu_duty_cycle", _NUMBER),
+        _node_figure("current_ua", _NUMBER),
+        _node_figure("link_retries", _COUNT),
+        _node_figure("queue_drops", _COUNT),
+    ),
+)
+FLOWS = Layout(
+    "flows",
+    "source of a flow and `sample_every`",
+    (
+        _time("The sample's end"),
+        *_MEMBER,
+        Column("goodput_kbps", _NUMBER, "`delivered_bytes` over the sample's length", "kb/s"),
+        Column("delivered_bytes", _COUNT, "Payload that arrived in this sample", "B"),
+    ),
+)
+DELIVERIES = Layout(
+    "deliveries",
+    "message or piece of a stream",
+    (
+        _time("When it arrived"),
+        *_MEMBER,
+        Column("sequence", _COUNT, "The message's number. A piece of a stream has none"),
+        Column("size_bytes", _COUNT, "Its payload", "B"),
+        Column("latency_ms", _NUMBER, "As in the [summary](#a-flow), for this message", "ms"),
+    ),
+)
+TCP = Layout(
+    "tcp",
+    "acknowledgement and retransmission",
+    (
+        _time("When it happened"),
+        *_MEMBER,
+        Column("node", _TEXT, "The end that sends"),
+        Column("cwnd_bytes", _COUNT, "The congestion window", "B"),
+        Column("ssthresh_bytes", _COUNT, "The slow-start threshold", "B"),
+        Column("srtt_ms", _COUNT, "The smoothed round trip", "ms"),
+        *_TOTALS,
+        Column("fast_retransmissions", _COUNT, "Those so far that duplicate acknowledgements set off"),
+    ),
+)
+COAP = Layout(
+    "coap",
+    "answer and timeout",
+    (
+        _time("When it happened"),
+        *_MEMBER,
+        Column("rtt_ms", _COUNT, "The round trip of an exchange with no retransmission", "ms"),
+        *_TOTALS,
+    ),
+)
+EVENTS = Layout(
+    "events",
+    "scenario event and node; boot, change of role or parent, broken connection and failure",
+    (
+        _time("When it began"),
+        Column("event", _TEXT, "Its kind, such as `power_off` or `role`"),
+        Column("node", _TEXT, "The node that it concerns, if any"),
+        Column("detail", _TEXT, "Such as the new role"),
+        Column("name", _TEXT, "A scenario event's `name`"),
+        Column("until_s", _NUMBER, "When a scenario event with `for` ends", "s"),
+    ),
+)
+LAYOUTS = (FRAMES, RADIO, NODES, FLOWS, DELIVERIES, TCP, COAP, EVENTS)
