@@ -23,7 +23,6 @@ from testbed.scenario import scenario_from_mapping
 from testbed.simulation.images import flash_content
 from testbed.toolchain import builds
 
-CLOCK_HZ = 64_000_000
 # Table 3-1 gives ranges, and these are their middles.
 REFILL_CYCLES = 2  # 1 to 3
 DIVISION_CYCLES = 7  # 2 to 12
@@ -158,7 +157,6 @@ def describe(counted: CycleCount) -> Iterator[str]:
     yield f"  {'exceptions':<16}{counted.exceptions / total:7.2%}  {EXCEPTION_CYCLES:5.2f} more"
     mean, least, most = (counted.cycles_per_instruction(refill) for refill in (REFILL_CYCLES, 1, 3))
     yield f"{mean:.3f} cycles per instruction ({least:.2f} to {most:.2f} for refills of 1 to 3 cycles)"
-    yield f"Chip.InstructionSixteenthsNs = {round(mean * 16 * SECOND / CLOCK_HZ)}"
 
 
 def main() -> None:

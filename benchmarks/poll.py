@@ -5,7 +5,7 @@ from collections import Counter
 from pathlib import Path
 
 from testbed.basics import MICROSECOND, SECOND
-from testbed.chips.data_sheets import Nrf52840
+from testbed.chips import nrf52840
 from testbed.mesh.run import Run, run_scenario
 from testbed.scenario import scenario_from_mapping
 from testbed.simulation.usage import Usage
@@ -16,7 +16,7 @@ _CHILD = 0  # nodes are numbered by name
 
 
 def _parts_ua(loads: frozenset[Load]) -> dict[str, float]:
-    chip = Nrf52840()
+    chip = nrf52840.FACTS.data_sheet
     return {
         "Radio sends": (Load.TX in loads) * chip.tx_ua(0, on_ldo=False),
         "Radio listens": (Load.RX in loads) * chip.rx_ua(on_ldo=False),

@@ -12,6 +12,7 @@ from elftools.elf.elffile import ELFFile
 from elftools.elf.sections import SymbolTableSection
 
 from testbed.basics import SECOND
+from testbed.chips import nrf52840
 from testbed.errors import RunError
 from testbed.jedi import KeyStore, hour_of
 from testbed.scenario.model import ImageFirmware, Node, Scenario
@@ -76,9 +77,7 @@ def flash_bytes(operation: str) -> int:
 
 def _instruction_ns() -> float:
     """The emulator gives every instruction the same time, so a timer counts them."""
-    chip = (builds.source_root() / "emulators/renode/Nrf52840/Chip.cs").read_text()
-    (sixteenths,) = re.findall(r"InstructionSixteenthsNs => (\d+);", chip)
-    return int(sixteenths) / 16
+    return nrf52840.FACTS.instruction_sixteenths_ns() / 16
 
 
 @cache

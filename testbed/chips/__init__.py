@@ -1,1 +1,1 @@
-"""What Python knows of each chip: memory, powers and currents."""
+"""What Python knows of each chip, in one module for each: memory, clock, powers and currents."""

@@ -1,10 +1,37 @@
-"""The chips that can be emulated, and a user's own description of one."""
+"""The form of what is known of a chip, and of what a user changes about one."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import dataclass
-from typing import Literal
+from typing import Protocol
 
-Chip = Literal["nrf52840", "cc2538"]
+import numpy as np
+
+from testbed.basics import SECOND
+from testbed.wire.emulated import Load
+
+# What a core runs, as Arm's build attribute Tag_CPU_arch numbers it.
+ARMV7_M = (10, 11, 12)  # v7, v6-M and v6S-M
+ARMV7E_M = (*ARMV7_M, 13)
+
+
+class DataSheet(Protocol):
+    """What a chip draws at 3 V and 25 °C, in µA. The figures are the whole chip's, clocks included."""
+
+    sleep_ua: float
+
+    def rx_ua(self, *, on_ldo: bool) -> float: ...
+
+    def tx_ua(self, power_dbm: int, *, on_ldo: bool) -> float: ...
+
+    def cpu_ua(self, loads: Set[Load]) -> float:
+        """What the core adds while it is awake."""
+
+    def peripherals_ua(self, loads: Set[Load]) -> float:
+        """What oscillators, timers and the UART add to the core's and the radio's figures."""
+
+
+def interpolate(table: Mapping[int, int], power_dbm: int) -> float:
+    return float(np.interp(power_dbm, list(table), list(table.values())))
 
 
 @dataclass(frozen=True)
@@ -22,39 +49,19 @@ class Currents:
 class ChipFacts:
     title: str
     core: str
-    architectures: tuple[int, ...]  # what the core runs, as Arm's build attribute Tag_CPU_arch numbers it
+    architectures: tuple[int, ...]
     clock_hz: int
+    cycles_per_instruction: float
     flash: range
     ram: range
+    sensitivity_dbm: float
+    data_sheet: DataSheet
     ignored: range = range(0)  # where an image may put settings that the model does without
-    sensitivity_dbm: float = -100.0
+    tx_powers_dbm: tuple[int, ...] = ()  # that the built-in firmware can set; none if it does not run here
 
-
-_ARMV7_M = (10, 11, 12)  # v7, v6-M and v6S-M
-_ARMV7E_M = 13
-
-CHIPS: Mapping[Chip, ChipFacts] = {
-    # Product specification, "Memory"; the sensitivity is that in IEEE 802.15.4 mode.
-    "nrf52840": ChipFacts(
-        title="nRF52840",
-        core="Cortex-M4",
-        architectures=(*_ARMV7_M, _ARMV7E_M),
-        clock_hz=64_000_000,
-        flash=range(0x100000),
-        ram=range(0x20000000, 0x20040000),
-        ignored=range(0x10001000, 0x10002000),  # the UICR
-    ),
-    # The CC2538SF53: data sheet SWRS096, "Features".
-    "cc2538": ChipFacts(
-        title="CC2538",
-        core="Cortex-M3",
-        architectures=_ARMV7_M,
-        clock_hz=32_000_000,
-        flash=range(0x200000, 0x280000),
-        ram=range(0x20000000, 0x20008000),
-        sensitivity_dbm=-97.0,
-    ),
-}
+    def instruction_sixteenths_ns(self, own_cycles: float | None = None) -> int:
+        """The time that the emulator gives every instruction."""
+        return round((own_cycles or self.cycles_per_instruction) * 16 * SECOND / self.clock_hz)
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,8 @@ from functools import cache
 import numpy as np
 
 from testbed.basics import SECOND
-from testbed.chips.data_sheets import DATA_SHEETS, DataSheet
+from testbed.chips.catalogue import CHIPS, DEFAULT_CHIP
+from testbed.chips.facts import DataSheet
 from testbed.scenario.model import ImageFirmware, Node
 from testbed.simulation.usage import Usage, Values
 from testbed.wire.emulated import Load, loads_in
@@ -30,7 +31,7 @@ def current_ua(spent: Values) -> Values:
 class ChargeMeter:
     def __init__(self, nodes: Sequence[Node]) -> None:
         self._nodes = [
-            (n, DATA_SHEETS[n.firmware.chip if isinstance(n.firmware, ImageFirmware) else "nrf52840"])
+            (n, CHIPS[n.firmware.chip if isinstance(n.firmware, ImageFirmware) else DEFAULT_CHIP].data_sheet)
             for n in nodes
         ]
         self._radio_ua = cache(self._radio_currents_ua)

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Literal
 
 from testbed.basics import MILLISECOND, OPEN_END_NS, SECOND, Position
-from testbed.chips.facts import Chip, ChipChanges, Currents
+from testbed.chips.catalogue import CHIPS, DEFAULT_CHIP, Chip
+from testbed.chips.facts import ChipChanges, Currents
 from testbed.scenario.events.bookings import Bookings
 from testbed.scenario.events.model import Event
 from testbed.scenario.syntax.origins import Origins
@@ -69,7 +70,7 @@ class Node:
     firmware: Firmware = OpenThreadFirmware()
     channel: int = 26
     tx_power_dbm: int = 0
-    sensitivity_dbm: float = -100.0  # nRF52840 product specification, IEEE 802.15.4 mode
+    sensitivity_dbm: float = CHIPS[DEFAULT_CHIP].sensitivity_dbm
     cca: Cca = Cca()
     retry_delay_ns: int = 40 * MILLISECOND  # the TCPlp study's choice against hidden terminals
     poll_ns: int = SECOND

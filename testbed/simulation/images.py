@@ -6,14 +6,15 @@ from elftools.common.exceptions import ELFError
 from elftools.elf.elffile import ELFFile
 from elftools.elf.sections import ARMAttributesSection, SymbolTableSection
 
-from testbed.chips.facts import CHIPS, Chip, ChipChanges, ChipFacts
+from testbed.chips.catalogue import CHIPS, DEFAULT_CHIP, Chip
+from testbed.chips.facts import ChipChanges, ChipFacts
 from testbed.errors import InputError
 from testbed.scenario.syntax.units import SIZE
 
 _MICROCONTROLLER = ord("M")  # Arm's build attribute Tag_CPU_arch_profile
 
 
-def flash_content(image: Path, chip: Chip = "nrf52840", changes: ChipChanges | None = None) -> bytes:
+def flash_content(image: Path, chip: Chip = DEFAULT_CHIP, changes: ChipChanges | None = None) -> bytes:
     """From the flash's first address on. Refuses an image that the chip could not run."""
     facts, changes = CHIPS[chip], changes or ChipChanges()
     try:

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from testbed.basics import SECOND
-from testbed.chips.facts import CHIPS
+from testbed.chips.catalogue import CHIPS, DEFAULT_CHIP
 from testbed.errors import RunError
 from testbed.scenario.model import SERVER, ImageFirmware, Node, ProbeFirmware, Scenario
 from testbed.simulation import air, images
@@ -20,7 +20,7 @@ from testbed.simulation.connection import Connection, Envelope
 from testbed.simulation.identity import derive, eui64, routable_address
 from testbed.simulation.processes import Process
 from testbed.simulation.usage import Usage, read_usage
-from testbed.toolchain import builds
+from testbed.toolchain import builds, renode_host
 from testbed.wire import debugging, emulated, link
 from testbed.wire.layout import Rows, constant
 from testbed.wire.protocol import LINK
@@ -54,7 +54,7 @@ def list_names(names: list[str]) -> str:
 def built_image(node: Node) -> Path:
     if isinstance(node.firmware, ImageFirmware):
         return node.firmware.image
-    target: builds.Target = "native" if node.backend == "native" else "nrf52840"
+    target: builds.Target = "native" if node.backend == "native" else DEFAULT_CHIP
     if isinstance(node.firmware, ProbeFirmware):
         return builds.firmware(None, target).with_name("probe.elf")
     return builds.firmware(node.firmware.tree, target, node.firmware.application)
@@ -87,7 +87,7 @@ class Simulation:
         }
         count = min(self._stepping.renode_hosts, len(in_renode))
         self._hosts = [
-            _Host("Renode", builds.renode_host(), in_renode[index::count]) for index in range(count)
+            _Host("Renode", renode_host.program(), in_renode[index::count]) for index in range(count)
         ]
         if native:
             self._hosts.append(_Host("native host", builds.native_host(), native))
@@ -170,11 +170,11 @@ class Simulation:
     def _chip(self, name: str) -> ImageFirmware:
         """What its host runs."""
         if self.scenario.nodes[name].backend == "board":
-            return ImageFirmware(builds.firmware(None, "native").with_name("modem.elf"), "nrf52840")
+            return ImageFirmware(builds.firmware(None, "native").with_name("modem.elf"), DEFAULT_CHIP)
         firmware = self.scenario.nodes[name].firmware
-        return (
-            firmware if isinstance(firmware, ImageFirmware) else ImageFirmware(self.images[name], "nrf52840")
-        )
+        if isinstance(firmware, ImageFirmware):
+            return firmware
+        return ImageFirmware(self.images[name], DEFAULT_CHIP)
 
     def _start(self) -> None:
         scratch = Path(self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="testbed-")))
@@ -213,9 +213,7 @@ class Simulation:
                 must_sleep=not isinstance(self.scenario.nodes[name].firmware, ImageFirmware),
                 chip=link.ChipModel[constant(own.chip)],
                 flash_bytes=changes.flash_bytes or len(facts.flash),
-                instruction_sixteenths_ns=round(
-                    (changes.cycles_per_instruction or 0) * 16 * SECOND / facts.clock_hz
-                ),
+                instruction_sixteenths_ns=facts.instruction_sixteenths_ns(changes.cycles_per_instruction),
                 path=bytes(flash_files.get(own, own.image)),
             )
             self._air.send(node, number)

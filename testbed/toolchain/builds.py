@@ -1,4 +1,4 @@
-"""Builds the air, the Renode host and the firmware from the project's sources."""
+"""Builds the air, the native host and the firmware from the project's sources."""
 
 import os
 import shutil
@@ -56,7 +56,7 @@ def _air(flags: str) -> Program:
     folder = cmake_build(
         "air",
         emulators / "ns3",
-        {"NS3_ROOT": packages.ns3_root(), "WIRE_DIR": _wire_folder()},
+        {"NS3_ROOT": packages.ns3_root(), "WIRE_DIR": wire_folder()},
         inputs=[digest_files(emulators / "ns3", emulators / "common", *shared), compiler_version("g++")],
         products=["air"],
         flags=flags,
@@ -75,7 +75,7 @@ def _native_host(flags: str) -> Program:
     )
     inputs = [digest_files(*sources), compiler_version("g++")]
     folder = cmake_build(
-        "native-host", sources[0], {"WIRE_DIR": _wire_folder()}, inputs, ["native-host"], flags
+        "native-host", sources[0], {"WIRE_DIR": wire_folder()}, inputs, ["native-host"], flags
     )
     return Program((str(folder / "native-host"),), _SANITIZER_SETTINGS)
 
@@ -119,7 +119,7 @@ def _built_in(openthread_tree: Path | None, target: Target, flags: str) -> tuple
 
     definitions |= {
         "OPENTHREAD_LIBRARIES": libraries,
-        "WIRE_DIR": _wire_folder(),
+        "WIRE_DIR": wire_folder(),
         "BLST_SOURCE": packages.blst_source(),
     }
     if not is_native:
@@ -128,35 +128,6 @@ def _built_in(openthread_tree: Path | None, target: Target, flags: str) -> tuple
         f"firmware-{target}", nodes, definitions, [digest_files(nodes)], ["*.elf", "*.a"], flags
     )
     return folder, definitions
-
-
-@cache
-def renode_host() -> Program:
-    prefix = packages.renode_prefix()
-    sources = source_root() / "emulators" / "renode"
-    dotnet = prefix / "lib" / "dotnet"
-    libraries = prefix / "libexec" / "renode-cli"
-    env = {"DOTNET_ROOT": str(dotnet), "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1"}
-    wire = _wire_folder()
-
-    def compile_host(folder: Path) -> None:
-        # Calling the compiler itself spares MSBuild's start-up, and its wish to reach NuGet.
-        references = [
-            *dotnet.glob("packs/Microsoft.NETCore.App.Ref/*/ref/*/*.dll"),
-            *(libraries / f"{name}.dll" for name in ("Infrastructure", "Migrant", "ELFSharp", "crypto")),
-        ]
-        options = ["-nologo", "-optimize", "-unsafe", "-nullable:enable", "-warnaserror", "-debug:embedded"]
-        options.append("-nowarn:CS1701")  # Renode was built against an older .NET
-        compiler = next(dotnet.glob("sdk/*/Roslyn/bincore/csc.dll"))
-        files = [*sorted(sources.rglob("*.cs")), wire / "LinkMessages.cs"]
-        output = f"-out:{folder / 'RenodeHost.dll'}"
-        run_tool(
-            [dotnet / "dotnet", compiler, *options, output, *(f"-r:{r}" for r in references), *files], env=env
-        )
-        shutil.copy(sources / "RenodeHost.runtimeconfig.json", folder)
-
-    folder = cached("renode-host", [prefix, wire, digest_files(sources)], compile_host)
-    return Program((str(dotnet / "dotnet"), str(folder / "RenodeHost.dll"), str(libraries)), env)
 
 
 def versions() -> dict[str, str]:
@@ -169,7 +140,7 @@ def versions() -> dict[str, str]:
 
 
 @cache
-def _wire_folder() -> Path:
+def wire_folder() -> Path:
     sources = generate.sources()
 
     def write(folder: Path) -> None:

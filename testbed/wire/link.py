@@ -334,7 +334,7 @@ class AddNode(Message):
     is_modem: bool  # its console's bytes have crossed a real line, and take no more time
     chip: ChipModel
     flash_bytes: U32  # that the chip has
-    instruction_sixteenths_ns: U32  # the mean time of an instruction; 0: the chip's own
+    instruction_sixteenths_ns: U32  # the mean time of an instruction
     path: bytes  # of the flash's content from its first address, or of a native node's image
 
 

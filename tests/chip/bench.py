@@ -12,7 +12,7 @@ import pytest
 from elftools.elf.elffile import ELFFile
 
 from testbed.basics import MILLISECOND, SECOND
-from testbed.chips.facts import CHIPS
+from testbed.chips.catalogue import CHIPS
 from testbed.energy.charge import ChargeMeter, current_ua
 from testbed.scenario.model import ImageFirmware, Link, Node, Scenario
 from testbed.simulation.simulation import Simulation

@@ -6,7 +6,7 @@ import click
 
 from testbed.errors import SetupError
 from testbed.schemes.jedi.build import host_library
-from testbed.toolchain import builds, system
+from testbed.toolchain import builds, renode_host, system
 
 
 @click.command()
@@ -22,7 +22,7 @@ def doctor(install: bool) -> None:
     versions = builds.versions()
     for title, build in (
         (f"the air, on ns-3 {versions['ns-3']}", builds.air),
-        (f"the host for Renode {versions['renode']}", builds.renode_host),
+        (f"the host for Renode {versions['renode']}", renode_host.program),
         ("the host for native nodes", builds.native_host),
         ("the JEDI library", host_library),
         ("the native firmware", lambda: builds.firmware(None, "native")),

@@ -10,11 +10,12 @@ from pydantic import AfterValidator, BeforeValidator, GetPydanticSchema
 from pydantic_core import core_schema
 
 from testbed.basics import MICROSECOND, MILLISECOND, SECOND
+from testbed.chips.catalogue import CHIPS, DEFAULT_CHIP
 from testbed.scenario import limits
 from testbed.scenario.syntax.spelling import unknown
 from testbed.scenario.syntax.units import CURRENT, LOSS, POWER, SHARE, TIME, Dimension, read_number
 
-TX_POWER_LEVELS_DBM = (-40, -20, -16, -12, -8, -4, 0, 2, 3, 4, 5, 6, 7, 8)  # the nRF52840's TXPOWER register
+TX_POWER_LEVELS_DBM = CHIPS[DEFAULT_CHIP].tx_powers_dbm
 
 
 def as_text(value: object) -> str:
@@ -106,7 +107,8 @@ def _read_tx_power_dbm(text: str) -> int:
     if level_dbm != power_dbm:
         levels = ", ".join(map(str, TX_POWER_LEVELS_DBM))
         raise ValueError(
-            f"the nRF52840 cannot send at {text}; the nearest level is {level_dbm}dBm (of {levels})"
+            f"the {CHIPS[DEFAULT_CHIP].title} cannot send at {text}; "
+            f"the nearest level is {level_dbm}dBm (of {levels})"
         )
     return level_dbm
 

@@ -6,7 +6,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, WrapValidator
 
-from testbed.chips.facts import CHIPS, Chip, ChipChanges
+from testbed.chips.catalogue import CHIPS, DEFAULT_CHIP, Chip
+from testbed.chips.facts import ChipChanges
 from testbed.scenario.model import Firmware, ImageFirmware, OpenThreadFirmware, ProbeFirmware
 from testbed.scenario.schema import fields
 from testbed.scenario.schema.fields import Text, choice, length, number, quantity
@@ -93,13 +94,13 @@ def resolve_firmware(form: FirmwareForm | str, item: Item, context: str) -> Firm
     image = named_path(item.at("image"), f"{context}.image")
     chip: Any = form.chip
     if isinstance(chip, str) and chip in CHIPS:
-        return ImageFirmware(image, chip)  # type: ignore[arg-type]
+        return ImageFirmware(image, chip)
     place = item.at("chip")
     if not isinstance(chip, str):
         return ImageFirmware(image, chip.base, _changes(chip, place))
     file = named_path(place, f"{context}.chip")
     if not is_read(place):
-        return ImageFirmware(image, "nrf52840", chip_file=file)  # no view shows the chip
+        return ImageFirmware(image, DEFAULT_CHIP, chip_file=file)  # no view shows the chip
     place = read_file(file, chip)
     chip = ChipForm.read(place)
     return ImageFirmware(image, chip.base, _changes(chip, place), file)

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from functools import reduce
 
-from testbed.chips.facts import CHIPS, Currents
+from testbed.chips.catalogue import CHIPS, DEFAULT_CHIP
+from testbed.chips.facts import Currents
 from testbed.scenario.limits import MAX_NODES
 from testbed.scenario.model import Air, Cca, ImageFirmware, Node, OpenThreadFirmware
 from testbed.scenario.schema.boards import resolve_air
@@ -62,7 +63,7 @@ def _node(name: str, item: Item, all_nodes: Mapping[str, Item]) -> Node:
     form = NodeForm.read(item, "nodes", name)
     values = form.given("air")
     firmware = resolve_firmware(form.firmware or "openthread", item.at("firmware"), f"nodes.{name}.firmware")
-    chip = CHIPS[firmware.chip if isinstance(firmware, ImageFirmware) else "nrf52840"]
+    chip = CHIPS[firmware.chip if isinstance(firmware, ImageFirmware) else DEFAULT_CHIP]
     values["firmware"] = firmware
     values["currents"] = Currents(**form.currents.given() if form.currents else {})
     values.setdefault("sensitivity_dbm", chip.sensitivity_dbm)

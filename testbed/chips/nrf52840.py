@@ -1,33 +1,12 @@
-"""What each chip draws at 3 V and 25 °C, in µA. The figures are the whole chip's, clocks included."""
+"""Nordic's nRF52840."""
 
 from collections.abc import Mapping, Set
-from typing import Protocol
 
-import numpy as np
-
-from testbed.chips.facts import Chip
+from testbed.chips.facts import ARMV7E_M, ChipFacts, interpolate
 from testbed.wire.emulated import Load
 
 
-class DataSheet(Protocol):
-    sleep_ua: float
-
-    def rx_ua(self, *, on_ldo: bool) -> float: ...
-
-    def tx_ua(self, power_dbm: int, *, on_ldo: bool) -> float: ...
-
-    def cpu_ua(self, loads: Set[Load]) -> float:
-        """What the core adds while it is awake."""
-
-    def peripherals_ua(self, loads: Set[Load]) -> float:
-        """What oscillators, timers and the UART add to the core's and the radio's figures."""
-
-
-def _interpolate(table: Mapping[int, int], power_dbm: int) -> float:
-    return float(np.interp(power_dbm, list(table), list(table.values())))
-
-
-class Nrf52840:
+class _DataSheet:
     """The symbols are those of the product specification's chapter "Current consumption"."""
 
     sleep_ua = 3.16  # ION_RAMON_RTC
@@ -58,7 +37,7 @@ class Nrf52840:
         return 6530 * (10_100 / 6260 if on_ldo else 1)  # IRADIO_RX2; IRADIO_RX1 over IRADIO_RX0
 
     def tx_ua(self, power_dbm: int, *, on_ldo: bool) -> float:
-        dcdc_ua = 6400 - self._TRANSMITTER_UA[0] + _interpolate(self._TRANSMITTER_UA, power_dbm)  # IRADIO_TX5
+        dcdc_ua = 6400 - self._TRANSMITTER_UA[0] + interpolate(self._TRANSMITTER_UA, power_dbm)  # IRADIO_TX5
         # The line through the two powers that have both figures: IRADIO_TX1 to IRADIO_TX4.
         return 4820 + (dcdc_ua - 3830) * (10_800 - 4820) / (6400 - 3830) if on_ldo else dcdc_ua
 
@@ -88,28 +67,19 @@ class Nrf52840:
         )
 
 
-class Cc2538:
-    """Data sheet SWRS096, "Electrical characteristics"."""
-
-    sleep_ua = 1.3  # PM2
-
-    _ON_CRYSTAL_UA, _ON_RC_UA, _PM1_UA = 13_000, 7000, 600
-
-    def rx_ua(self, *, on_ldo: bool) -> float:
-        return 24_000  # while it waits for a frame; a strong frame takes 20 mA
-
-    def tx_ua(self, power_dbm: int, *, on_ldo: bool) -> float:
-        return _interpolate({0: 24_000, 7: 34_000}, power_dbm)
-
-    def cpu_ua(self, loads: Set[Load]) -> float:
-        return self._ON_CRYSTAL_UA if loads & {Load.CRYSTAL, Load.CRYSTAL_START} else self._ON_RC_UA
-
-    def peripherals_ua(self, loads: Set[Load]) -> float:
-        if loads & {Load.CPU, Load.RX, Load.TX}:
-            return 0
-        if Load.FAST_CLOCK in loads:
-            return self.cpu_ua(loads)  # there is no figure for a core that waits in PM0, so this is a bound
-        return self._PM1_UA if Load.LIGHT_SLEEP in loads else 0
-
-
-DATA_SHEETS: Mapping[Chip, DataSheet] = {"nrf52840": Nrf52840(), "cc2538": Cc2538()}
+# Product specification, "Memory"; the sensitivity is that in IEEE 802.15.4 mode.
+FACTS = ChipFacts(
+    title="nRF52840",
+    core="Cortex-M4",
+    architectures=ARMV7E_M,
+    clock_hz=64_000_000,
+    # The instructions of a TCP transfer, weighed with the timings of the Cortex-M4 Technical Reference Manual
+    # (ARM DDI 0439D, 3.3). `python -m benchmarks.cycles` derives it.
+    cycles_per_instruction=1.644,
+    flash=range(0x100000),
+    ram=range(0x20000000, 0x20040000),
+    ignored=range(0x10001000, 0x10002000),  # the UICR
+    sensitivity_dbm=-100.0,
+    tx_powers_dbm=(-40, -20, -16, -12, -8, -4, 0, 2, 3, 4, 5, 6, 7, 8),  # the TXPOWER register
+    data_sheet=_DataSheet(),
+)
