@@ -7,6 +7,7 @@ from itertools import chain, islice
 import click
 import numpy as np
 
+from testbed.basics import list_names
 from testbed.cli.display import print_table
 from testbed.energy.cycles import describe_short_runs
 from testbed.planning.budgets import USABLE_FRAME_LOSS, Budget
@@ -18,7 +19,7 @@ from testbed.planning.tree import Tree
 from testbed.scenario.events.model import Attenuate, Bluetooth, FrameLoss, Jam, Move, Noise, Wifi
 from testbed.scenario.model import ImageFirmware, Scenario
 from testbed.simulation.images import flash_content
-from testbed.simulation.simulation import Simulation, list_names
+from testbed.simulation.simulation import Simulation
 
 _ROWS_AT_ONCE = 1_000
 _CHANNEL_ACTIONS = (Attenuate, Bluetooth, FrameLoss, Jam, Move, Noise, Wifi)

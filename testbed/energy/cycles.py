@@ -5,12 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from testbed.basics import SECOND
+from testbed.basics import SECOND, list_names
 from testbed.scenario.events.model import ConsoleLine, PowerOff, Reset
 from testbed.scenario.model import Flow, OpenThreadFirmware, Periodic, Scenario
 from testbed.scenario.schema.polls import poll_periods_ns
 from testbed.scenario.syntax.units import TIME
-from testbed.simulation.simulation import list_names
 
 _MANY = 100  # of so many cycles, one more or less changes their charge by 1 %
 _BATCH_UNDER_WAY_NS = 60 * SECOND

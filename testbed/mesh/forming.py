@@ -4,14 +4,13 @@ from collections import Counter
 from collections.abc import Mapping
 from itertools import islice
 
-from testbed.basics import SECOND
+from testbed.basics import SECOND, list_names
 from testbed.mesh.nodes.thread_node import ThreadNode
 from testbed.planning.capacity import MOST_ROUTERS, describe_shortages
 from testbed.planning.reach import CUTS_DESCRIBED, Reach
 from testbed.planning.routes import Routes
 from testbed.planning.tree import Tree
 from testbed.scenario.model import Scenario
-from testbed.simulation.simulation import list_names
 from testbed.wire.console import ThreadRole
 
 QUIET_NS = 130 * SECOND  # a node may wait 120 s before it becomes a router

@@ -7,7 +7,7 @@ from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from testbed.basics import MILLISECOND, SECOND
+from testbed.basics import MILLISECOND, SECOND, list_names
 from testbed.boards.bench import BenchSimulation
 from testbed.errors import InputError, RunError
 from testbed.mesh.debugging.gdb_stub import DEFAULT_PORT, GdbStub
@@ -24,7 +24,7 @@ from testbed.results.inputs import Archive, Input, snapshot
 from testbed.scenario.events.model import Event
 from testbed.scenario.model import Scenario
 from testbed.simulation.real_time import RealTimeSimulation
-from testbed.simulation.simulation import Simulation, Stepping, list_names
+from testbed.simulation.simulation import Simulation, Stepping
 from testbed.summary.run import Status, Summary
 from testbed.views.page.report import write_report
 

@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from testbed.basics import MILLISECOND, SECOND
+from testbed.basics import MILLISECOND, SECOND, list_names
 from testbed.mesh.effects.agenda import NOTICE_NS, Agenda, Rank
 from testbed.mesh.effects.interference import Interference
 from testbed.mesh.effects.losses import Loss, Losses
@@ -17,7 +17,6 @@ from testbed.results.tables import EventsTable
 from testbed.scenario.events import model as events
 from testbed.scenario.events.resolving import LOSS_NOTICE_NS, carriers
 from testbed.simulation.identity import derive
-from testbed.simulation.simulation import list_names
 from testbed.simulation.trace import trace_states
 from testbed.wire import console, framing, link
 from testbed.wire.layout import Rows

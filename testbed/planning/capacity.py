@@ -5,10 +5,10 @@ from collections import Counter
 import networkx as nx
 import numpy as np
 
+from testbed.basics import list_names
 from testbed.planning.link_costs import COST_LIMIT, NO_LINK, cheapest_ways
 from testbed.planning.reach import Reach
 from testbed.planning.tree import Tree
-from testbed.simulation.simulation import list_names
 
 MOST_ROUTERS = 32  # in one Thread partition
 _LONGEST_ROUTE_HOPS = 15  # between routers: a route's cost is 1 or more for each hop, and 16 means none

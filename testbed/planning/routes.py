@@ -8,10 +8,11 @@ from itertools import islice
 
 import numpy as np
 
+from testbed.basics import list_names
 from testbed.planning.link_costs import COST_LIMIT, Costs, Ways, cheapest_ways
 from testbed.planning.tree import Tree
 from testbed.scenario.model import Flow
-from testbed.simulation.simulation import Numbers, list_names
+from testbed.simulation.simulation import Numbers
 
 Ends = tuple[str, str]
 

@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from testbed.basics import SECOND
+from testbed.basics import SECOND, list_names
 from testbed.chips.catalogue import CHIPS, DEFAULT_CHIP
 from testbed.errors import RunError
 from testbed.scenario.model import SERVER, ImageFirmware, Node, ProbeFirmware, Scenario
@@ -26,7 +26,6 @@ from testbed.wire.layout import Rows, constant
 from testbed.wire.protocol import LINK
 
 _SILENCE_LIMIT_S = 600
-_NAMES_SHOWN = 8
 
 Numbers = NDArray[np.intp]  # of nodes
 
@@ -44,11 +43,6 @@ class _Host:
     title: str
     program: builds.Program
     names: list[str]
-
-
-def list_names(names: list[str]) -> str:
-    more = len(names) - _NAMES_SHOWN
-    return ", ".join(names[:_NAMES_SHOWN]) + (f" and {more} more" if more > 0 else "")
 
 
 def built_image(node: Node) -> Path:

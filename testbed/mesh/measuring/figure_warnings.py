@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
+from testbed.basics import list_names
 from testbed.mesh.flows.stats import MemberStats
-from testbed.simulation.simulation import list_names
 from testbed.summary.nodes import NodeFigures
 
 _ALWAYS_BUSY = 0.99

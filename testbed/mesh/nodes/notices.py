@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 
+from testbed.basics import list_names
 from testbed.simulation.images import describe_address
-from testbed.simulation.simulation import Simulation, list_names
+from testbed.simulation.simulation import Simulation
 from testbed.wire.emulated import Notice, NoticeCause
 
 _WORDINGS = {

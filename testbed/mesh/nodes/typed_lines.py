@@ -4,8 +4,7 @@ import re
 from collections import Counter, defaultdict, deque
 from collections.abc import Container, Iterable
 
-from testbed.basics import SECOND
-from testbed.simulation.simulation import list_names
+from testbed.basics import SECOND, list_names
 
 # As OpenThread, our own console, Contiki-NG, RIOT and Zephyr say it.
 _REFUSAL = re.compile(r"^Error( [0-9]+)?: |command not found", re.IGNORECASE)

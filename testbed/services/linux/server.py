@@ -5,7 +5,7 @@ from contextlib import ExitStack, closing
 from ipaddress import IPv6Address, IPv6Network
 from typing import Self
 
-from testbed.basics import SECOND
+from testbed.basics import SECOND, list_names
 from testbed.errors import InputError, RunError
 from testbed.mesh.flows.member import FlowMember
 from testbed.mesh.run import Finished, Run
@@ -15,7 +15,6 @@ from testbed.services.linux.namespace import Namespace
 from testbed.services.linux.wire import TunWire
 from testbed.simulation.identity import eui64, routable_address
 from testbed.simulation.real_time import RealTimeSimulation
-from testbed.simulation.simulation import list_names
 from testbed.wire import console
 
 log = logging.getLogger("testbed")
