@@ -35,17 +35,6 @@ def interpolate(table: Mapping[int, int], power_dbm: int) -> float:
 
 
 @dataclass(frozen=True)
-class Currents:
-    """A user's own. None stands for the data sheet's, which depends on the chip's state."""
-
-    rx_ua: float | None = None
-    tx_ua: float | None = None
-    cpu_ua: float | None = None
-    idle_ua: float | None = None
-    sleep_ua: float | None = None
-
-
-@dataclass(frozen=True)
 class ChipFacts:
     title: str
     core: str

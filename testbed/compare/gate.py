@@ -8,7 +8,6 @@ from testbed.compare.means import matching
 from testbed.compare.outcomes import Case, Outcome, figure_names
 from testbed.errors import InputError
 from testbed.scenario.model import Bounds
-from testbed.scenario.schema.written import BoundsForm
 from testbed.scenario.syntax.yaml_reader import read_file
 
 _ROUNDING = 1e-12  # a change of exactly the limit passes
@@ -69,5 +68,5 @@ def _read_bounds(run: Outcome) -> dict[str, Bounds]:
     """Not through the loader: the trees and traces of an old run may be long gone."""
     path = run.folder / "scenario.yaml"
     written = read_file(path, str(path)).at("expect").entries
-    bounds = {key: Bounds(**BoundsForm.read(item, "expect", key).given()) for key, item in written.items()}
+    bounds = {key: Bounds.read(item, f"expect.{key}") for key, item in written.items()}
     return {key: b for key, b in bounds.items() if b.max_drop is not None or b.max_rise is not None}

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from testbed.errors import InputError
 from testbed.scenario.model import SERVER, Flow, Grant, Jedi, Periodic
-from testbed.scenario.schema.written import JediForm
 from testbed.scenario.syntax.spelling import unknown
 from testbed.scenario.syntax.tree import Item
 from testbed.transports import TRANSPORTS
@@ -31,12 +30,9 @@ def check_sealing(flow: Flow, item: Item, context: str) -> None:
             raise item.at("jedi").error(f"{context}.jedi: {cause}")
 
 
-def resolve_jedi(form: JediForm | None, item: Item) -> Jedi:
-    if form is None:
-        return Jedi()
+def check_grants(jedi: Jedi, item: Item) -> None:
     grants: list[Grant] = []
-    for index, written in enumerate(form.grants):
-        grant = Grant(**{"name": written.to, **written.given()})
+    for index, grant in enumerate(jedi.grants):
         place, context = item.at("grants", index), f"jedi.grants.{grant.name}"
         _check_uri(grant.uri, place.at("uri"), f"{context}.uri", allow_wildcards=True)
         if any(earlier.name == grant.name for earlier in grants):
@@ -49,7 +45,6 @@ def resolve_jedi(form: JediForm | None, item: Item) -> Jedi:
         if grant.granter is not None and parent_of(grant, grants) is None:
             raise place.error(f"{context}: it is wider, in URI or in time, than any grant to {grant.granter}")
         grants.append(grant)
-    return Jedi(**form.given("grants"), grants=tuple(grants))
 
 
 def parent_of(grant: Grant, grants: Sequence[Grant]) -> Grant | None:

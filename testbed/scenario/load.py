@@ -7,19 +7,19 @@ from os import PathLike
 from pathlib import Path
 
 from testbed.basics import SECOND
+from testbed.scenario.events.forms import EventForm
 from testbed.scenario.events.resolving import with_written_events
 from testbed.scenario.expectations import check_expectations
-from testbed.scenario.jedi import resolve_jedi
-from testbed.scenario.model import Bounds, Scenario
+from testbed.scenario.jedi import check_grants
+from testbed.scenario.keys.shapes import listed, or_blank
+from testbed.scenario.keys.values import PERIOD, UNREAD
+from testbed.scenario.model import Flow, Node, Scenario
 from testbed.scenario.overrides import Override, apply_overrides, read_override
 from testbed.scenario.schema.boards import check_real_air
-from testbed.scenario.schema.fields import Period
 from testbed.scenario.schema.flows import resolve_flows
-from testbed.scenario.schema.form import Form
 from testbed.scenario.schema.links import resolve_links, resolve_trace
 from testbed.scenario.schema.nodes import resolve_groups, resolve_nodes
 from testbed.scenario.schema.propagation import resolve_propagation
-from testbed.scenario.schema.written import FlowForm, NodeForm, ScenarioForm
 from testbed.scenario.syntax.named_files import without_files
 from testbed.scenario.syntax.origins import Origin, Origins
 from testbed.scenario.syntax.tree import Item, from_python, merge
@@ -27,12 +27,6 @@ from testbed.scenario.syntax.units import TIME
 from testbed.scenario.syntax.yaml_reader import read_file
 
 _MOST_DEFAULT_SAMPLES = 1_000
-
-
-class _ClosedEnd(Form):
-    kind = "scenario"
-
-    duration: Period
 
 
 def load_scenario(
@@ -79,14 +73,14 @@ def with_flow(scenario: Scenario, name: str, mapping: Mapping[str, object], adde
     """With one more flow, from what a file would hold under `flows.NAME`. Its times count from `added_ns`."""
     origin = Origin(f"the flow {name!r}, added at {added_ns / SECOND:g} s", None, Path.cwd())
     item = from_python(mapping, origin)
-    ScenarioForm.read(from_python({"duration": "1s", "flows": {name: mapping}}, origin))
+    Scenario.given(from_python({"flows": {name: mapping}}, origin), is_whole=False)
     if not item.at("added").empty:
         raise item.error(f"flows.{name}.added: is the present time, so leave it out")
     for other in scenario.flows:
         if other.casefold() == name.casefold():
             raise item.error(f"flows.{name}: {_clash(f'flows.{other}', scenario.locate('flows', other))}")
-    form = FlowForm.read(merge(scenario.flow_defaults or item, item), "flows", name)
-    times_ns = {"added": 0, "start": form.start_ns, "stop": form.stop_ns}
+    given = Flow.given(merge(scenario.flow_defaults or item, item), f"flows.{name}", is_whole=False)
+    times_ns = {"added": 0, "start": given.get("start_ns"), "stop": given.get("stop_ns")}
     times = {key: Item(TIME.write(added_ns + ns), origin) for key, ns in times_ns.items() if ns is not None}
     scenario = replace(scenario, origins=Origins(dict(scenario.origins.places)))
     return replace(scenario, flows=resolve_flows({name: item.with_entries(times)}, scenario))
@@ -101,8 +95,8 @@ def _assemble(
         root = root.with_entries({"seed": _option("--seed", seed)})
     if backend is not None:
         option = _option("--backend", backend)
-        NodeForm.read(Item({"backend": option}, option.origin))
-        ScenarioForm.read(root)  # a node that is not a mapping must be refused, not overwritten
+        Node.read(Item({"backend": option}, option.origin))
+        Scenario.given(root, is_whole=False)  # a node that is not a mapping must be refused, not overwritten
         if root.at("nodes").entries:
             root = Override(("nodes", "*", "backend"), option).apply(root)
     return root, warnings
@@ -129,43 +123,35 @@ def _resolve_open(root: Item, warnings: tuple[str, ...]) -> Scenario:
 
 
 def _resolve(root: Item, warnings: tuple[str, ...]) -> Scenario:
-    form = ScenarioForm.read(root)
-    if not form.open_end:
-        _ClosedEnd.read(Item({"duration": root.at("duration")}, root.origin))
+    given = Scenario.given(root)
+    if not given.get("open_end"):
+        PERIOD.read(root.at("duration"), "duration")
     _check_names_differ(root, "nodes", "groups")  # a flow's `from` may be either
     _check_names_differ(root, "flows")
     origins = Origins(dict(root.places()))
     groups = resolve_groups(root)
-    nodes, air = resolve_nodes(root, form, groups, origins)
-    settings = form.given(*form.sections, "air")
-    settings.setdefault(
-        "sample_every_ns", max(1, math.ceil(form.duration_ns / (_MOST_DEFAULT_SAMPLES * SECOND))) * SECOND
-    )
-    if root.at("links").entries:
-        trace, trace_warnings = resolve_trace(root.at("links", "trace"), nodes, origins)
-        settings |= {"links": (), "trace": trace}
+    nodes, air = resolve_nodes(root, groups, given.get("warmup_ns"), origins)
+    given |= {"nodes": nodes, "groups": groups, "air": air, "links": None, "flows": {}, "events": ()}
+    if isinstance(root.at("links").value, dict):
+        trace, trace_warnings = resolve_trace(root.at("links"), nodes, origins)
+        given |= {"links": (), "trace": trace}
         warnings += trace_warnings
-    elif form.links is not None:
-        settings["links"] = resolve_links(root.at("links").elements, form.links, nodes)
-    settings |= form.server.given() if form.server else {}
-    settings["jedi"] = resolve_jedi(form.jedi, root.at("jedi"))
-    scenario = Scenario(
-        **settings,
-        air=air,
-        nodes=nodes,
-        groups=groups,
-        propagation=resolve_propagation(root.at("propagation")),
-        flow_defaults=root.at("flow_defaults"),
-        expect={
-            key: Bounds(**bounds.given())
-            for key, bounds in form.expect.items()
-            if root.at("expect", key).value is not None
-        },
-        warnings=warnings,
-        origins=origins,
-    )
+    elif not root.at("links").empty:
+        given["links"] = resolve_links(root.at("links"), nodes)
+    given["propagation"] = resolve_propagation(root.at("propagation"))
+    given["expect"] = {
+        key: bounds
+        for key, bounds in given.get("expect", {}).items()
+        if root.at("expect", key).value is not None
+    }
+    seconds_per_sample = math.ceil(given["duration_ns"] / (_MOST_DEFAULT_SAMPLES * SECOND))
+    given.setdefault("sample_every_ns", max(1, seconds_per_sample) * SECOND)
+    scenario = Scenario(**given, origins=origins)
     scenario = replace(scenario, warnings=warnings + check_real_air(scenario, root))
-    scenario = with_written_events(scenario, root.at("events").elements, form.events)
+    check_grants(scenario.jedi, root.at("jedi"))
+    events = or_blank(listed(UNREAD)).read(root.at("events"), "events") or ()
+    forms = [EventForm.read(item, "events", str(index)) for index, item in enumerate(events)]
+    scenario = with_written_events(scenario, events, forms)
     scenario = replace(scenario, flows=resolve_flows(root.at("flows").entries, scenario))
     check_expectations(scenario, root.at("expect"))
     return scenario

@@ -7,8 +7,8 @@ from pathlib import Path
 from testbed.errors import InputError
 from testbed.scenario.importers.topology import expand_topology
 from testbed.scenario.limits import MAX_DEPTH
+from testbed.scenario.model import Bounds
 from testbed.scenario.schema.propagation import make_way_for_model
-from testbed.scenario.schema.written import BoundsForm
 from testbed.scenario.syntax.origins import KeyPath, Origin
 from testbed.scenario.syntax.spelling import unknown
 from testbed.scenario.syntax.tree import Item
@@ -113,6 +113,6 @@ def read_key_path(key: str, origin: Origin) -> KeyPath:
     if len(key_path) > MAX_DEPTH:
         raise InputError(f"{origin}: the key is nested more than {MAX_DEPTH} levels deep")
     if key_path[0] == "expect" and len(key_path) > 2:  # the keys of `expect` have dots of their own
-        end = len(key_path) - (key_path[-1] in BoundsForm.written_keys())
+        end = len(key_path) - (key_path[-1] in Bounds.defined_keys())
         return ("expect", ".".join(key_path[1:end]), *key_path[end:])
     return key_path

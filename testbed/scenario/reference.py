@@ -1,126 +1,117 @@
-"""The scenario's JSON Schema and its reference page, made from the forms and the resolved model."""
+"""The scenario's JSON Schema and its reference page, both made from the definitions of its keys."""
 
-import dataclasses
 import json
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
-from testbed.scenario import model
-from testbed.scenario.events import forms as event_forms
-from testbed.scenario.events import model as event_model
-from testbed.scenario.schema import written
-from testbed.scenario.schema.form import Form
-from testbed.scenario.schema.meanings import MEANINGS
+from testbed.scenario.importers.topology import TOPOLOGY
+from testbed.scenario.keys import Key, Keys, Value
+from testbed.scenario.model import Scenario
 
-_RESOLVED: dict[type[Form], Any] = {
-    written.ScenarioForm: model.Scenario,
-    written.ServerForm: model.Scenario,
-    written.NodeForm: model.Node,
-    written.CcaForm: model.Cca,
-    written.PropagationForm: model.Propagation,
-    written.FlowForm: model.Flow,
-    written.PeriodicForm: model.Periodic,
-    written.SealingForm: model.Sealing,
-    written.JediForm: model.Jedi,
-    event_forms.WifiForm: event_model.Wifi,
-    event_forms.BluetoothForm: event_model.Bluetooth,
-    event_forms.JamForm: event_model.Jam,
-    event_forms.NoiseForm: event_model.Noise,
-}
-_TITLES = {"Periodic": "Traffic", "Bounds": "Expectation", "Cca": "CCA", "Jedi": "JEDI"}
-_FORMS = {form.__name__: form for form in MEANINGS}
+# Keys at the top of a scenario whose values are defined by packages above the model.
+_READ_ABOVE: Mapping[str, Value[Any]] = {"topology": TOPOLOGY}
 
-Schema = dict[str, Any]
+_Titles = Mapping[type[Keys], str]
 
 
-def json_schema() -> Schema:
-    """It knows keys, choices and plain numbers. Units and wider rules are left to `testbed check`."""
-    schema = written.ScenarioForm.model_json_schema()
-    for name, part in {"ScenarioForm": schema, **schema["$defs"]}.items():
-        form = _FORMS[name]
-        meanings = {
-            key: text for base in reversed(form.__mro__) for key, text in MEANINGS.get(base, {}).items()
-        }
-        defaults = _defaults(form)
-        part["type"] = ["object", "null"]
-        for key, field in part["properties"].items():
-            field.pop("title", None)
-            field.pop("default", None)
-            field.update(
-                {"description": meanings[key]} | ({"default": defaults[key]} if key in defaults else {})
-            )
-            if field.get("type") in ("object", "array"):
-                field["type"] = [field["type"], "null"]  # a section may be left blank
-    del schema["$defs"]["GroupForm"]["required"]  # a topology may give the members
+def json_schema() -> dict[str, Any]:
+    """It knows keys, types, choices and plain numbers' ranges. Units and wider rules are left to `check`."""
+    titles = _sections()
+    parts = {title.replace(" ", "-"): _section_schema(keys, titles) for keys, title in titles.items()}
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
-        **schema,
         "title": "mesh-testbed scenario",
+        **parts.pop(Scenario.title),
+        "type": "object",
+        # A file for `testbed.start` needs no `duration`, but one for `testbed run` does.
+        "required": list(Scenario.required_keys()),
+        "$defs": parts,
     }
 
 
 def markdown() -> str:
-    schema = json_schema()
-    parts = {"ScenarioForm": schema, **schema["$defs"]}
     lines = [
         "# Scenario reference",
         "",
         "Every key, as `testbed schema --markdown` prints it.",
         "[Scenario files](scenario.md) says how they fit together.",
     ]
-    for name in (name for name in _FORMS if name in parts):
-        lines += ["", f"## {_title(name)}", "", "| Key | Default | Values | Meaning |", "|---|---|---|---|"]
-        for key, field in parts[name]["properties"].items():
-            if name != "GroupForm" or key == "nodes":
-                default = (
-                    "required" if key in parts[name].get("required", ()) else _code(field.get("default", ""))
-                )
-                lines.append(
-                    f"| `{key}` | {default} | {', '.join(_values(field))} | {field['description']} |"
-                )
+    titles = _sections()
+    for keys, title in titles.items():
+        lines += ["", f"## {title}", "", "| Key | Default | Values | Meaning |", "|---|---|---|---|"]
+        listed_above = {name for base in keys.__bases__ if base in titles for name in _keys(base)}
+        for name, key in _keys(keys).items():
+            if name not in listed_above:
+                default = "required" if key.is_required else _code(_default(key))
+                lines.append(f"| `{name}` | {default} | {_values(key.value, titles)} | {key.meaning} |")
     return "\n".join(lines) + "\n"
 
 
-def _defaults(form: type[Form]) -> dict[str, Any]:
-    if form not in _RESOLVED:
-        return {}
-    values = {
-        field.name: field.default
-        for field in dataclasses.fields(_RESOLVED[form])
-        if field.default not in (dataclasses.MISSING, ()) and not dataclasses.is_dataclass(field.default)
-    }
-    return form.write(values) | {
-        written.ScenarioForm: {"warmup": "auto"},
-        written.NodeForm: {"firmware": "openthread"},
-    }.get(form, {})
+def _keys(keys: type[Keys]) -> Mapping[str, Key]:
+    above = _READ_ABOVE if keys is Scenario else {}
+    return {name: replace(key, value=above.get(name, key.value)) for name, key in keys.defined_keys().items()}
 
 
-def _title(form_name: str) -> str:
-    name = form_name.removesuffix("Form")
-    return _TITLES.get(name, re.sub(r"(?<=.)[A-Z]", lambda letter: f" {letter[0].lower()}", name))
+def _sections() -> _Titles:
+    """Each section that a scenario can hold, in the order of the keys, with a title that no other has."""
+    titles: dict[type[Keys], str] = {}
+
+    def visit(keys: type[Keys]) -> None:
+        if keys not in titles:
+            namesakes = sum(other.title == keys.title for other in titles)
+            titles[keys] = f"{keys.title} {namesakes + 1}" if namesakes else keys.title
+            for key in _keys(keys).values():
+                for inner in _referred(key.value.schema):
+                    visit(inner)
+
+    visit(Scenario)
+    return titles
+
+
+def _referred(schema: object) -> Iterator[type[Keys]]:
+    if isinstance(schema, type) and issubclass(schema, Keys):
+        yield schema
+    elif isinstance(schema, Mapping | list):
+        for part in schema.values() if isinstance(schema, Mapping) else schema:
+            yield from _referred(part)
+
+
+def _section_schema(keys: type[Keys], titles: _Titles) -> dict[str, Any]:
+    properties = {}
+    for name, key in _keys(keys).items():
+        schema = _with_references(key.value.schema, titles)
+        properties[name] = {"description": key.meaning, "anyOf": [schema, {"type": "null"}]}
+        if (default := _default(key)) is not None:
+            properties[name]["default"] = default
+    return {"type": ["object", "null"], "properties": properties, "additionalProperties": False}
+
+
+def _with_references(schema: Any, titles: _Titles) -> Any:
+    if isinstance(schema, list):
+        return [_with_references(part, titles) for part in schema]
+    if not isinstance(schema, Mapping):
+        return schema
+    if keys := schema.get("$ref"):
+        place = f"#/$defs/{titles[keys].replace(' ', '-')}"
+        return {"required": list(keys.required_keys()), **schema, "$ref": place}
+    return {word: _with_references(part, titles) for word, part in schema.items()}
+
+
+def _default(key: Key) -> Any:
+    """None if it has none, or only a section's own, or an empty list."""
+    written = None if key.is_required or key.default == () else key.write(key.default)
+    return None if isinstance(written, dict) else written
 
 
 def _code(value: object) -> str:
-    return "" if value == "" else f"`{value if isinstance(value, str) else json.dumps(value)}`"
+    return "" if value is None else f"`{value if isinstance(value, str) else json.dumps(value)}`"
 
 
-def _values(field: Schema) -> Iterator[str]:
-    for key in ("anyOf", "oneOf"):
-        for branch in field.get(key, ()):
-            yield from _values(branch)
-    for key in ("items", "additionalProperties"):
-        if isinstance(field.get(key), dict):
-            yield from (
-                f"{'a list of' if key == 'items' else 'by name:'} {each}" for each in _values(field[key])
-            )
-    for inner in field.get("patternProperties", {}).values():
-        yield from (f"by name: {each}" for each in _values(inner))
-    if "$ref" in field:
-        title = _title(field["$ref"].rpartition("/")[2])
-        yield f"[{title}](#{title.lower().replace(' ', '-')})"
-    yield from map(_code, field.get("enum", [field["const"]] if "const" in field else ()))
-    if "minimum" in field:
-        yield f"{field['minimum']} to {field['maximum']}"
-    if "$comment" in field:
-        yield field["$comment"]
+def _values(value: Value[Any], titles: _Titles) -> str:
+    shown = value.shown
+    for keys in dict.fromkeys(_referred(value.schema)):
+        shown = shown.replace(
+            f"[{keys.title}]", f"[{titles[keys]}](#{titles[keys].lower().replace(' ', '-')})"
+        )
+    return shown

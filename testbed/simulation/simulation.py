@@ -223,7 +223,7 @@ class Simulation:
     def start_server(self) -> None:
         name = self.scenario.radio_of(SERVER)
         server = link.AddServer(
-            self.scenario.server_rtt_ns,
+            self.scenario.server.rtt_ns,
             routable_address(self.scenario, SERVER),
             is_behind_board=self.scenario.nodes[name].backend == "board",
         )

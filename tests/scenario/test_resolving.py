@@ -17,7 +17,6 @@ from testbed.scenario.model import (
     Periodic,
     Propagation,
 )
-from testbed.scenario.schema.written import ScenarioForm
 
 LAYERS = """\
 duration: 1min
@@ -107,9 +106,3 @@ def test_a_mapping_loads_like_a_file() -> None:
     write("sub/t.yaml", "nodes: {a: {position: [0, 0]}}")
     mapping = {"duration": "1min", "topology": Path("t.yaml"), "nodes": {"b": {"position": (10.0, 0)}}}
     assert scenario_from_mapping(mapping, folder="sub") == load(PAIR)
-
-
-def test_the_written_form_has_a_json_schema() -> None:
-    schema = ScenarioForm.model_json_schema()
-    assert schema["required"] == ["duration"]
-    assert "tx_power" in schema["$defs"]["NodeForm"]["properties"]

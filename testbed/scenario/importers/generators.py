@@ -3,25 +3,29 @@
 import math
 import random
 from abc import abstractmethod
-from typing import Annotated
 
+from testbed.basics import Position
+from testbed.scenario.keys import Keys, key, values
+from testbed.scenario.keys.shapes import listed
 from testbed.scenario.limits import MAX_NODES
-from testbed.scenario.schema.fields import Distance, Name, Position, Seed, Text, length, number
-from testbed.scenario.schema.form import Form
 from testbed.scenario.syntax.spelling import unknown
 from testbed.scenario.syntax.tree import Item, from_python
 
-Count = Annotated[int, number(1, MAX_NODES)]
 Point = tuple[float, float]
 
+_COUNT = values.integer(1, MAX_NODES)
+_DISTANCE = values.metres(0)
 
-class Generator(Form):
+
+class Generator(Keys, kw_only=True):
     kind = "generator"
 
-    prefix: Text = "n"
-    origin: Position = (0.0, 0.0, 0.0)
-    group: Name | None = None
-    name: Name | None = None
+    prefix: str = key("prefix", values.TEXT, "Each node's name is this and its number, from 0.", default="n")
+    origin: Position = key(
+        "origin", values.POSITION, "The layout is shifted by this.", default=(0.0, 0.0, 0.0)
+    )
+    group: str | None = key("group", values.NAME, "A group that gets all these nodes.", default=None)
+    name: str | None = key("name", values.NAME, "What `--set` calls this entry of a list.", default=None)
 
     @abstractmethod
     def count(self) -> int: ...
@@ -31,8 +35,8 @@ class Generator(Form):
 
 
 class Line(Generator):
-    line: Count
-    spacing: Distance
+    line: int = key("line", _COUNT, "The number of nodes, which lie along x.")
+    spacing: float = key("spacing", _DISTANCE, "The distance from one node to the next.")
 
     def count(self) -> int:
         return self.line
@@ -42,8 +46,12 @@ class Line(Generator):
 
 
 class Grid(Generator):
-    grid: Annotated[tuple[Count, ...], length(2, 2, "columns and rows, such as [10, 10]")]
-    spacing: Distance
+    grid: tuple[int, ...] = key(
+        "grid",
+        listed(_COUNT, "columns and rows, such as [10, 10]", 2, 2),
+        "The size of the grid. Its nodes are numbered row by row.",
+    )
+    spacing: float = key("spacing", _DISTANCE, "The distance between columns, and between rows.")
 
     def count(self) -> int:
         return math.prod(self.grid)
@@ -54,8 +62,10 @@ class Grid(Generator):
 
 
 class Star(Generator):
-    star: Count  # with the hub
-    radius: Distance
+    star: int = key(
+        "star", _COUNT, "The number of nodes. The first is the hub, and the others form a circle."
+    )
+    radius: float = key("radius", _DISTANCE, "The distance from the hub to each other node.")
 
     def count(self) -> int:
         return self.star
@@ -66,9 +76,15 @@ class Star(Generator):
 
 
 class Random(Generator):
-    random: Count
-    area: Annotated[tuple[Distance, ...], length(2, 2, "a width and a depth in metres, such as [300, 300]")]
-    seed: Seed = 1
+    random: int = key("random", _COUNT, "The number of nodes, which are spread uniformly over `area`.")
+    area: tuple[float, ...] = key(
+        "area",
+        listed(_DISTANCE, "a width and a depth in metres, such as [300, 300]", 2, 2),
+        "The rectangle that holds the nodes.",
+    )
+    seed: int = key(
+        "seed", values.SEED, "The positions follow from this, not from the run's seed.", default=1
+    )
 
     def count(self) -> int:
         return self.random
@@ -98,13 +114,13 @@ def generate(item: Item) -> Item:
 
 
 def _choose(item: Item) -> type[Generator]:
-    shapes = [key for key in item.entries if key in GENERATORS]
+    shapes = [name for name in item.entries if name in GENERATORS]
     if len(shapes) == 1:
         return GENERATORS[shapes[0]]
     if shapes:
         cause = f"{shapes[0]} and {shapes[1]} cannot share a generator; write a list of two"
         raise item.at(shapes[1]).error(f"topology: {cause}")
-    for key, entry in item.entries.items():
-        if not any(key in generator.written_keys() for generator in GENERATORS.values()):
-            raise entry.error(f"topology: {unknown('generator', key, GENERATORS)}")
+    for name, entry in item.entries.items():
+        if not any(name in generator.defined_keys() for generator in GENERATORS.values()):
+            raise entry.error(f"topology: {unknown('generator', name, GENERATORS)}")
     raise item.error(f"topology: expected a file's name, or a generator with one of {', '.join(GENERATORS)}")

@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Literal
 
 from testbed.errors import InputError
+from testbed.scenario.keys import Keys, key, values
 from testbed.scenario.limits import MAX_DISTANCE_M, MAX_IMPORTED_LINKS, MAX_NODES
-from testbed.scenario.schema.fields import Name, Text, choice, number
-from testbed.scenario.schema.form import Form
 from testbed.scenario.syntax.origins import Origin
 from testbed.scenario.syntax.text_file import short_name
 from testbed.scenario.syntax.tree import Item, from_python
@@ -18,17 +17,27 @@ _INTERFERING_LOSS_DB = 106
 _IDS = range(1, 65536)
 
 Ranges = Literal["links", "ignore"]
-Scale = Annotated[float, number(0.000001, 1000, step=None)]
 
 
-class ImportOptions(Form):
+class ImportOptions(Keys):
     kind = "import"
+    title = "Import"
     example = "{file: office.yaml, metres_per_unit: 0.5}"
 
-    file: Text
-    metres_per_unit: Scale | None = None
-    ranges: Annotated[Ranges, choice("use of ranges", Ranges)] = "links"
-    name: Name | None = None
+    file: str = key("file", values.PATH, "A topology file, or one from OTNS, Cooja or a spreadsheet.")
+    metres_per_unit: float | None = key(
+        "metres_per_unit",
+        values.real(0.000001, 1000),
+        "The scale of the file's positions and ranges. By default it is 0.1 for OTNS, and otherwise 1.",
+        default=None,
+    )
+    ranges: Ranges = key(
+        "ranges",
+        values.choice("use of ranges", Ranges),
+        "Whether the file's radio ranges become `links`, or only its positions are taken.",
+        default="links",
+    )
+    name: str | None = key("name", values.NAME, "What `--set` calls this entry of a list.", default=None)
 
 
 class Imported:

@@ -1,13 +1,10 @@
 """Imports the YAML that the OpenThread Network Simulator writes with `save`."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
-
-from pydantic import Field
 
 from testbed.scenario.importers.imported import Imported, ImportOptions, id_key
-from testbed.scenario.schema.fields import choice, length, number
-from testbed.scenario.schema.form import Form
+from testbed.scenario.keys import Keys, key, section, values
+from testbed.scenario.keys.shapes import listed, or_blank
 from testbed.scenario.syntax.tree import Item
 
 _METRES_PER_PIXEL = 0.1  # OTNS's MeterPerUnit, which its files do not store
@@ -25,40 +22,38 @@ _CAVEATS = {
     "wifi": "is left out; add a `wifi` event for it",
 }
 
-NodeType = Literal["router", "reed", "ftd", "br", "matter", "ext", "fed", "med", "mtd", "sed", "ssed", "wifi"]
-Id = Annotated[int, number(0, 2**31)]
-Range = Annotated[float, number(0, 2**31, step=None)]
-Pixels = Annotated[
-    tuple[Annotated[float, number(-(2**31), 2**31, step=None)], ...], length(2, 3, "2 or 3 numbers of pixels")
-]
+_ID = values.integer(0, 2**31)
+_RANGE = values.real(0, 2**31)
+_PIXELS = listed(values.real(-(2**31), 2**31), "2 or 3 numbers of pixels", 2, 3)
 
 
-class _Network(Form):
+class _Network(Keys):
     kind = "OTNS network"
 
-    shift: Pixels = Field((0, 0, 0), alias="pos-shift")
-    radio_range: Range | None = Field(None, alias="radio-range")
-    base_id: Id = Field(0, alias="base-id")
+    shift: tuple[float, ...] = key("pos-shift", _PIXELS, "Is added to each position.", default=(0, 0, 0))
+    radio_range: float | None = key("radio-range", _RANGE, "For nodes without their own.", default=None)
+    base_id: int = key("base-id", _ID, "Is added to each id.", default=0)
 
 
-class _Node(Form):
+class _Node(Keys):
     kind = "OTNS node"
     example = "{id: 1, type: router, pos: [100, 100, 0]}"
 
-    id: Id
-    type: Annotated[NodeType, choice("OTNS node type", NodeType)]
-    pos: Pixels
-    radio_range: Range | None = Field(None, alias="radio-range")
-    version: Any = None
+    id: int = key("id", _ID, "Becomes its name too.")
+    type: str = key("type", values.choice("OTNS node type", _ROLES | _CAVEATS), "Decides its role.")
+    pos: tuple[float, ...] = key("pos", _PIXELS, "Its position.")
+    radio_range: float | None = key("radio-range", _RANGE, "How far it is heard.", default=None)
+    version: Item | None = key("version", values.UNREAD, "Its Thread version.", default=None)
 
 
-class _File(Form):
+class _File(Keys):
     kind = "OTNS file"
-    sections = ("network", "nodes")
 
-    network: _Network = Field(default_factory=lambda: _Network.model_validate({}))
-    nodes: list[_Node] = Field(default_factory=list)
-    script: Any = None
+    network: _Network = key("network", section(_Network), "What all nodes share.", default=_Network())
+    nodes: tuple[_Node, ...] | None = key(
+        "nodes", or_blank(listed(section(_Node))), "The nodes.", default=None
+    )
+    script: Item | None = key("script", values.UNREAD, "Commands for OTNS.", default=None)
 
 
 def is_otns(root: Item) -> bool:
@@ -70,7 +65,7 @@ def import_otns(path: Path, root: Item, options: ImportOptions) -> Imported:
     file = _File.read(root)
     network = file.network
     ranges = []
-    for item, node in zip(root.at("nodes").elements, file.nodes, strict=True):
+    for item, node in zip(root.at("nodes").elements, file.nodes or (), strict=True):
         node_id = node.id + network.base_id
         if node.type in _CAVEATS:
             imported.warn(item.origin.line, f"the {node.type} node {node_id} {_CAVEATS[node.type]}")

@@ -3,10 +3,12 @@
 from pathlib import Path
 
 from testbed.scenario.importers.cooja import import_cooja
-from testbed.scenario.importers.generators import generate
+from testbed.scenario.importers.generators import GENERATORS, generate
 from testbed.scenario.importers.imported import Imported, ImportOptions
 from testbed.scenario.importers.otns import import_otns, is_otns
 from testbed.scenario.importers.positions import import_positions
+from testbed.scenario.keys import section, values
+from testbed.scenario.keys.shapes import one_or_more, unread
 from testbed.scenario.limits import MAX_NODES, MAX_TOPOLOGY_FILES
 from testbed.scenario.schema.propagation import make_way_for_model
 from testbed.scenario.syntax.spelling import unknown
@@ -16,6 +18,8 @@ from testbed.scenario.syntax.yaml_reader import read_file
 
 _FILE_KEYS = ("nodes", "links", "propagation", "groups", "defaults", "topology")
 _IMPORTERS = {".csc": import_cooja, ".csv": import_positions, ".tsv": import_positions}
+
+TOPOLOGY = one_or_more(unread(values.PATH, section(ImportOptions), *map(section, GENERATORS.values())))
 
 
 def expand_topology(root: Item, scenario_file: Path | None) -> tuple[Item, tuple[str, ...]]:
@@ -56,7 +60,7 @@ class _Expansion:
         root = read_file(path, short_name(path))
         if is_otns(root):
             return self._adopt(import_otns(path, root, options))
-        if key := min(options.given("file", "name"), default=None):
+        if key := min(ImportOptions.given(written).keys() - {"file", "name"}, default=None):
             raise written.at(key).error(f"topology.{key}: is only for an OTNS, Cooja or CSV file")
         for key, item in root.entries.items():
             if key not in _FILE_KEYS:

@@ -8,6 +8,7 @@ from functools import cache
 from typing import Any, ClassVar, Self, TypeVar, dataclass_transform
 
 from testbed.scenario.keys.shapes import Value, below, read_each, refusal
+from testbed.scenario.syntax.named_files import without_files
 from testbed.scenario.syntax.spelling import unknown
 from testbed.scenario.syntax.tree import Item
 
@@ -42,13 +43,16 @@ def key(
     *,
     default: T = _REQUIRED,
     default_factory: Callable[[], T] | None = None,
+    is_derived: bool = False,
     is_stored: bool = True,
 ) -> T:
     """A field that the user writes as `name`. Without a default, the key is required.
 
+    With `is_derived` it is not, because the loader then works the value out from other keys.
     A key that only steers loading has `is_stored=False`: it is neither compared nor written back.
     """
-    defined = Key(name, value, meaning, default_factory() if default_factory else default, is_stored)
+    shown_default = None if is_derived or default_factory else default
+    defined = Key(name, value, meaning, shown_default, is_stored)
     initial: dict[str, Any] = (
         {"default_factory": default_factory} if default_factory else {"default": default}
     )
@@ -144,10 +148,13 @@ def section(keys: type[K]) -> Value[K]:
 
 
 def layer(keys: type[Keys]) -> Value[Any]:
-    """A section that is merged with others before it is read. It is checked, and stays an `Item`."""
+    """A section that is merged with others before it is read. It is checked, and stays an `Item`.
+
+    The files that it names are not looked for yet, since a later layer may name others.
+    """
 
     def check(item: Item, context: str) -> Item:
-        keys.given(item, context, is_whole=False)
+        keys.given(without_files(item), context, is_whole=False)
         return item
 
     whole = section(keys)

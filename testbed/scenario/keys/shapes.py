@@ -183,3 +183,9 @@ def or_blank(value: Value[T]) -> Value[T | None]:
         return None if item.empty else value.read(item, context)
 
     return Value(read, value.write, value.schema, value.shown)
+
+
+def unread(*ways: Value[Any]) -> Value[Any]:
+    """Stays an `Item` for whoever needs it, who reads it in one of these ways. It is written in the first."""
+    schema = {"anyOf": [way.schema for way in ways]}
+    return Value(lambda item, _context: item, ways[0].write, schema, ", ".join(way.shown for way in ways))

@@ -5,12 +5,14 @@ from collections.abc import Callable
 from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
+from pathlib import Path
 from typing import Any, get_args
 
 from testbed.basics import MICROSECOND, MILLISECOND, Position
 from testbed.scenario import limits
 from testbed.scenario.keys.shapes import Value, listed, read_choice, scalar
 from testbed.scenario.syntax import units
+from testbed.scenario.syntax.named_files import named_path
 from testbed.scenario.syntax.tree import Item
 from testbed.scenario.syntax.units import Dimension, read_number
 
@@ -131,10 +133,20 @@ def _in_space(position_m: tuple[float, ...]) -> Position:
     return x_m, y_m, z_m
 
 
+def _existing(shown: str, *, folder: bool) -> Value[Path]:
+    def read(item: Item, context: str) -> Path:
+        TEXT.read(item, context)
+        return named_path(item, context, folder=folder)
+
+    return Value(read, str, TEXT.schema, shown)
+
+
 TEXT = scalar(str, shown="text")
 NAME = scalar(_read_name, shown="a name", type=["string", "integer", "boolean"], pattern=f"^{_NAME}$")
 NODE = replace(TEXT, shown="a node")  # whoever knows the nodes checks it
 PATH = replace(TEXT, shown="a path")
+FILE = _existing("a file", folder=False)
+FOLDER = _existing("a folder", folder=True)
 PATTERN = scalar(_read_pattern, shown="a regular expression")
 SWITCH = scalar(_read_switch, shown="`true`, `false`", enum=[True, False, "on", "off", "yes", "no"])
 SHARE = scalar(_read_share, _write_share, shown="0% to 100%", type="string")

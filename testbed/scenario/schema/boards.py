@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import cast, get_args
 
 from testbed.errors import InputError
 from testbed.scenario.events import model as events
+from testbed.scenario.keys import Keys, key, values
+from testbed.scenario.keys.shapes import by_name
 from testbed.scenario.limits import MAX_NEIGHBOURS
 from testbed.scenario.model import Air, Node, ProbeFirmware, Scenario
-from testbed.scenario.schema.fields import Name, Text, read_choice
-from testbed.scenario.schema.form import Form
+from testbed.scenario.model.node import AIR
 from testbed.scenario.syntax.tree import Item
 from testbed.scenario.syntax.yaml_reader import read_file
 
@@ -24,16 +24,16 @@ _ON_REAL_AIR = (
 )
 
 
-class BenchForm(Form):
+class _Bench(Keys):
     kind = "bench"
     example = "{boards: {gw: /dev/ttyACM0}}"
 
-    boards: dict[Name, Text]
+    ports: Mapping[str, str] = key("boards", by_name(values.NAME, values.TEXT), "The port of each board.")
 
 
 def with_bench(scenario: Scenario, path: Path) -> Scenario:
     """The scenario's boards get the bench's ports. The bench may list others too."""
-    ports = BenchForm.read(read_file(path, str(path))).boards
+    ports = _Bench.read(read_file(path, str(path))).ports
     if not scenario.boards:
         raise InputError(
             f"{path} is of no use: no node has `backend: board`. `--backend board` gives it to all"
@@ -49,7 +49,7 @@ def resolve_air(root: Item, nodes: Mapping[str, Node], items: Mapping[str, Item]
     if not boards:
         return None
     asked = {
-        cast(Air, read_choice("air", str(item.value), get_args(Air))): item
+        AIR.read(item, "air"): item
         for item in (root.at("air"), *(items[name].at("air") for name in boards))
         if item.value is not None
     }
@@ -60,7 +60,7 @@ def resolve_air(root: Item, nodes: Mapping[str, Node], items: Mapping[str, Item]
     others = [name for name in nodes if name not in boards]
     if "real" in asked and others:
         raise asked["real"].error(f"air: only boards can share real air, and {others[0]!r} is none")
-    air = next(iter(asked), "simulated" if others else "real")
+    air: Air = next(iter(asked), "simulated" if others else "real")
     for name in boards:
         if air == "simulated" and isinstance(nodes[name].firmware, ProbeFirmware):
             cause = "a probe's frames cannot keep their times over a serial line, so it needs `air: real`"

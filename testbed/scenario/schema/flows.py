@@ -12,18 +12,17 @@ from testbed.scenario.model import (
     Bulk,
     Flow,
     ImageFirmware,
+    LogPatterns,
     Node,
     OpenThreadFirmware,
     Periodic,
     ProbeFirmware,
     Scenario,
-    Sealing,
     Traffic,
 )
 from testbed.scenario.schema.flow_memory import NODE_LIMITS, needs
-from testbed.scenario.schema.log_patterns import PATTERN_FIELDS, PATTERN_KEYS, resolve_patterns
+from testbed.scenario.schema.log_patterns import resolve_patterns
 from testbed.scenario.schema.polls import poll_periods_ns
-from testbed.scenario.schema.written import FlowForm, PeriodicForm
 from testbed.scenario.syntax.spelling import known_name, unknown
 from testbed.scenario.syntax.tree import Item, merge
 from testbed.scenario.syntax.units import TIME
@@ -50,7 +49,7 @@ def resolve_flows(written: Mapping[str, Item], scenario: Scenario) -> dict[str, 
             flow = replace(flow, traffic=replace(flow.traffic, jitter_ns=jitter_ns))
         flows[name] = flow
         for key in (
-            ("traffic",) if flow.patterns else PATTERN_KEYS
+            ("traffic",) if flow.patterns else LogPatterns.defined_keys()
         ):  # the defaults may be meant for other flows
             if not own.at(key).empty:
                 raise own.at(key).error(
@@ -73,21 +72,21 @@ def resolve_flows(written: Mapping[str, Item], scenario: Scenario) -> dict[str, 
 
 def _flow(name: str, item: Item, nodes: Mapping[str, Node], senders: Mapping[str, tuple[str, ...]]) -> Flow:
     context = f"flows.{name}"
-    form = FlowForm.read(item, "flows", name)
-    if form.source_name is None or form.target is None or form.protocol is None:
-        missing = next(key for key in ("from", "to", "protocol") if item.at(key).empty)
-        raise item.error(f"{context}: needs `{missing}`, as in {{from: a, to: b, protocol: tcp}}")
-    transport = TRANSPORTS[form.protocol]
+    given = Flow.given(item, context, is_whole=False)
+    for key in Flow.required_keys():
+        if item.at(key).empty:
+            raise item.error(f"{context}: needs `{key}`, as in {Flow.example}")
+    source_name, target_name, transport = given["source_name"], given["target"], TRANSPORTS[given["protocol"]]
     known_name(item.at("from"), "node or group", senders, f"{context}.from")
     known_name(item.at("to"), "node or group", senders, f"{context}.to")
-    is_to_group = senders[form.target] != (form.target,)
-    if is_to_group and senders[form.source_name] != (form.source_name,):
-        raise item.at("to").error(f"{context}.to: {form.target!r} is a group, so `from` must be one node")
+    is_to_group = senders[target_name] != (target_name,)
+    if is_to_group and senders[source_name] != (source_name,):
+        raise item.at("to").error(f"{context}.to: {target_name!r} is a group, so `from` must be one node")
     # A generator's group holds all its nodes, so the one at the other end is left out, not refused.
-    sources = tuple(source for source in senders[form.source_name] if source != form.target)
-    targets = tuple(target for target in senders[form.target] if target != form.source_name)
+    sources = tuple(source for source in senders[source_name] if source != target_name)
+    targets = tuple(target for target in senders[target_name] if target != source_name)
     if not sources or not targets:
-        raise item.at("from").error(f"{context}: `from` needs a node other than {form.target!r}, its `to`")
+        raise item.at("from").error(f"{context}: `from` needs a node other than {target_name!r}, its `to`")
     for key, ends in (("from", sources), ("to", targets)):
         for end in ends:
             cause = _unfit_server(nodes, transport) if end == SERVER else _unfit(nodes[end], transport)
@@ -95,20 +94,12 @@ def _flow(name: str, item: Item, nodes: Mapping[str, Node], senders: Mapping[str
                 raise item.at(key).error(
                     f"{context}: {'the server' if end == SERVER else f'node {end!r}'} {cause}"
                 )
-    patterns = (
-        resolve_patterns(form, item, context, shares_target=len(sources) > 1)
-        if transport.runs_on == "log"
-        else None
-    )
-    traffic = Periodic() if patterns else _traffic(form, transport, item.at("traffic"), f"{context}.traffic")
-    flow = Flow(
-        **form.given("traffic", "jedi", *PATTERN_FIELDS),
-        patterns=patterns,
-        jedi=Sealing(**form.jedi.given()) if form.jedi else None,
-        sources=sources,
-        targets=targets if is_to_group else (),
-        traffic=traffic,
-    )
+    if transport.runs_on == "log":
+        patterns = resolve_patterns(given.get("patterns", {}), item, context, shares_target=len(sources) > 1)
+        given |= {"patterns": patterns, "traffic": Periodic()}
+    else:
+        given |= {"patterns": None, "traffic": _traffic(transport, item.at("traffic"), f"{context}.traffic")}
+    flow = Flow(**given, sources=sources, targets=targets if is_to_group else ())
     _check_sizes(flow, item, context)
     check_sealing(flow, item, context)
     return flow
@@ -176,18 +167,16 @@ def _unfit(node: Node, transport: Transport) -> str | None:
     )
 
 
-def _traffic(form: FlowForm, transport: Transport, item: Item, context: str) -> Traffic:
+def _traffic(transport: Transport, item: Item, context: str) -> Traffic:
     kinds = transport.traffic_kinds
-    periodic = form.traffic if isinstance(form.traffic, PeriodicForm) else None
-    kind = kinds[0] if form.traffic is None else "bulk" if periodic is None else "periodic"
+    kind = kinds[0] if item.value is None else "bulk" if isinstance(item.value, str) else "periodic"
     if kind == "bulk" and kind not in kinds:
         raise item.error(f"{context}: {transport.name} cannot be bulk; write, say, {{every: 1s, size: 16B}}")
     if kind not in kinds:
         raise item.error(f"{context}: {unknown(f'traffic for {transport.name}', kind, kinds)}")
     if kind == "bulk":
         return Bulk()
-    default = Periodic(**transport.traffic_defaults)
-    traffic = replace(default, **periodic.given()) if periodic else default
+    traffic = Periodic(**{**transport.traffic_defaults, **Periodic.given(item, context)})
     if traffic.jitter_ns > traffic.every_ns:
         raise item.at("jitter").error(
             f"{context}.jitter: must be at most `every`, {TIME.write(traffic.every_ns)}"

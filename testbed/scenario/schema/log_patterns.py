@@ -1,14 +1,13 @@
 """Checks the patterns of a flow with `protocol: log`."""
 
 import re
+from collections.abc import Mapping
+from typing import Any
 
 from testbed.scenario.model import LogPatterns
-from testbed.scenario.schema.written import FlowForm
 from testbed.scenario.syntax.spelling import unknown
 from testbed.scenario.syntax.tree import Item
 
-PATTERN_KEYS = ("sent", "received", "answered", "size")
-PATTERN_FIELDS = ("sent", "received", "answered", "size_bytes")
 SENDER_GROUPS = ("id", "address", "node")
 
 
@@ -18,15 +17,17 @@ def sequence_group(pattern: re.Pattern[str]) -> int | None:
     return pattern.groupindex.get("seq", next(unnamed, None))
 
 
-def resolve_patterns(form: FlowForm, item: Item, context: str, *, shares_target: bool) -> LogPatterns:
-    arrival_key = "received" if form.received else "answered"
-    arrival_text = form.received or form.answered
-    if form.sent is None or arrival_text is None or (form.received and form.answered):
+def resolve_patterns(
+    given: Mapping[str, Any], item: Item, context: str, *, shares_target: bool
+) -> LogPatterns:
+    """`given` are those of the fields of `LogPatterns` that the flow has."""
+    if "sent" not in given or ("received" in given) == ("answered" in given):
         raise item.error(
             f"{context}: a log flow needs the pattern `sent`, and either `received` (in the log of `to`) "
             "or `answered` (in the log of `from`)"
         )
-    sent, arrival = re.compile(form.sent), re.compile(arrival_text)
+    arrival_key = "received" if "received" in given else "answered"
+    sent, arrival = re.compile(given["sent"]), re.compile(given[arrival_key])
     for key, pattern in (("sent", sent), (arrival_key, arrival)):
         known = ("seq", *SENDER_GROUPS) if key == "received" else ("seq",)
         for name in pattern.groupindex.keys() - known:
@@ -35,9 +36,9 @@ def resolve_patterns(form: FlowForm, item: Item, context: str, *, shares_target:
         raise item.at(arrival_key).error(
             f"{context}: `sent` and `{arrival_key}` must both capture a sequence number: (?P<seq>\\d+)"
         )
-    if shares_target and form.received and not arrival.groupindex.keys() & SENDER_GROUPS:
+    if shares_target and "received" in given and not arrival.groupindex.keys() & SENDER_GROUPS:
         raise item.at("received").error(
             f"{context}.received: several nodes send to one, so it must capture the sender, "
             "as (?P<id>\\d+), (?P<address>\\S+) or (?P<node>\\S+)"
         )
-    return LogPatterns(form.sent, form.received, form.answered, form.size_bytes)
+    return LogPatterns(**given)

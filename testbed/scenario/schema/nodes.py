@@ -3,13 +3,10 @@
 from collections.abc import Mapping
 from functools import reduce
 
-from testbed.chips.catalogue import CHIPS, DEFAULT_CHIP
-from testbed.chips.facts import Currents
+from testbed.chips.catalogue import CHIPS
 from testbed.scenario.limits import MAX_NODES
-from testbed.scenario.model import Air, Cca, ImageFirmware, Node, OpenThreadFirmware
+from testbed.scenario.model import Air, ImageFirmware, Node, OpenThreadFirmware
 from testbed.scenario.schema.boards import resolve_air
-from testbed.scenario.schema.firmware import FirmwareForm, resolve_firmware
-from testbed.scenario.schema.written import NodeForm, ScenarioForm
 from testbed.scenario.syntax.origins import Origins
 from testbed.scenario.syntax.spelling import known_name
 from testbed.scenario.syntax.tree import Item, merge
@@ -19,6 +16,8 @@ def resolve_groups(root: Item) -> dict[str, tuple[str, ...]]:
     nodes = root.at("nodes").entries
     groups = {}
     for name, group in root.at("groups").entries.items():
+        if group.at("nodes").value is None:
+            raise group.error(f"groups.{name}.nodes: is required")
         members = group.at("nodes").elements
         names = (known_name(member, "node", nodes, f"groups.{name}.nodes") for member in members)
         groups[name] = tuple(dict.fromkeys(names))
@@ -26,7 +25,7 @@ def resolve_groups(root: Item) -> dict[str, tuple[str, ...]]:
 
 
 def resolve_nodes(
-    root: Item, form: ScenarioForm, groups: Mapping[str, tuple[str, ...]], origins: Origins
+    root: Item, groups: Mapping[str, tuple[str, ...]], warmup_ns: int | None, origins: Origins
 ) -> tuple[dict[str, Node], Air | None]:
     """Also adds to `origins` the keys that each node inherits."""
     written = root.at("nodes").entries
@@ -47,33 +46,26 @@ def resolve_nodes(
         origins.places.update(item.places(("nodes", name)))
         node = nodes[name] = _node(name, item, written)
         if isinstance(node.firmware, ImageFirmware):
-            _check_image(name, node, item, form)
+            _check_image(name, node, item, warmup_ns)
     for key in ("id", "eui64"):
         _check_unique(key, nodes, items)
     _check_places(nodes, items)
     air = resolve_air(root, nodes, items)
     for name, node in nodes.items():
-        if node.position_m is None and form.links is None and len(nodes) > 1 and air != "real":
+        if node.position_m is None and root.at("links").empty and len(nodes) > 1 and air != "real":
             cause = "needs a `position`, such as [30, 0], unless `links` is given"
             raise items[name].error(f"nodes.{name}: {cause}")
     return nodes, air
 
 
 def _node(name: str, item: Item, all_nodes: Mapping[str, Item]) -> Node:
-    form = NodeForm.read(item, "nodes", name)
-    values = form.given("air")
-    firmware = resolve_firmware(form.firmware or "openthread", item.at("firmware"), f"nodes.{name}.firmware")
-    chip = CHIPS[firmware.chip if isinstance(firmware, ImageFirmware) else DEFAULT_CHIP]
-    values["firmware"] = firmware
-    values["currents"] = Currents(**form.currents.given() if form.currents else {})
-    values.setdefault("sensitivity_dbm", chip.sensitivity_dbm)
-    if isinstance(form.firmware, FirmwareForm):
-        values.setdefault("ready", form.firmware.ready)
-    if form.cca is not None:
-        values["cca"] = Cca(**form.cca.given())
-    if form.parent is not None:
+    values = Node.given(item, f"nodes.{name}")
+    if isinstance(firmware := values.get("firmware"), ImageFirmware):
+        values.setdefault("sensitivity_dbm", CHIPS[firmware.chip].sensitivity_dbm)
+    values.setdefault("ready", item.at("firmware", "ready").value)
+    if "parent" in values:
         known_name(item.at("parent"), "node", all_nodes, f"nodes.{name}.parent")
-    if form.neighbours is not None:
+    if "neighbours" in values:
         context = f"nodes.{name}.neighbours"
         listed = (known_name(other, "node", all_nodes, context) for other in item.at("neighbours").elements)
         # A list that a group shares among its members names each member too.
@@ -81,13 +73,13 @@ def _node(name: str, item: Item, all_nodes: Mapping[str, Item]) -> Node:
     return Node(**values)
 
 
-def _check_image(name: str, node: Node, item: Item, form: ScenarioForm) -> None:
+def _check_image(name: str, node: Node, item: Item, warmup_ns: int | None) -> None:
     if node.backend != "renode":
         raise item.at("backend").error(
             f"nodes.{name}: its firmware is an image ({item.at('firmware').origin}), "
             f"which cannot run on the {node.backend} backend; use renode"
         )
-    if form.warmup_ns is None and node.ready is None:
+    if warmup_ns is None and node.ready is None:
         raise item.at("firmware").error(
             f"nodes.{name}: an image does not report when it has joined, "
             "so the scenario needs a fixed warm-up, such as `warmup: 2min`, or the node a `ready` pattern"

@@ -3,7 +3,6 @@
 from typing import Any
 
 from testbed.scenario.model import Propagation
-from testbed.scenario.schema.written import PropagationForm
 from testbed.scenario.syntax.tree import Item
 
 _LOG_DISTANCE_KEYS = ("exponent", "reference_loss")
@@ -18,7 +17,7 @@ _FADING_MODELS = ("rayleigh", "nakagami")  # short for log-distance with that fa
 
 
 def resolve_propagation(item: Item) -> Propagation:
-    values = PropagationForm.read(item, "propagation").given()
+    values = Propagation.given(item, "propagation")
     model = values.get("model", Propagation.model)
     used = _used_keys(model, values.get("fading"))
     for key, entry in item.entries.items():
@@ -34,7 +33,7 @@ def resolve_propagation(item: Item) -> Propagation:
 
 def dump_propagation(propagation: Propagation) -> dict[str, Any]:
     used = _used_keys(propagation.model, propagation.fading)
-    return {key: value for key, value in PropagationForm.write(vars(propagation)).items() if key in used}
+    return {key: value for key, value in propagation.write().items() if key in used}
 
 
 def make_way_for_model(root: Item, model: Item) -> Item:
@@ -42,8 +41,8 @@ def make_way_for_model(root: Item, model: Item) -> Item:
     below = root.at("propagation")
     if model.empty or not below.entries:
         return root
-    chosen = PropagationForm.read(Item({"model": model}, model.origin), "propagation").model
-    used = _used_keys(str(chosen), PropagationForm.read(below, "propagation").fading)
+    chosen = Propagation.read(Item({"model": model}, model.origin), "propagation").model
+    used = _used_keys(chosen, Propagation.read(below, "propagation").fading)
     kept = {key: entry for key, entry in below.entries.items() if key in used}
     return root.with_entries({"propagation": Item(kept, below.origin)})
 

@@ -26,7 +26,7 @@ class TunWire:
 
     def send(self, packet: bytes) -> None:
         """To Linux. The server's whole round trip is spent on this way."""
-        due_ns = self._simulation.wall_ns + self._simulation.scenario.server_rtt_ns
+        due_ns = self._simulation.wall_ns + self._simulation.scenario.server.rtt_ns
         self._simulation.call_at(due_ns, partial(self._write, packet))
 
     def close(self) -> None:

@@ -1,0 +1,263 @@
+"""A node, and the keys that it may have."""
+
+import re
+from typing import Literal
+
+from testbed.basics import CHANNELS, MICROSECOND, MILLISECOND, SECOND, Position
+from testbed.chips.catalogue import CHIPS, DEFAULT_CHIP
+from testbed.scenario.keys import Keys, key, section, values
+from testbed.scenario.keys.shapes import listed, or_word, scalar
+from testbed.scenario.keys.values import SWITCH, choice, integer, quantity, real_quantity
+from testbed.scenario.limits import MAX_NEIGHBOURS
+from testbed.scenario.model.firmware import FIRMWARE, Firmware, OpenThreadFirmware
+from testbed.scenario.syntax.units import CHARGE, CURRENT, POWER, TIME
+
+Role = Literal["border-router", "router", "end-device", "sleepy"]
+Backend = Literal["renode", "native", "board"]
+Air = Literal["real", "simulated"]
+CcaMode = Literal["energy", "carrier", "carrier-and-energy", "carrier-or-energy"]
+
+_CHIP = CHIPS[DEFAULT_CHIP]
+
+
+def _read_tx_power_dbm(text: str) -> int:
+    power_dbm = POWER.read(text)
+    level_dbm = min(_CHIP.tx_powers_dbm, key=lambda level: abs(level - power_dbm))
+    if level_dbm != power_dbm:
+        levels = ", ".join(map(str, _CHIP.tx_powers_dbm))
+        raise ValueError(
+            f"the {_CHIP.title} cannot send at {text}; the nearest level is {level_dbm}dBm (of {levels})"
+        )
+    return level_dbm
+
+
+def _read_eui64(text: str) -> int:
+    digits = re.sub(r"^0x|[:.\s-]", "", text.strip().lower())
+    if not re.fullmatch(r"[0-9a-f]{16}", digits):
+        raise ValueError(f"expected 16 hex digits, such as f4:ce:36:00:00:00:00:01, not {text!r}")
+    return int(digits, 16)
+
+
+AIR = choice("air", Air)
+_CURRENT = real_quantity(CURRENT, 0, 10_000_000)
+_TX_POWER = scalar(
+    _read_tx_power_dbm,
+    POWER.write,
+    shown=", ".join(map(str, _CHIP.tx_powers_dbm)) + " dBm",
+    type="string",
+)
+_EUI64 = scalar(
+    _read_eui64, lambda eui64: eui64.to_bytes(8).hex(":"), shown="16 hex digits", type=["string", "number"]
+)
+
+
+class Cca(Keys):
+    kind = "cca"
+    title = "CCA"
+    example = "{mode: energy, threshold: -75dBm}"
+
+    mode: CcaMode = key("mode", choice("cca mode", CcaMode), "What makes the channel busy.", default="energy")
+    threshold_dbm: int = key(
+        "threshold",
+        quantity(POWER, -92, -20),
+        "The energy at which the channel counts as busy, in whole dBm.",
+        default=-75,  # IEEE 802.15.4-2006, 6.9.9: 10 dB above the required sensitivity of -85 dBm
+    )
+
+
+class Currents(Keys):
+    """A user's own. None stands for the data sheet's, which depends on the chip's state."""
+
+    kind = "currents"
+    example = "{rx: 6.5mA, sleep: 3uA}"
+
+    rx_ua: float | None = key("rx", _CURRENT, "The current while the radio listens.", default=None)
+    tx_ua: float | None = key(
+        "tx", _CURRENT, "The current while the radio sends, at any power.", default=None
+    )
+    cpu_ua: float | None = key("cpu", _CURRENT, "The current while the core is awake.", default=None)
+    idle_ua: float | None = key(
+        "idle",
+        _CURRENT,
+        "The current while the core and the radio are off, but a crystal, timer or UART runs.",
+        default=None,
+    )
+    sleep_ua: float | None = key(
+        "sleep", _CURRENT, "The current that flows all the time that the node has power.", default=None
+    )
+
+
+class Node(Keys):
+    kind = "node"
+    example = "{role: router, position: [0, 0]}"
+
+    role: Role = key(
+        "role",
+        choice("role", Role),
+        "What the node may become. Thread decides whether a `router` really routes. "
+        "A scenario has at most one `border-router`.",
+        default="router",
+    )
+    position_m: Position | None = key(
+        "position",
+        values.POSITION,
+        "Where the node is. It needs one unless there are `links`, the air is real, or it is the only node.",
+        default=None,
+    )
+    backend: Backend = key(
+        "backend",
+        choice("backend", Backend),
+        "What runs the firmware: an emulated chip, the host's own processor, or a physical board.",
+        default="renode",
+    )
+    firmware: Firmware = key(
+        "firmware",
+        FIRMWARE,
+        "What the node runs. A `probe` has no stack and no command line; it sends and counts bare frames.",
+        default=OpenThreadFirmware(),
+    )
+    channel: int = key(
+        "channel", integer(CHANNELS[0], CHANNELS[-1]), "The node's IEEE 802.15.4 channel.", default=26
+    )
+    tx_power_dbm: int = key("tx_power", _TX_POWER, "The power that the radio sends with.", default=0)
+    sensitivity_dbm: float = key(
+        "sensitivity",
+        real_quantity(POWER, -130, 0),
+        "The signal at which 1 % of 20-byte frames are lost. The default is that of the node's chip.",
+        default=_CHIP.sensitivity_dbm,
+    )
+    cca: Cca = key(
+        "cca",
+        section(Cca),
+        "How the radio judges whether the channel is clear before it sends.",
+        default=Cca(),
+    )
+    retry_delay_ns: int = key(
+        "retry_delay",
+        quantity(TIME, 0, SECOND, MICROSECOND),
+        "A link retry waits for a time that is drawn uniformly between zero and this.",
+        default=40 * MILLISECOND,  # the TCPlp study's choice against hidden terminals
+    )
+    poll_ns: int = key(
+        "poll",
+        quantity(TIME, 10 * MILLISECOND, 12 * 3_600 * SECOND, MILLISECOND),
+        "How often a sleepy node asks its parent for frames, in whole milliseconds.",
+        default=SECOND,
+    )
+    id: int | None = key(
+        "id",
+        integer(1, 65535),
+        "A number that no other node has. It becomes the last two bytes of the node's address.",
+        default=None,
+    )
+    eui64: int | None = key(
+        "eui64",
+        _EUI64,
+        "The node's own address, such as f4:ce:36:00:00:00:00:01. No other node may have it.",
+        default=None,
+    )
+    neighbours: tuple[str, ...] | None = key(
+        "neighbours",
+        listed(values.NODE, f"at most {MAX_NEIGHBOURS} nodes", most=MAX_NEIGHBOURS),
+        "The MAC accepts frames only from these nodes. The node's own name in the list is ignored.",
+        default=None,
+    )
+    max_children: int = key(
+        "max_children", integer(1, 128), "The most children that the node takes as a router.", default=64
+    )
+    busy_limit_ns: int = key(
+        "busy_limit",
+        values.PERIOD,
+        "A core that gets no further for this long counts as spinning.",
+        default=10 * SECOND,
+    )
+    fast_poll_ns: int = key(  # 0: off
+        "fast_poll",
+        or_word(
+            quantity(TIME, 10 * MILLISECOND, 3600 * SECOND, MILLISECOND),
+            "setting",
+            {"off": 0, "false": 0, "no": 0},
+        ),
+        "How often a sleepy node polls while it waits for an answer.",
+        default=100 * MILLISECOND,  # the TCPlp study's
+    )
+    poll_backoff: bool = key(
+        "poll_backoff", SWITCH, "Whether `fast_poll` doubles while no answer comes.", default=False
+    )
+    parent: str | None = key(
+        "parent", values.NODE, "The only router that this child may attach to.", default=None
+    )
+    link_retries: int = key(
+        "link_retries",
+        integer(0, 255),
+        "How often a frame that gets no acknowledgement is sent again.",
+        default=15,  # OpenThread's
+    )
+    indirect_retries: int = key(
+        "indirect_retries",
+        integer(0, 255),
+        "The same as `link_retries`, for a frame to a sleepy child.",
+        default=0,  # OpenThread's
+    )
+    aqm: bool = key(
+        "aqm",
+        SWITCH,
+        "Whether the node, as a relay, marks or drops packets that have waited long.",
+        default=True,  # OpenThread's
+    )
+    indirect_first: bool = key(
+        "indirect_first",
+        SWITCH,
+        "Whether the frame for a child that polls goes ahead of another frame's retries.",
+        default=True,
+    )
+    currents: Currents = key(
+        "currents",
+        section(Currents),
+        "Your own figures for the chip's currents, in place of the data sheet's.",
+        default=Currents(),
+    )
+    extra_current_ua: float = key(
+        "extra_current", _CURRENT, "The current that the rest of the board draws.", default=0.0
+    )
+    battery_mah: float | None = key(
+        "battery",
+        real_quantity(CHARGE, 0, 10_000_000),
+        "The capacity of the battery, from which its life is worked out.",
+        default=None,
+    )
+    self_discharge: float = key(
+        "self_discharge",
+        values.SHARE,
+        "The share of its capacity that the battery loses by itself each year.",
+        default=0.01,  # what makers give for a lithium coin cell
+    )
+    ready: str | None = key(
+        "ready", values.PATTERN, "`warmup: auto` waits until this is found in the node's log.", default=None
+    )
+    boot_commands: tuple[str, ...] = key(
+        "boot_commands",
+        listed(values.TEXT, "at most 16 lines", most=16),
+        "These are typed into the console after every boot, once the node has its other settings.",
+        default=(),
+    )
+    port: str | None = key("port", values.TEXT, "A board's serial port, or a pyserial URL.", default=None)
+    air: Air | None = key("air", AIR, "The same as the scenario's `air`.", default=None, is_stored=False)
+
+    @property
+    def can_route(self) -> bool:
+        return self.role in ("border-router", "router")
+
+    @property
+    def allow_list(self) -> tuple[str, ...] | None:
+        return self.neighbours if self.parent is None else (self.parent,)
+
+
+class Group(Node, kw_only=True):
+    example = "{nodes: [a, b], role: sleepy}"
+
+    nodes: tuple[str, ...] = key(
+        "nodes",
+        listed(values.NODE, "nodes, such as [a, b]"),
+        "The members. A group may also have any key of a node, which they then share.",
+    )
