@@ -3,7 +3,7 @@
 MICROSECOND = 1_000
 MILLISECOND = 1_000_000
 SECOND = 1_000_000_000
-OPEN_END_NS = 10 * 365 * 86_400 * SECOND  # when the nodes think that a run with an open end stops measuring
+OPEN_END_NS = 2 * 365 * 86_400 * SECOND  # when the nodes think that a run with an open end stops measuring
 CHANNELS = tuple(range(11, 27))  # IEEE 802.15.4 at 2.4 GHz
 ALL_CHANNELS = 0  # as the channel of a link that is the same on all
 

@@ -103,3 +103,10 @@ bool Image::IsCode(uintptr_t offset) const {
         return segment.p_flags & PF_X && offset - segment.p_vaddr < segment.p_memsz;
     });
 }
+
+bool Image::IsData(uint64_t offset, uint64_t count) const {
+    return std::ranges::any_of(segments_, [&](const Elf64_Phdr& segment) {
+        return segment.p_flags & PF_W && offset >= segment.p_vaddr &&
+               offset + count <= segment.p_vaddr + segment.p_memsz;
+    });
+}

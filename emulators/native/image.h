@@ -18,6 +18,7 @@ public:
     // Gives the copy at `base` the globals of a cold boot.
     const native_node_t* Load(char* base) const;
     bool IsCode(uintptr_t offset) const;
+    bool IsData(uint64_t offset, uint64_t count) const;
 
 private:
     struct Fixup {

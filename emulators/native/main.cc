@@ -20,6 +20,10 @@ public:
             Received message = link_.Receive();
             if (message.kind == wire::Kind::Advance || message.kind == wire::Kind::Sample) {
                 Advance(message.kind == wire::Kind::Advance ? message.time_ns : 0);
+            } else if (message.kind == wire::Kind::Peek) {
+                link_.Send(message.node, message.time_ns, wire::Peeked{},
+                           nodes_.at(message.node)->Globals(message.As<wire::Peek>()));
+                Advance(0);
             } else if (message.kind == wire::Kind::AddNode) {
                 Add(message);
             } else {

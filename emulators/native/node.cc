@@ -175,6 +175,13 @@ void Node::Receive(const Received& message) {
     }
 }
 
+Bytes Node::Globals(const wire::Peek& wanted) const {
+    if (!firmware_ || !image_.IsData(wanted.address, wanted.count)) {
+        return {};
+    }
+    return {reinterpret_cast<const uint8_t*>(base_) + wanted.address, wanted.count};
+}
+
 void Node::Take(const Input& input) {
     if (input.kind != Kind::ConsoleInput && (firmware_ != nullptr) != (input.kind == Kind::PowerOn)) {
         link_.Forward({input.kind, number_, now_ns_, {}});

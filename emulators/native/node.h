@@ -20,6 +20,8 @@ public:
     uint64_t NextNs() const;
     void RunNext();
     void Receive(const Received& message);
+    // None, unless the node has power and all of them are its own.
+    Bytes Globals(const wire::Peek& wanted) const;
 
     uint64_t queued_ns = wire::kNeverNs;
 

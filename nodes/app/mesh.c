@@ -22,6 +22,8 @@ static_assert((int)THREAD_ROLE_LEADER == OT_DEVICE_ROLE_LEADER, "roles are sent 
 static_assert((int)CCA_MODE_CARRIER_OR_ENERGY == PHY_CCA_CARRIER_OR_ENERGY,
               "modes go to the PHY as they come");
 
+#define MOST_ADDRESSES 24 /* they fit into one batch of records */
+
 static otNetifAddress routable = {.mPrefixLength = 64, .mPreferred = true, .mValid = true};
 
 static otExtAddress extended_address(uint64_t eui64) {
@@ -33,13 +35,23 @@ static otExtAddress extended_address(uint64_t eui64) {
 }
 
 void mesh_report_role(otInstance *instance) {
-    RECORD(KIND_ROLE_CHANGED, role_changed_t, .role = (uint8_t)otThreadGetDeviceRole(instance),
-           .rloc16 = otThreadGetRloc16(instance), .partition = otThreadGetPartitionId(instance));
+    otIp6Address addresses[MOST_ADDRESSES];
+    size_t count = 0;
+    for (const otNetifAddress *own = otIp6GetUnicastAddresses(instance); own && count < MOST_ADDRESSES;
+         own = own->mNext) {
+        addresses[count++] = own->mAddress;
+    }
+    role_changed_t head = {.role = (uint8_t)otThreadGetDeviceRole(instance),
+                           .rloc16 = otThreadGetRloc16(instance),
+                           .partition = otThreadGetPartitionId(instance)};
+    records_add_with_tail(KIND_ROLE_CHANGED, &head, sizeof head, addresses, count * sizeof *addresses);
     records_send();
 }
 
 static void on_changes(otChangedFlags changes, void *instance) {
-    if (changes & (OT_CHANGED_THREAD_ROLE | OT_CHANGED_THREAD_PARTITION_ID | OT_CHANGED_THREAD_RLOC_ADDED)) {
+    if (changes &
+        (OT_CHANGED_THREAD_ROLE | OT_CHANGED_THREAD_PARTITION_ID | OT_CHANGED_THREAD_RLOC_ADDED |
+         OT_CHANGED_THREAD_RLOC_REMOVED | OT_CHANGED_IP6_ADDRESS_ADDED | OT_CHANGED_IP6_ADDRESS_REMOVED)) {
         mesh_report_role(instance);
     }
 }

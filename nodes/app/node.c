@@ -26,7 +26,8 @@ void node_start(void) {
     net_init(instance);
     sealing_init();
     /* This goes out first, on an idle line: the controller reads the node's clock from its arrival. */
-    RECORD(KIND_BOOTED, booted_t, .version = CONSOLE_VERSION);
+    RECORD(KIND_BOOTED, booted_t, .version = CONSOLE_VERSION,
+           .batch_address = platform_code_address(&records_batch));
     records_send();
     port_cli_init(instance);
 }

@@ -1,6 +1,7 @@
 #include "console/records.h"
 
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -9,14 +10,13 @@
 
 #define LONGEST_WAIT_US 1000000
 
-static uint8_t batch[512];
-static size_t used;
+records_batch_t records_batch;
 static uint64_t oldest_us;
 
 void records_send(void) {
-    if (used) {
-        framing_write(batch, used, platform_console_write);
-        used = 0;
+    if (records_batch.used) {
+        framing_write(records_batch.bytes, records_batch.used, platform_console_write);
+        records_batch.used = 0;
     }
 }
 
@@ -33,7 +33,7 @@ void records_send_alone(uint8_t kind, const void *head, size_t head_size, const 
 }
 
 void records_send_if_old(void) {
-    if (used && platform_now_us() - oldest_us >= LONGEST_WAIT_US) {
+    if (records_batch.used && platform_now_us() - oldest_us >= LONGEST_WAIT_US) {
         records_send();
     }
 }
@@ -44,20 +44,21 @@ void records_add(uint8_t kind, const void *body, size_t size) {
 
 void records_add_at(uint64_t time_us, uint8_t kind, const void *body, size_t size) {
     header_t header = {.kind = kind, .size = (uint16_t)size, .time_us = time_us};
-    if (used + sizeof header + size > sizeof batch) {
+    if (records_batch.used + sizeof header + size > CONSOLE_BATCH_BYTES) {
         records_send();
     }
-    if (!used) {
+    if (!records_batch.used) {
         oldest_us = header.time_us;
     }
-    memcpy(batch + used, &header, sizeof header);
-    memcpy(batch + used + sizeof header, body, size);
-    used += sizeof header + size;
+    memcpy(records_batch.bytes + records_batch.used, &header, sizeof header);
+    memcpy(records_batch.bytes + records_batch.used + sizeof header, body, size);
+    atomic_signal_fence(memory_order_release); /* the controller may read the batch at any instruction */
+    records_batch.used += (uint16_t)(sizeof header + size);
 }
 
 void records_add_with_tail(uint8_t kind, const void *head, size_t head_size, const void *tail,
                            size_t tail_size) {
-    uint8_t body[sizeof batch - sizeof(header_t)];
+    uint8_t body[CONSOLE_BATCH_BYTES - sizeof(header_t)];
     memcpy(body, head, head_size);
     memcpy(body + head_size, tail, tail_size);
     records_add(kind, body, head_size + tail_size);

@@ -8,6 +8,14 @@
 /* RECORD(KIND_CORRUPTED, corrupted_t, .flow = 3) */
 #define RECORD(kind, type, ...) records_add(kind, &(type){__VA_ARGS__}, sizeof(type))
 
+/* A script's figures so far include what waits here, which the controller reads without waking the node. */
+typedef struct {
+    uint16_t used;
+    uint8_t bytes[CONSOLE_BATCH_BYTES];
+} records_batch_t;
+
+extern records_batch_t records_batch;
+
 void records_add(uint8_t kind, const void *body, size_t size);
 void records_add_at(uint64_t time_us, uint8_t kind, const void *body, size_t size);
 void records_add_with_tail(uint8_t kind, const void *head, size_t head_size, const void *tail,

@@ -132,7 +132,8 @@ static void send_next(void *) {
 
 void node_start(void) {
     phy_init();
-    RECORD(KIND_BOOTED, booted_t, .version = CONSOLE_VERSION);
+    RECORD(KIND_BOOTED, booted_t, .version = CONSOLE_VERSION,
+           .batch_address = platform_code_address(&records_batch));
     records_send();
 }
 
@@ -167,6 +168,7 @@ static uint8_t add_flow(const start_flow_t *command) {
     unsigned place = flow_count;
     for (unsigned index = 0; index < flow_count; index++) {
         if (flows[index].plan.flow == command->flow) {
+            periodic_stop_sooner(&flows[index], command->stop_us);
             return COMMAND_DONE;
         }
         place = flows[index].due_us == PLATFORM_NEVER ? index : place;

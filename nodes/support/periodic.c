@@ -43,6 +43,15 @@ void periodic_start(periodic_t *flow, const start_flow_t *plan) {
     set_due(flow);
 }
 
+bool periodic_stop_sooner(periodic_t *flow, uint64_t stop_us) {
+    if (stop_us >= flow->plan.stop_us) {
+        return false;
+    }
+    flow->plan.stop_us = stop_us;
+    flow->due_us = flow->due_us < stop_us ? flow->due_us : PLATFORM_NEVER;
+    return true;
+}
+
 void periodic_advance(periodic_t *flow) {
     flow->sequence++;
     flow->period_start_us += flow->plan.is_poisson ? 0 : flow->plan.every_us;

@@ -18,4 +18,6 @@ typedef struct {
 
 bool periodic_is_sound(const start_flow_t *plan);
 void periodic_start(periodic_t *flow, const start_flow_t *plan);
+/* False, and nothing changes, if it stops no later than that already. */
+bool periodic_stop_sooner(periodic_t *flow, uint64_t stop_us);
 void periodic_advance(periodic_t *flow);

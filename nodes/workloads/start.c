@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "console/commands.h"
+#include "workloads/core/source.h"
 #include "workloads/core/transport.h"
 #include "workloads/notes.h"
 
@@ -38,6 +39,9 @@ uint8_t start_flow(const start_flow_t *command) {
     flow_t *flow = flows_find(command->flow);
     if (flow) {
         memcpy(PLAN(flow)->peer, command->peer, sizeof command->peer);
+        if (PLAN(flow)->is_source) {
+            source_stop_sooner(flow, command->stop_us);
+        }
         return COMMAND_DONE;
     }
     const transport_t *transport = transport_find(command->transport);

@@ -59,9 +59,9 @@ class BenchSimulation(RealTimeSimulation):
         else:
             super().send(node, message, at_ns)
 
-    def run_until(self, time_ns: int) -> Iterator[Envelope]:
+    def run_until(self, time_ns: int, *, stops_at_news: bool = False) -> Iterator[Envelope]:
         self.follow_wall_clock()
-        return super().run_until(time_ns)
+        return super().run_until(time_ns, stops_at_news=stops_at_news)
 
     def usage(self, *, counts_ram: bool = False) -> Usage:
         usage = super().usage(counts_ram=counts_ram)

@@ -99,6 +99,7 @@ class Network:
 
     def give_commands(self) -> None:
         now_ns = self.simulation.now_ns
+        self.simulation.tell_short_addresses()
         if self.flows_need_commands:
             self.flows_need_commands = False
             for member in self.members:

@@ -112,7 +112,9 @@ class RealTimeSimulation(Simulation):
         else:
             super().send_packet(packet)
 
-    def run_until(self, time_ns: int) -> Iterator[Envelope]:
+    def run_until(self, time_ns: int, *, stops_at_news: bool = False) -> Iterator[Envelope]:
+        if stops_at_news:  # it may come from outside the air, and real time leaves room to look often
+            time_ns = min(time_ns, self.now_ns + link.NEWS_WITHIN_NS)
         if self._origin_ns is None:
             yield from self._step(time_ns)
         while self._origin_ns is not None and self.now_ns < time_ns:

@@ -118,12 +118,9 @@ class Simulation:
         """To the server, from a border router whose console the air does not read."""
         self.send(link.SERVER_NODE, link.WirePacket(packet))
 
-    def run_until(self, time_ns: int) -> Iterator[Envelope]:
+    def run_until(self, time_ns: int, *, stops_at_news: bool = False) -> Iterator[Envelope]:
         """All that happens on the way. A fault stops it sooner; after `Halted`, send `Resume`."""
-        while self._new_addresses:  # kept until now, since the air does not read while it runs
-            node, short_address = self._new_addresses.popitem()
-            self._air.send(link.UsesAddress(short_address), node)
-        self._air.send(link.RunUntil(), time_ns=time_ns)
+        self._air.send(link.RunUntil(stops_at_news), time_ns=time_ns)
         yield from self._until_reached()
 
     def usage(self, *, counts_ram: bool = False) -> Usage:
@@ -134,8 +131,14 @@ class Simulation:
                 self.notice_counts[message.cause, message.address, number] = message.count
         return read_usage(self.now_ns, len(self.names), (answer.message for answer in answers))
 
-    def tell_short_address(self, node: int, short_address: int) -> None:
+    def note_short_address(self, node: int, short_address: int) -> None:
         self._new_addresses[node] = short_address
+
+    def tell_short_addresses(self) -> None:
+        """Call it at set times: they decide whom a frame counts as meant for."""
+        while self._new_addresses:
+            node, short_address = self._new_addresses.popitem()
+            self._air.send(link.UsesAddress(short_address), node)
 
     def last_arrivals(self) -> bytes:
         """Call it when the run is over: the air holds frames back while their receiver is in doubt."""
@@ -155,8 +158,8 @@ class Simulation:
         return link.Budget.array(budgets.rows)
 
     def peek(self, node: int, address: int, count: int) -> bytes:
-        """The memory of a node that is halted."""
-        self.send(node, debugging.Peek(address, count))
+        """A node's memory. Looking changes nothing in the run."""
+        self._air.send(debugging.Peek(address, count), node, self.now_ns)
         answer = self._receive().message
         assert isinstance(answer, debugging.Peeked)
         return answer.data

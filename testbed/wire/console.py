@@ -16,6 +16,7 @@ ESCAPE = 0xFD
 ESCAPE_MASK = 0x20
 
 WAKE_BYTE = 0x00  # wakes a console that is off, and is otherwise ignored
+BATCH_BYTES = 512
 RECEIVE_BUFFER_BYTES = 4096
 
 MAX_PACKET_BYTES = 1280
@@ -93,6 +94,7 @@ class Message(Packed):
 @dataclass(frozen=True)
 class Booted(Message):
     version: U32
+    batch_address: U32  # of the records that wait to be sent: a U16 that counts their bytes, then those
 
 
 @dataclass(frozen=True)
@@ -147,7 +149,9 @@ class StartThread(Message):
 
 @dataclass(frozen=True)
 class StartFlow(Message):
-    """To each end. Only the source needs the peer and the times."""
+    """To each end. Only the source needs the peer and the times. A second one changes the peer, and may
+    bring the stop forward.
+    """
 
     flow: U16
     transport: Transport
@@ -251,6 +255,7 @@ class RoleChanged(Message):
     role: ThreadRole
     rloc16: U16
     partition: U32
+    addresses: bytes  # its unicast addresses, of 16 bytes each. It is sent when they change, too
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ MOST_MESSAGE_BYTES = 2**30  # a long trace, with a row for each channel, takes h
 # No frame shows in a receiver sooner than its preamble and delimiter take: 10 symbols of 16 us (IEEE
 # 802.15.4-2015, 12.1). A node may therefore run this far ahead of the air.
 LOOKAHEAD_NS = 160_000
+NEWS_WITHIN_NS = 2_000_000
 
 
 class RadioMode(IntEnum):
@@ -225,6 +226,8 @@ class LastArrivals(Message):
 @dataclass(frozen=True)
 class RunUntil(Message):
     """Answered by all that happens before its time, and then by `Reached`."""
+
+    stops_at_news: bool = False  # within NEWS_WITHIN_NS of a node's console output or change of power
 
 
 @dataclass(frozen=True)

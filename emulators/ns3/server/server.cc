@@ -56,12 +56,12 @@ Server::Server(uint16_t border_router, const wire::AddServer& settings, NodeHost
                      ns3::Ipv6InterfaceAddress(address_, ns3::Ipv6Prefix(8))); // the mesh is on this link
     ipv6->SetUp(interface);
 
-    booted_t booted{CONSOLE_VERSION};
+    booted_t booted{CONSOLE_VERSION, 0};
     records_add(KIND_BOOTED, &booted, sizeof booted);
     records_send();
 }
 
-void Server::ReadBorderRouter(const Received& output) {
+bool Server::ReadBorderRouter(const Received& output) {
     std::vector<uint8_t> rest;
     for (uint8_t byte : output.body) {
         unfinished_frame_.push_back(byte);
@@ -78,6 +78,11 @@ void Server::ReadBorderRouter(const Received& output) {
     if (!rest.empty()) {
         controller_.Send(output.node, output.time_ns, wire::ConsoleOutput{}, rest);
     }
+    return !rest.empty();
+}
+
+Bytes Server::WaitingRecords() const {
+    return {reinterpret_cast<const uint8_t*>(&records_batch), sizeof records_batch};
 }
 
 void Server::ReceiveAt(uint64_t time_ns, Bytes packet) {

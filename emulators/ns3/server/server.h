@@ -24,7 +24,9 @@ public:
     ns3::Ptr<ns3::Node> node() const { return node_; }
     ns3::Ipv6Address address() const { return address_; }
 
-    void ReadBorderRouter(const Received& output);
+    // Returns whether any of it was for the controller.
+    bool ReadBorderRouter(const Received& output);
+    Bytes WaitingRecords() const;
     // The packet leaves the border router at that time.
     void ReceiveAt(uint64_t time_ns, Bytes packet);
     void TypeAt(uint64_t time_ns, Bytes bytes);

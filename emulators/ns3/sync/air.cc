@@ -94,7 +94,8 @@ void Air::Pump() {
             Apply(requests_.front());
             requests_.pop_front();
         } else {
-            AdvanceHosts(std::min({event_ns, stop_ns_, nodes_ns + longest_advance_ns_}));
+            uint64_t span_ns = stops_at_news_ ? wire::kNewsWithinNs : wire::kNeverNs;
+            AdvanceHosts(std::min({event_ns, stop_ns_, nodes_ns + std::min(span_ns, longest_advance_ns_)}));
         }
     }
 }
@@ -144,6 +145,7 @@ void Air::AdvanceHosts(uint64_t bound_ns) {
         // Its next event may start a frame.
         bound_ns = &other == first ? bound_ns : std::min(bound_ns, other.next_ns + 1);
     }
+    furthest_bound_ns_ = std::max(furthest_bound_ns_, bound_ns);
     first->link.Send(0, bound_ns, wire::Advance{});
     AwaitIdle(*first);
 }
@@ -167,10 +169,17 @@ void Air::AwaitIdle(NodeHost& host) {
             break;
         case Kind::ConsoleOutput:
             if (server_ && server_->ReadsConsoleOf(message.node)) {
-                server_->ReadBorderRouter(message);
-            } else {
-                controller_.Forward(message);
+                if (server_->ReadBorderRouter(message)) {
+                    StopForNews();
+                }
+                break;
             }
+            [[fallthrough]];
+        case Kind::PowerOn:
+        case Kind::PowerOff:
+        case Kind::Reset:
+            controller_.Forward(message);
+            StopForNews();
             break;
         case Kind::Fault:
             stop_ns_ = std::min(stop_ns_, message.time_ns);
@@ -190,6 +199,13 @@ void Air::AwaitIdle(NodeHost& host) {
     }
 }
 
+// No sooner than any host may have run, or the controller's next message would come too late for it.
+void Air::StopForNews() {
+    if (stops_at_news_) {
+        stop_ns_ = std::min(stop_ns_, furthest_bound_ns_);
+    }
+}
+
 void Air::Enqueue(const Received& message, uint64_t answer_ns) {
     Request request{message.time_ns, message.node, answer_ns, message.kind, uint8_t(message.body.size()), {}};
     if (message.time_ns < NowNs() || message.body.size() > request.body.size()) {
@@ -206,6 +222,7 @@ void Air::ServeController() {
         Received message = controller_.Receive();
         if (message.kind == Kind::RunUntil && world_) {
             stop_ns_ = message.time_ns;
+            stops_at_news_ = message.As<wire::RunUntil>().stops_at_news;
             core_.Gather();
             return;
         }
@@ -234,14 +251,17 @@ void Air::Obey(const Received& message) {
         server_ = std::make_unique<Server>(message.node, message.As<wire::AddServer>(), host, controller_);
     } else if (message.kind == Kind::WirePacket) {
         server_->ReceiveAt(message.time_ns, message.body);
+    } else if (message.node == wire::kServerNode && message.kind == Kind::Peek) {
+        controller_.Send(message.node, NowNs(), wire::Peeked{}, server_->WaitingRecords());
     } else if (message.node == wire::kServerNode) {
         server_->TypeAt(message.time_ns, message.body);
     } else if (!world_->Obey(message)) {
         NodeHost& host = world_->medium->radios().at(message.node)->host();
         host.link.Forward(message);
-        host.ExpectEventAt(std::max(message.time_ns, NowNs()));
         if (message.kind == Kind::Peek) {
             AwaitIdle(host);
+        } else {
+            host.ExpectEventAt(std::max(message.time_ns, NowNs()));
         }
     }
 }

@@ -37,11 +37,6 @@ public sealed class Debugger(Host host, Node node)
         case Kind.Halt:
             haltDepth = Anywhere;
             break;
-        case Kind.Peek:
-            var peek = Link.Read<Peek>(body, out _);
-            node.Send(new Peeked(), core.Memory(peek.Address, peek.Count));
-            host.SayIdle();
-            break;
         case Kind.Poke:
             var address = Link.Read<Poke>(body, out var data).Address;
             data.CopyTo(core.Memory(address, (uint)data.Length));

@@ -133,7 +133,12 @@ public sealed class Node
             var register = Link.Read<FixRegister>(body, out _);
             Bus.Fix(register.Address, register.Value);
             break;
-        case Kind.SetTrap or Kind.Halt or Kind.Peek or Kind.Poke or Kind.SetRegister:
+        case Kind.Peek:
+            var peek = Link.Read<Peek>(body, out _);
+            Send(new Peeked(), Core.Memory(peek.Address, peek.Count));
+            host.SayIdle();
+            break;
+        case Kind.SetTrap or Kind.Halt or Kind.Poke or Kind.SetRegister:
             Spins.IsOn = false;
             (Debugger ??= new Debugger(host, this)).Receive(kind, body);
             break;

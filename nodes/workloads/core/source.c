@@ -87,6 +87,12 @@ bool source_start(flow_t *flow, void (*on_released)(void *state)) {
     return true;
 }
 
+void source_stop_sooner(flow_t *flow, uint64_t stop_us) {
+    if (!flow->has_stopped && periodic_stop_sooner(&flow->periodic, stop_us)) {
+        schedule(flow);
+    }
+}
+
 void source_read(const flow_t *flow, uint32_t offset, uint8_t *bytes, size_t count) {
     uint32_t size = PLAN(flow)->size_bytes;
     while (count) {

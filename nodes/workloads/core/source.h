@@ -6,6 +6,7 @@
 #include "workloads/core/flows.h"
 
 bool source_start(flow_t *flow, void (*on_released)(void *state));
+void source_stop_sooner(flow_t *flow, uint64_t stop_us);
 /* The released messages, as one run of bytes from the first. */
 void source_read(const flow_t *flow, uint32_t offset, uint8_t *bytes, size_t count);
 void source_remove(flow_t *flow, unsigned messages);

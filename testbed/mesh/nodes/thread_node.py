@@ -13,6 +13,7 @@ from testbed.wire.console import ThreadRole
 from testbed.wire.layout import constant
 
 _PAN_ID = 0xFACE
+_LINK_LOCAL = b"\xfe\x80"
 
 # OpenThread's defaults, which stand unless a long poll needs more.
 _CHILD_TIMEOUT_S = 240
@@ -28,7 +29,8 @@ class ThreadNode(ManagedNode):
         self.partition: int | None = None
         self.joined_ns: int | None = None
         self.rloc16: int | None = None
-        self.parent: str | None = None
+        self.parent: str | None = None  # its last, once it is no child
+        self._addresses = b""
         self.changed_ns = 0
         self.counts: Counter[str] = Counter()
         self.started_ns: int | None = None  # when it was first told to start
@@ -42,13 +44,21 @@ class ThreadNode(ManagedNode):
     def short_address(self) -> int | None:
         return self.rloc16
 
+    @property
+    def addresses(self) -> list[bytes]:
+        """Its mesh-local EID comes first, since that one stays, and its link-local address last."""
+        own = (self._addresses[at : at + 16] for at in range(0, len(self._addresses), 16))
+        return sorted(
+            own, key=lambda address: (address != self.address, address.startswith(_LINK_LOCAL), address)
+        )
+
     def on_down(self, time_ns: int) -> None:
         super().on_down(time_ns)
-        self.role, self.partition, self.changed_ns = ThreadRole.DISABLED, None, time_ns
+        self._leave(time_ns)
 
     def on_boot(self, time_ns: int) -> None:
         super().on_boot(time_ns)
-        self.role, self.partition, self.changed_ns = ThreadRole.DISABLED, None, time_ns
+        self._leave(time_ns)
         self.awaits_boot_commands = bool(self._scenario.nodes[self.name].boot_commands)
         self.give("configuration", self._configuration())
         for neighbour in self._scenario.allow_list(self.name) or ():
@@ -76,8 +86,8 @@ class ThreadNode(ManagedNode):
         """Returns whether its role or its partition is new."""
         partition = record.partition if record.role >= ThreadRole.CHILD else None
         if partition is not None:
-            self._simulation.tell_short_address(self.number, record.rloc16)
-        self.rloc16 = record.rloc16
+            self._simulation.note_short_address(self.number, record.rloc16)
+        self.rloc16, self._addresses = record.rloc16, record.addresses
         if (record.role, partition) == (self.role, self.partition):
             return False
         self.role, self.partition, self.changed_ns = record.role, partition, time_ns
@@ -85,6 +95,10 @@ class ThreadNode(ManagedNode):
         if self.is_attached and self.joined_ns is None:
             self.joined_ns = time_ns
         return True
+
+    def _leave(self, time_ns: int) -> None:
+        self.role, self.partition, self.changed_ns = ThreadRole.DISABLED, None, time_ns
+        self._addresses = b""
 
     def _configuration(self) -> console.Configure:
         node = self._scenario.nodes[self.name]
