@@ -8,6 +8,7 @@ from pathlib import Path
 
 import click
 
+from testbed.bounded_files import read_bounded
 from testbed.errors import InputError
 from testbed.schemes.jedi.crypto import KeyStore, Purpose, envelope, files, hour_of, keyfile
 from testbed.schemes.jedi.crypto.periods import ALL_TIME, check_hour, format_hour, time_of
@@ -77,7 +78,7 @@ def _show(path: Path, store: KeyStore) -> None:
 
 
 def _open(file: Path, store: KeyStore) -> envelope.Envelope:
-    data = files.read(file, envelope.MAX_ENVELOPE_BYTES)
+    data = read_bounded(file, envelope.MAX_ENVELOPE_BYTES)
     with files.about(file):
         return envelope.Envelope.read(data, store.params)
 
@@ -204,7 +205,7 @@ def encrypt(
     """Encrypt FILE to URI and an hour. It takes no secret key."""
     files.require_absent(out)
     params, hour = files.load_store(public).params, _hour(at, is_boundary=False)
-    content, revoked = files.read(file, envelope.MAX_CONTENT_BYTES), [_leaves(text) for text in revoke]
+    content, revoked = read_bounded(file, envelope.MAX_CONTENT_BYTES), [_leaves(text) for text in revoke]
     data = envelope.encrypt(
         content, params, uri, hour, revoked, files.load_store(signers) if signers else None
     )

@@ -10,6 +10,7 @@ from ruamel.yaml import YAML, events
 from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.reader import ReaderError
 
+from testbed.bounded_files import read_bounded
 from testbed.errors import InputError
 from testbed.scenario import limits
 from testbed.scenario.syntax.origins import Origin
@@ -21,13 +22,7 @@ _CORE_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "b
 
 def read_file(path: Path, name: str) -> Item:
     """The mapping that a file holds. Messages call the file `name`."""
-    try:
-        with path.open("rb") as file:
-            content = file.read(limits.MAX_FILE_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"{name}: cannot be read: {error.strerror}") from None
-    if len(content) > limits.MAX_FILE_BYTES:
-        raise InputError(f"{name}: larger than the limit of {limits.MAX_FILE_BYTES >> 20} MiB for a file")
+    content = read_bounded(path, limits.MAX_FILE_BYTES, name=name)
     root = read_text(content, Origin(name, 1, path.absolute().parent))
     if root.empty:
         raise root.error("the file is empty")

@@ -1,4 +1,4 @@
-"""Reads files within a limit, and writes secrets so that only their owner reads them."""
+"""Reads key files, and writes secrets so that only their owner reads them."""
 
 import fcntl
 import os
@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from testbed.bounded_files import read_bounded
 from testbed.errors import InputError
 from testbed.schemes.jedi.crypto import keyfile
 from testbed.schemes.jedi.crypto.errors import JediError
@@ -24,19 +25,8 @@ def about(path: Path) -> Iterator[None]:
         raise type(error)(f"{path}: {error}") from error
 
 
-def read(path: Path, limit_bytes: int) -> bytes:
-    with about(path), path.open("rb") as file:
-        # A pipe tells no size, so the read has a limit too.
-        if (
-            os.fstat(file.fileno()).st_size > limit_bytes
-            or len(data := file.read(limit_bytes + 1)) > limit_bytes
-        ):
-            raise JediError(f"larger than the limit of {limit_bytes >> 20} MiB")
-    return data
-
-
 def load_store(path: Path) -> KeyStore:
-    data = read(path, keyfile.MAX_FILE_BYTES)
+    data = read_bounded(path, keyfile.MAX_FILE_BYTES)
     with about(path):
         return keyfile.decode(data)
 
