@@ -19,22 +19,26 @@ endif()
 
 include_directories(SYSTEM ${OPENTHREAD_SOURCE}/include ${OPENTHREAD_SOURCE}/third_party/tcplp)
 
+include(schemes/schemes.cmake)
+
+set(application application/none.c)
 if(APPLICATION)
-    # A user's sources are linked with the archive that the build of the built-in firmware left.
-    set(node ${NODE_ARCHIVE})
     string(REGEX REPLACE "[][*?]" "[\\0]" folder "${APPLICATION}")
     file(GLOB application "${folder}/[!.]*.c" "${folder}/[!.]*.cc" "${folder}/[!.]*.cpp")
     include_directories(application "${APPLICATION}")
     add_compile_options(-fmax-errors=5 "-fmacro-prefix-map=${APPLICATION}/=")
+endif()
+
+if(NODE_ARCHIVE)
+    # A user's application and schemes are linked with the archive that the built-in firmware's build left.
+    set(node ${NODE_ARCHIVE})
 else()
     set(node node)
-    set(application application/none.c)
     add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Werror)
     file(GLOB shared console/*.c support/*.c)
     file(GLOB thread app/*.c mac/*.c openthread/*.c workloads/*.c workloads/*/*.c)
     add_library(node STATIC ${platform} ${shared} ${thread})
-    add_subdirectory(schemes/jedi)
-    target_link_libraries(node PRIVATE jedi)
+    add_built_in_schemes(node)
 
     list(FILTER platform EXCLUDE REGEX "charged_mac.c$")
     add_executable(probe.elf ${platform} ${shared} mac/frame_loss.c probe/probe.c)
@@ -46,6 +50,7 @@ else()
 endif()
 
 add_executable(firmware.elf ${application})
+link_schemes(firmware.elf)
 file(GLOB libraries ${OPENTHREAD_LIBRARIES}/*.a)
 target_link_libraries(firmware.elf
     -Wl,--whole-archive ${node} -Wl,--no-whole-archive -Wl,--start-group ${libraries} -Wl,--end-group -lm

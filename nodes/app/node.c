@@ -78,7 +78,7 @@ static otError run_command(uint8_t kind, const void *body, size_t size) {
     case KIND_PROVIDE:
         return size >= sizeof(provide_t) ? sealing_provide(body, size - sizeof(provide_t)) : OT_ERROR_PARSE;
     case KIND_LOAD_KEYS:
-        return size == sizeof(load_keys_t) ? sealing_load(body) : OT_ERROR_PARSE;
+        return size >= sizeof(load_keys_t) ? sealing_load(body, size - sizeof(load_keys_t)) : OT_ERROR_PARSE;
     case KIND_START_ROTATIONS:
         return size == sizeof(start_rotations_t) ? sealing_start(body) : OT_ERROR_PARSE;
     case KIND_PACKET:

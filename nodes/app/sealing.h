@@ -1,5 +1,5 @@
-/* The node as a JEDI sensor, for one flow. Loading keys and rotating are jobs, which OpenThread pre-empts;
- * readings wait in their queue meanwhile.
+/* The node as the sensor of one sealed flow: it holds the keys, times the rotations, sends each wrapped key
+ * until it has arrived, and leaves the cryptography to a scheme of schemes/scheme.h.
  */
 #pragma once
 
@@ -11,7 +11,7 @@
 void sealing_init(void);
 void sealing_service(void);
 
-/* The data follows the command. */
+/* The data and the name follow their commands. */
 otError sealing_provide(const provide_t *command, size_t data_size);
-otError sealing_load(const load_keys_t *command);
+otError sealing_load(const load_keys_t *command, size_t name_size);
 otError sealing_start(const start_rotations_t *command);

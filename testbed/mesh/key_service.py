@@ -16,7 +16,6 @@ from testbed.scenario.model import Periodic, Scenario, Sealing
 from testbed.schemes.jedi.crypto import KeyStore, hour_of, revocation_list
 from testbed.simulation.identity import derive
 from testbed.wire import console
-from testbed.wire.console import Provision
 
 _PIECE_BYTES = 800
 _NOTICE_NS = 2 * SECOND
@@ -88,46 +87,51 @@ class KeyService:
 
     def _provide(self, member: FlowMember, sealing: Sealing, now_ns: int) -> None:
         """What a real sensor would have in its flash, the revocations so far included."""
-        mode, parts = console.Sealing.SHARED_KEY, {Provision.KEY: self._shared_key}
+        parts = [self._shared_key]
         if not sealing.aes_only:
             past = [
                 name
                 for at_ns, name in self._revocations
                 if member.window and member.window.start_ns + at_ns <= now_ns
             ]
-            mode = console.Sealing.JEDI_SIGNED if sealing.sign else console.Sealing.JEDI
-            parts = {
-                Provision.URI: sealing.uri.encode(),
-                Provision.PARAMETERS: self._authority.params.encoded,
-                Provision.REVOCATIONS: self._list(past) if past else b"",
-            }
+            key = b""
             if sealing.sign:
                 entropy = Random(derive(self._scenario.seed, "signing key", member.source.name)).randbytes
-                parts[Provision.KEY] = self._authority.sensor_signing_key(
-                    sealing.uri, self._first_hour, entropy
-                )
-        for what, data in parts.items():
-            for offset in range(0, len(data), _PIECE_BYTES):
-                member.source.give(
-                    ("provide", what, offset),
-                    console.Provide(what, offset, data[offset : offset + _PIECE_BYTES]),
-                )
-        member.source.give("keys", console.LoadKeys(mode, member.source.boots))
+                key = self._authority.sensor_signing_key(sealing.uri, self._first_hour, entropy)
+            traffic = member.flow.traffic
+            assert isinstance(traffic, Periodic)
+            interval_ns = max(
+                (traffic.batch - 1) * traffic.every_ns + _TRAVEL_NS,
+                self._scenario.jedi.rotation_ns // _MOST_INTERVALS,
+            )
+            interval = min(interval_ns // MILLISECOND, 2**32 - 1).to_bytes(4, "little")
+            parts = [
+                key,
+                sealing.uri.encode(),
+                self._authority.params.encoded,
+                self._list(past) if past else b"",
+                interval,
+            ]
+        data = b"".join(len(part).to_bytes(2, "little") + part for part in parts)
+        for offset in range(0, len(data), _PIECE_BYTES):
+            member.source.give(
+                ("provide", offset), console.Provide(offset, data[offset : offset + _PIECE_BYTES])
+            )
+        member.source.give(
+            "keys", console.LoadKeys(len(data), sealing.overhead_bytes, member.source.boots, b"jedi")
+        )
 
     def _rotations(self, member: FlowMember, window: Window, now_ns: int) -> console.StartRotations:
         rotation_ns, clock = self._scenario.jedi.rotation_ns, member.source.console
         origin_ns = window.start_ns - self._phase_ns
         passed = (max(now_ns, member.start_ns) - origin_ns) // rotation_ns
-        traffic = member.flow.traffic
-        assert isinstance(traffic, Periodic)
         assert clock.boot_ns is not None
-        interval_ns = max((traffic.batch - 1) * traffic.every_ns + _TRAVEL_NS, rotation_ns // _MOST_INTERVALS)
+        assert member.flow.jedi
         return console.StartRotations(
             flow=member.number,
-            hour=self._first_hour + passed,
+            number=self._first_hour + passed,
             start_us=clock.node_time_us(member.start_ns),
             next_us=clock.node_time_us(origin_ns + (passed + 1) * rotation_ns),
-            rotation_us=rotation_ns // MICROSECOND,
+            rotation_us=0 if member.flow.jedi.aes_only else rotation_ns // MICROSECOND,
             clock_offset_ms=max(0, clock.boot_ns // MILLISECOND),
-            interval_ms=min(interval_ns // MILLISECOND, 2**32 - 1),
         )

@@ -7,7 +7,9 @@ from testbed.scenario.model import SERVER, Flow, Grant, Jedi, Periodic
 from testbed.scenario.syntax.spelling import unknown
 from testbed.scenario.syntax.tree import Item
 from testbed.transports import TRANSPORTS
-from testbed.wire.console import MAX_CIPHERTEXTS, MAX_SEALED_BYTES
+from testbed.wire.console import MAX_SEALED_BYTES
+
+MAX_CIPHERTEXTS = 16
 
 _PROTOCOLS = [name for name, transport in TRANSPORTS.items() if transport.is_reliable]
 

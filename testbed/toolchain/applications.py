@@ -146,5 +146,10 @@ def blamed(folder: Path, staged: Path, target: str) -> Iterator[None]:
     except SetupError as error:
         if "ninja: build stopped" not in str(error):
             raise
-        complaints = _NINJAS_OWN.sub("", str(error)).strip().replace(str(staged), str(folder))
-        raise InputError(f"the application {folder} does not build for {target}:\n{complaints}") from error
+        said = complaints(error).replace(str(staged), str(folder))
+        raise InputError(f"the application {folder} does not build for {target}:\n{said}") from error
+
+
+def complaints(error: SetupError) -> str:
+    """What the tools said of a failed build."""
+    return _NINJAS_OWN.sub("", str(error)).strip()

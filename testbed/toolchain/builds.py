@@ -12,7 +12,7 @@ from typing import Literal
 import cmake
 import ninja
 
-from testbed.toolchain import applications, packages, system, trees
+from testbed.toolchain import added_schemes, applications, packages, system, trees
 from testbed.toolchain.cache import cached, digest_files, run_tool
 from testbed.wire import generate
 
@@ -81,19 +81,26 @@ def _native_host(flags: str) -> Program:
 
 
 def firmware(
-    openthread_tree: Path | None = None, target: Target = "nrf52840", application: Path | None = None
+    openthread_tree: Path | None = None,
+    target: Target = "nrf52840",
+    application: Path | None = None,
+    schemes: Sequence[added_schemes.AddedScheme] = (),
 ) -> Path:
-    """The project's firmware, on the pinned OpenThread or on the user's tree, with the user's application."""
+    """The project's firmware, on the pinned OpenThread or on the user's tree, with the user's additions."""
     flags = host_flags() if target == "native" else ""
     tree = trees.stage(openthread_tree) if openthread_tree else None
-    if application is None:
-        return _built_in(tree, target, flags)[0] / "firmware.elf"
-    staged = applications.stage(application)
-    built_in, definitions = _built_in(tree, target, flags)
-    own = {"APPLICATION": staged, "NODE_ARCHIVE": built_in / "libnode.a"}
-    with applications.blamed(application, staged, target):
-        nodes = source_root() / "nodes"
-        folder = cmake_build(f"application-{target}", nodes, definitions | own, [], ["*.elf"], flags)
+    staged = applications.stage(application) if application else None
+    folder, definitions = _built_in(tree, target, flags)
+    definitions = definitions | {"NODE_ARCHIVE": folder / "libnode.a"}
+    nodes = source_root() / "nodes"
+    if schemes:  # first without the application, so that a failure is laid at the right door
+        definitions["ADDED_SCHEMES"] = added_schemes.stage(schemes)
+        with added_schemes.blamed(schemes, definitions["ADDED_SCHEMES"], target):
+            folder = cmake_build(f"schemes-{target}", nodes, definitions, [], ["*.elf"], flags)
+    if application and staged:
+        definitions["APPLICATION"] = staged
+        with applications.blamed(application, staged, target):
+            folder = cmake_build(f"application-{target}", nodes, definitions, [], ["*.elf"], flags)
     return folder / "firmware.elf"
 
 

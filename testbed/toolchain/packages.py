@@ -28,7 +28,7 @@ BLST = Crate("blst", "0.3.17", "c20659f9bbee16cbbd2f7393e40ab6309f5a98f76a2eb57a
 
 
 def blst_source() -> Path:
-    """The value of BLST_SOURCE, for a CMake project that adds nodes/jedi."""
+    """The value of BLST_SOURCE, for a scheme that computes on the curve BLS12-381."""
     return unpacked(BLST) / "blst"
 
 

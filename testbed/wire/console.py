@@ -27,8 +27,10 @@ FLOW_BYTES = 640
 CONNECTION_BYTES = 1280
 MAX_PROBE_FLOWS = 32
 MAX_TRANSPORTS = 32
-MAX_SEALED_BYTES = 448  # of a reading with JEDI's overhead
-MAX_CIPHERTEXTS = 16  # in one wrapped key
+MAX_SEALED_BYTES = 448  # of a reading, with what its scheme adds
+MAX_KEYS_BYTES = 4096  # all that a sensor is provided with
+MAX_KEY_PARTS = 8
+MAX_WRAPPED_KEY_BYTES = 3072
 NOTE_BLOCK_BYTES = 256
 MAX_PACKET_LOSSES = 8  # at one time
 
@@ -54,20 +56,6 @@ class CcaMode(IntEnum):
 Transport = IntEnum(  # type: ignore[misc]
     "Transport", {constant(name): each.number for name, each in TRANSPORTS.items() if each.number is not None}
 )
-
-
-class Sealing(IntEnum):
-    NONE = 0
-    SHARED_KEY = 1
-    JEDI = 2
-    JEDI_SIGNED = 3
-
-
-class Provision(IntEnum):
-    URI = 0
-    PARAMETERS = 1
-    KEY = 2  # to sign with; or the shared one
-    REVOCATIONS = 3
 
 
 class ThreadRole(IntEnum):
@@ -175,7 +163,7 @@ class StartFlow(Message):
     receive_window_bytes: U16
     block_bytes: U16
     connects_per_request: bool
-    is_sealed: bool  # then `size_bytes` includes JEDI's overhead, and the target needs the peer too
+    is_sealed: bool  # then `size_bytes` includes the scheme's overhead, and the target needs the peer too
 
 
 @dataclass(frozen=True)
@@ -187,9 +175,8 @@ class ServePage(Message):
 
 @dataclass(frozen=True)
 class Provide(Message):
-    """A piece of what a JEDI sensor is given when it is installed."""
+    """A piece of a sensor's keys. They are a row of parts, each behind its size in two bytes."""
 
-    what: Provision
     offset: U16
     data: bytes
 
@@ -198,19 +185,20 @@ class Provide(Message):
 class LoadKeys(Message):
     """All has been provided."""
 
-    sealing: Sealing
+    size_bytes: U16
+    overhead_bytes: U16  # what sealing must add to a reading
     boot_count: U32
+    scheme: bytes  # its name
 
 
 @dataclass(frozen=True)
 class StartRotations(Message):
     flow: U16
-    hour: U32  # of the rotation that ends at `next_us`
+    number: U32  # of the rotation that ends at `next_us`
     start_us: U64
     next_us: U64
-    rotation_us: U64
+    rotation_us: U64  # 0: one session lasts for the whole boot
     clock_offset_ms: U64  # from the node's clock to its readers'
-    interval_ms: U32  # of the hash chain
 
 
 @dataclass(frozen=True)
@@ -343,7 +331,7 @@ class Stored(FlowRecord):
 
 @dataclass(frozen=True)
 class NoteBlock(FlowRecord):
-    """A piece of a wrapped key or a disclosure. It may come twice."""
+    """A piece of what a sensor sends beside its readings, such as a wrapped key. It may come twice."""
 
     note: U16
     block: U8

@@ -126,8 +126,8 @@ def test_no_input_crashes_a_node_or_the_server(tmp_path, monkeypatch, sanitized,
             if isinstance(message, link.ConsoleOutput) and console.Answer(2**40, 0).pack() in message.data:
                 answers.add(number)
         # A node that has been given damaged keys stops when it loads them, and says why.
-        load = framing.encode(console.LoadKeys(console.Sealing.JEDI_SIGNED, 1))
-        assert all(b"JEDI's error" in words for _, words in last_words(feed(lambda: load, 1)))
+        load = framing.encode(next(command for command in seen if isinstance(command, console.LoadKeys)))
+        assert all(b"of the scheme jedi" in words for _, words in last_words(feed(lambda: load, 1)))
         raise StopFuzzing
 
     with suppress(StopFuzzing):

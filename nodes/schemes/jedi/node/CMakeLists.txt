@@ -1,0 +1,3 @@
+add_subdirectory(.. library)
+target_sources(${FIRMWARE} PRIVATE scheme.c)
+target_link_libraries(${FIRMWARE} PRIVATE jedi)
