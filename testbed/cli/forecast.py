@@ -16,13 +16,11 @@ from testbed.planning.hidden import hidden_pairs
 from testbed.planning.reach import CUTS_DESCRIBED, Reach
 from testbed.planning.routes import Routes
 from testbed.planning.tree import Tree
-from testbed.scenario.events.model import Attenuate, Bluetooth, FrameLoss, Jam, Move, Noise, Wifi
 from testbed.scenario.model import ImageFirmware, Scenario
 from testbed.simulation.images import flash_content
 from testbed.simulation.simulation import Simulation
 
 _ROWS_AT_ONCE = 1_000
-_CHANNEL_ACTIONS = (Attenuate, Bluetooth, FrameLoss, Jam, Move, Noise, Wifi)
 
 
 class Forecast:
@@ -55,7 +53,7 @@ class Forecast:
         if self._scenario.air != "real":
             headings = ("from", "to", "note", "path loss", "RSSI", "margin", "loss of full frames")
             _print_rows(headings, map(self._link_row, self.budgets), 3, limit, "links")
-            if any(isinstance(event.action, _CHANNEL_ACTIONS) for event in self._scenario.events):
+            if any(event.action.changes_channel for event in self._scenario.events):
                 click.echo("These figures are from before the scenario's events change the channel.\n")
             pairs = ((f"{pair.one} and {pair.other}", pair.receiver) for pair in hidden_pairs(self.budgets))
             _print_rows(("hidden terminals", "collide at"), pairs, 2, limit, "hidden pairs")

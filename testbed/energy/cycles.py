@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from testbed.basics import SECOND, list_names
-from testbed.scenario.events.model import ConsoleLine, PowerOff, Reset
+from testbed.scenario.events.model import Event, Span
 from testbed.scenario.model import Flow, OpenThreadFirmware, Periodic, Scenario
 from testbed.scenario.schema.polls import poll_periods_ns
 from testbed.scenario.syntax.units import TIME
@@ -50,6 +50,15 @@ class Routine:
     def add_flow(self, start_ns: int, stop_ns: int, cycles: Sequence[Cycle]) -> None:
         self._flows.append((start_ns, stop_ns, cycles))
         self.cycles += cycles
+
+    def add_event(self, event: Event, restarts: bool, duration_ns: int) -> None:
+        """One that stops repeating before the end is no part of the routine."""
+        if event.every_ns and (event.until_ns or duration_ns) >= duration_ns:
+            what = f"the event {event.name or event.action.kind}, every {TIME.write(event.every_ns)}"
+            self.cycles.append(Cycle(event.every_ns, what, event.at_ns))
+        elif restarts:
+            off_ns = (event.for_ns or duration_ns) if event.action.span is Span.LASTS else 0
+            self.outages_ns += ((ns, ns + off_ns + _RESTART_NS) for ns in event.starts_ns(duration_ns))
 
     def add_logged(self, flow: str, period_ns: int | None) -> None:
         """Only a run shows the period of a `log` flow, and only from two messages on."""
@@ -127,18 +136,9 @@ def plan_routines(scenario: Scenario) -> dict[str, Routine]:
             routines[source].add_flow(*span_ns, cycles + rotations)
             routines[target].add_flow(*span_ns, cycles)
     for event in scenario.events:
-        action = event.action
-        if not isinstance(action, PowerOff | Reset | ConsoleLine):
-            continue
-        for name in action.nodes:
-            if event.every_ns:
-                what = f"the event {event.name or action.key}, every {TIME.write(event.every_ns)}"
-                routines[name].cycles.append(Cycle(event.every_ns, what, event.at_ns))
-            elif isinstance(action, PowerOff):
-                on_ns = event.at_ns + (event.for_ns or scenario.duration_ns)
-                routines[name].outages_ns.append((event.at_ns, on_ns + _RESTART_NS))
-            elif isinstance(action, Reset) or action.text.strip() in ("reset", "factoryreset"):
-                routines[name].outages_ns.append((event.at_ns, event.at_ns + _RESTART_NS))
+        if disturbance := event.action.disturbance:
+            for name in disturbance.nodes:
+                routines[name].add_event(event, disturbance.restarts, scenario.duration_ns)
     for name, periods_ns in poll_periods_ns(scenario).items():
         if isinstance(scenario.nodes[name].firmware, OpenThreadFirmware):
             poll_ns = max(periods_ns)

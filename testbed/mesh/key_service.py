@@ -10,7 +10,7 @@ from testbed.basics import MICROSECOND, MILLISECOND, SECOND
 from testbed.mesh.flows.member import FlowMember
 from testbed.mesh.flows.stats import Window
 from testbed.mesh.sealed_stream import SealedStream
-from testbed.scenario.events.model import Revoke
+from testbed.scenario.events.kinds.revoke import Revoke
 from testbed.scenario.jedi import allot_leaves, parent_of
 from testbed.scenario.model import Periodic, Scenario, Sealing
 from testbed.schemes.jedi.crypto import KeyStore, hour_of, revocation_list

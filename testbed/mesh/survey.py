@@ -11,7 +11,6 @@ from itertools import product
 from testbed.basics import MICROSECOND, MILLISECOND, SECOND
 from testbed.errors import InputError
 from testbed.mesh.run import Run
-from testbed.scenario.events import model as events
 from testbed.scenario.limits import MAX_TRACE_ROWS
 from testbed.scenario.model import ProbeFirmware, Scenario
 from testbed.simulation.identity import probe_address
@@ -61,11 +60,7 @@ class Survey:
             },
             flows={},
             expect={},
-            events=tuple(
-                e
-                for e in site.events
-                if not isinstance(e.action, events.PacketLoss | events.ConsoleLine | events.Revoke)
-            ),
+            events=tuple(event for event in site.events if event.action.suits_probes),
             warmup_ns=_WARMUP_NS,
             duration_ns=count * self._turn_ns + SECOND,
             drain_ns=0,

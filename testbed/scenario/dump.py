@@ -8,7 +8,7 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
-from testbed.scenario.events.dump import dump_events
+from testbed.scenario.events.resolving import dump_events
 from testbed.scenario.model import Flow, Link, Scenario
 from testbed.scenario.schema.propagation import dump_propagation
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from testbed.errors import InputError
+from testbed.scenario.events.model import Event
 from testbed.scenario.model import SERVER, Flow, Grant, Jedi, Periodic
 from testbed.scenario.syntax.spelling import unknown
 from testbed.scenario.syntax.tree import Item
@@ -87,7 +88,7 @@ def allot_leaves(jedi: Jedi) -> tuple[int, dict[str, range]]:
     return max(1, (place(None, 0) - 1).bit_length()), leaves
 
 
-def check_revocations(jedi: Jedi, revocations: Sequence[tuple[int, str, Item]]) -> None:
+def check_revocations(jedi: Jedi, revocations: Sequence[tuple[Event, str]]) -> None:
     depth, leaves = allot_leaves(jedi) if revocations else (0, {})
     revoked: set[int] = set()
 
@@ -96,10 +97,10 @@ def check_revocations(jedi: Jedi, revocations: Sequence[tuple[int, str, Item]]) 
             return int(revoked.isdisjoint(span))
         return subtrees(span[: len(span) // 2]) + subtrees(span[len(span) // 2 :])
 
-    for _, name, item in sorted(revocations, key=lambda revocation: revocation[0]):
+    for event, name in sorted(revocations, key=lambda revocation: revocation[0].at_ns):
         revoked.update(leaves[name])
         if (count := subtrees(range(1 << depth))) > MAX_CIPHERTEXTS:
-            raise item.error(
+            raise event.error(
                 f"revoke: a key would need {count} ciphertexts, and a sensor has memory for {MAX_CIPHERTEXTS}"
             )
 

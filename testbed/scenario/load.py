@@ -7,12 +7,10 @@ from os import PathLike
 from pathlib import Path
 
 from testbed.basics import SECOND
-from testbed.scenario.events.forms import EventForm
 from testbed.scenario.events.resolving import with_written_events
 from testbed.scenario.expectations import check_expectations
 from testbed.scenario.jedi import check_grants
-from testbed.scenario.keys.shapes import listed, or_blank
-from testbed.scenario.keys.values import PERIOD, UNREAD
+from testbed.scenario.keys.values import PERIOD
 from testbed.scenario.model import Flow, Node, Scenario
 from testbed.scenario.overrides import Override, apply_overrides, read_override
 from testbed.scenario.schema.boards import check_real_air
@@ -149,9 +147,7 @@ def _resolve(root: Item, warnings: tuple[str, ...]) -> Scenario:
     scenario = Scenario(**given, origins=origins)
     scenario = replace(scenario, warnings=warnings + check_real_air(scenario, root))
     check_grants(scenario.jedi, root.at("jedi"))
-    events = or_blank(listed(UNREAD)).read(root.at("events"), "events") or ()
-    forms = [EventForm.read(item, "events", str(index)) for index, item in enumerate(events)]
-    scenario = with_written_events(scenario, events, forms)
+    scenario = with_written_events(scenario, root.at("events"))
     scenario = replace(scenario, flows=resolve_flows(root.at("flows").entries, scenario))
     check_expectations(scenario, root.at("expect"))
     return scenario

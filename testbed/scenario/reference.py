@@ -5,12 +5,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
+from testbed.scenario.events.resolving import EVENTS
 from testbed.scenario.importers.topology import TOPOLOGY
 from testbed.scenario.keys import Key, Keys, Value
 from testbed.scenario.model import Scenario
 
 # Keys at the top of a scenario whose values are defined by packages above the model.
-_READ_ABOVE: Mapping[str, Value[Any]] = {"topology": TOPOLOGY}
+_READ_ABOVE: Mapping[str, Value[Any]] = {"topology": TOPOLOGY, "events": EVENTS}
 
 _Titles = Mapping[type[Keys], str]
 

@@ -32,11 +32,12 @@ def test_loss_injected_from_the_page_lowers_goodput_and_the_stored_scenario_repe
         page.click("#pause")
         expect(page.locator("#status")).to_contain_text("paused")
 
+        page.select_option("#kind", "frame_loss")
         page.select_option("#target", "n1")
-        page.fill("#rate", "lots")
+        page.fill("[name=rate]", "lots")
         page.click("#inject button")
         expect(page.locator("#answer.bad")).to_contain_text("rate")
-        page.fill("#rate", "100%")
+        page.fill("[name=rate]", "100%")
         page.fill("#for", "")
         page.click("#inject button")
         expect(page.locator("#answer")).to_contain_text("live-1 starts at")
@@ -91,18 +92,18 @@ def test_packet_loss_from_the_page_stops_a_flow_for_its_time_and_a_node_takes_on
     with live(tmp_path, line(1, "10s") + "drain: 0s") as (process, url), open_page(browser, url) as page:
         expect(page.locator("#status")).to_contain_text("paused")
         page.select_option("#kind", "packet_loss")
-        page.fill("#rate", "100%")
+        page.fill("[name=rate]", "100%")
         page.fill("#for", "3s")
         for number in range(1, MAX_PACKET_LOSSES + 1):
             page.click("#inject button")
-            expect(page.locator("#answer")).to_have_text(f"live-{number} starts at 4s")
+            expect(page.locator("#answer")).to_have_text(f"live-{number} starts at 2s")
         page.click("#inject button")
         expect(page.locator("#answer.bad")).to_contain_text("has memory for")
         page.click("#pause")
         assert process.wait() == 0
     result = Run(tmp_path / "out", 0, "", "")
     seconds = set((result.table("deliveries").time_s - result.summary["warmup_s"] - 0.01).astype(int))
-    assert seconds & set(range(7)) == {0, 1, 2, 3}
+    assert seconds & set(range(5)) == {0, 1}
 
 
 def test_the_controls_refuse_strangers_and_bad_requests_and_a_paused_run_can_be_interrupted(tmp_path):

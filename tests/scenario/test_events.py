@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 from random import Random
 from typing import Any
 
@@ -8,15 +9,14 @@ from scenario.scenario_files import PAIR, load, refusal, write
 from testbed.basics import MILLISECOND, SECOND
 from testbed.errors import InputError
 from testbed.scenario import dump_scenario, load_scenario, with_event
-from testbed.scenario.events import model as events
-from testbed.scenario.events.bookings import Bookings, Claim, ClashError
-from testbed.scenario.events.model import Pairs, Placement
+from testbed.scenario.events.bookings import Bookings, ClashError
+from testbed.scenario.events.model import Claim, Event
+from testbed.scenario.events.reading import Nodes
 from testbed.scenario.syntax.units import TIME
 
 MESH = (
     PAIR + "  c: {position: [20, 0]}\ngroups: {g: {nodes: [b, c]}, none: {nodes: []}}\nevents:\n"
 )  # 7 lines
-HERE = Placement((5, 5, 0), None)
 LOSS = "frame_loss: {node: a, rate: 1%}"
 
 
@@ -24,41 +24,48 @@ def timeline(*lines: str) -> str:
     return MESH + "".join(f"  - {{{line}}}\n" for line in lines)
 
 
+def fields(action, names):
+    found = {name: getattr(action, name) for name in names}
+    return {name: tuple(value) if isinstance(value, Nodes) else value for name, value in found.items()}
+
+
+def links(sources, targets, both_ways=True):
+    return {"sources": tuple(sources), "targets": tuple(targets), "both_ways": both_ways}
+
+
 @pytest.mark.parametrize(
-    ("line", "action"),
+    ("line", "expected"),
     [
-        ("frame_loss: {between: [a, g], rate: 7%}", events.FrameLoss(Pairs(("a",), ("b", "c"), True), 0.07)),
-        (
-            "frame_loss: {from: g, to: a, rate: 80%, burst: 4}",
-            events.FrameLoss(Pairs(("b", "c"), ("a",), False), 0.8, 4),
-        ),
-        ("attenuate: {node: b, by: 1.5dB}", events.Attenuate(Pairs(("b",), ("a", "c"), True), 1.5)),
-        ("attenuate: {node: g, by: 3dB}", events.Attenuate(Pairs(("b", "c"), ("a", "b", "c"), True), 3)),
-        ("attenuate: {between: [[c, a], b], by: 3dB}", events.Attenuate(Pairs(("c", "a"), ("b",), True), 3)),
-        ("power_off: [c, g]", events.PowerOff(("c", "b"))),
-        ("reset: g", events.Reset(("b", "c"))),
-        ("move: {node: a, to: [4, -1]}", events.Move("a", (4, -1, 0))),
-        ("console: {node: g, send: 'null'}", events.ConsoleLine(("b", "c"), "null")),
+        ("frame_loss: {between: [a, g], rate: 7%}", links("a", "bc") | {"rate": 0.07, "burst_frames": None}),
+        ("frame_loss: {from: g, to: a, rate: 80%, burst: 4}", links("bc", "a", False) | {"burst_frames": 4}),
+        ("attenuate: {node: b, by: 1.5dB}", links("b", "ac") | {"by_db": 1.5}),
+        ("attenuate: {node: g, by: 3dB}", links("bc", "abc")),
+        ("attenuate: {between: [[c, a], b], by: 3dB}", links("ca", "b")),
+        ("packet_loss: {node: g, rate: 2%}", {"nodes": ("b", "c"), "rate": 0.02}),
+        ("power_off: [c, g]", {"nodes": ("c", "b")}),
+        ("reset: g", {"nodes": ("b", "c")}),
+        ("move: {node: a, to: [4, -1]}", {"node": "a", "to_m": (4, -1, 0)}),
+        ("console: {node: g, send: 'null'}", {"nodes": ("b", "c"), "text": "null"}),
         (
             "wifi: {position: [5, 5], channel: 6, load: 30%}",
-            events.Wifi(HERE, 6, 15, ((0, 0.3),), MILLISECOND),
+            {"position_m": (5, 5, 0), "power_dbm": 15, "load": ((0, 0.3),), "burst_ns": MILLISECOND},
         ),
         (
             "bluetooth: {position: [5, 5], load: {'18:00': 2%, 9:00: 30%, 12:00:30: 1e-9%}}",
-            events.Bluetooth(HERE, 0, ((32_400, 0.3), (43_230, 1e-11), (64_800, 0.02))),
+            {"power_dbm": 0, "load": ((32_400, 0.3), (43_230, 1e-11), (64_800, 0.02)), "losses_db": None},
         ),
-        ("bluetooth: {path_loss: 60dB}", events.Bluetooth(Placement(None, dict.fromkeys("abc", 60)))),
+        ("bluetooth: {path_loss: 60dB}", {"losses_db": dict.fromkeys("abc", 60), "load": ((0, 1),)}),
         (
             "jam: {path_loss: {c: 50dB, g: 70dB}, channel: 26, power: -3dBm}",
-            events.Jam(Placement(None, {"b": 70, "c": 50}), (26,), -3),
+            {"losses_db": {"b": 70, "c": 50}, "channels": (26,), "power_dbm": -3},
         ),
-        ("jam: {position: [5, 5], channels: [26, 11]}", events.Jam(HERE, (11, 26))),
-        ("jam: {position: [5, 5]}", events.Jam(HERE, tuple(range(11, 27)))),
+        ("jam: {position: [5, 5], channels: [26, 11]}", {"channels": (11, 26)}),
+        ("jam: {position: [5, 5]}", {"channels": tuple(range(11, 27))}),
     ],
 )
-def test_action_resolves_and_loads_back(line: str, action: events.Action) -> None:
+def test_action_resolves_and_loads_back(line, expected):
     scenario = load(timeline(line))
-    assert scenario.events == (events.Event(0, None, None, None, action),)
+    assert fields(scenario.events[0].action, expected) == expected
     assert load(dump_scenario(scenario)) == scenario
 
 
@@ -72,18 +79,17 @@ def test_set_reaches_an_event_by_its_name() -> None:
     action = (
         load(timeline("reset: a", f"name: loss, {LOSS}"), "events.loss.frame_loss.rate=9%").events[1].action
     )
-    assert isinstance(action, events.FrameLoss)
     assert action.rate == 0.09
 
 
 @pytest.mark.parametrize(
     ("content", "keys", "expected"),
     [
-        ("-98\n", "", {"sample_ns": MILLISECOND, "nodes": ("a", "b", "c")}),
+        ("-98\n", "", {"sample_ns": MILLISECOND, "losses_db": dict.fromkeys("abc", 0)}),
         (
             "0,-98\n0.5,-90\n",
             ", nodes: g, channel: 12",
-            {"sample_ns": SECOND // 2, "nodes": ("b", "c"), "channels": (12,)},
+            {"sample_ns": SECOND // 2, "losses_db": {"b": 0, "c": 0}, "channels": (12,)},
         ),
         ("0,-98\n0.5,-90\n", ", nodes: a, sample: 2s", {"sample_ns": 2 * SECOND, "nodes": ("a",)}),
     ],
@@ -91,7 +97,7 @@ def test_set_reaches_an_event_by_its_name() -> None:
 def test_noise(content: str, keys: str, expected: dict[str, Any]) -> None:
     path = write("n.txt", content).resolve()
     scenario = load(timeline(f"noise: {{trace: n.txt{keys}}}"))
-    assert scenario.events[0].action == events.Noise(path, **expected)
+    assert fields(scenario.events[0].action, ["trace", *expected]) == {"trace": path, **expected}
     assert load(dump_scenario(scenario)) == scenario
 
 
@@ -208,7 +214,7 @@ def test_endless_moves_are_refused_where_they_first_meet():
 
 def first_refusal(bookings, event):
     try:
-        bookings.add(event, [Claim("a", 1, event.for_ns, "{at}")])
+        bookings.add(replace(event, claims=(Claim("a", 1, event.for_ns, "{at}"),)))
     except ClashError as clash:
         return TIME.read(str(clash)) // SECOND
     return None
@@ -216,14 +222,15 @@ def first_refusal(bookings, event):
 
 def test_bookings_agree_with_counting_every_second():
     draws, horizon_ns, refused = Random(1), 2000 * SECOND, 0
+    action = load(timeline("reset: a")).events[0].action
     for _ in range(1000):
         taken, bookings = set(), Bookings(horizon_ns, has_open_end=True)
         for _ in range(4):
             at_s, held_s = draws.randrange(60), draws.randint(1, 3)
             every_s = draws.choice([None, draws.randint(3, 40), 6 * draws.randint(1, 6)])
             until_s = every_s and draws.choice([None, None, at_s + 50])
-            *times_ns, until_ns = (s and s * SECOND for s in (at_s, held_s, every_s, until_s))
-            event = events.Event(*times_ns, None, events.Reset(("a",)), until_ns)
+            times_s = {"at_ns": at_s, "for_ns": held_s, "every_ns": every_s, "until_ns": until_s}
+            event = Event(action=action, **{name: s and s * SECOND for name, s in times_s.items()})
             seconds = {ns // SECOND + step for ns in event.starts_ns(horizon_ns) for step in range(held_s)}
             assert first_refusal(bookings, event) in (seconds & taken or {None})
             if seconds & taken:

@@ -1,8 +1,12 @@
 """Power, resets and the console, on both back ends."""
 
+import re
+import subprocess
+import sys
+
 import pytest
 from support.probes import arrivals
-from support.runs import ROOT, run
+from support.runs import ROOT, Run, run, write_scenario
 
 pytestmark = pytest.mark.xdist_group("node events")
 
@@ -93,3 +97,65 @@ def test_the_office_forms_three_to_five_hops(tmp_path):
     result = run(tmp_path, ROOT / "scenarios" / "office.yaml", "--backend", "native")
     hops = [member["hops"] for member in result.summary["flows"]["pings"]["members"].values()]
     assert (min(hops), max(hops)) == (3, 5)
+
+
+LOSSES = """
+duration: 12s
+drain: 0s
+nodes: {gw: {position: [0, 0]}, a: {position: [10, 0]}}
+flows:
+  ticks: {from: a, to: gw, protocol: udp, start: 5ms, traffic: {every: 20ms}}
+events:
+  - {at: 1200ms, for: 100ms, packet_loss: {node: a, rate: 0%}}
+  - {at: 1201ms, for: 100ms, every: 500ms, until: 2s, packet_loss: {node: a, rate: 100%}}
+  - {at: 3s, for: 7s, packet_loss: {node: gw, rate: 100%}}
+  - {at: 3500ms, reset: gw}
+"""
+
+
+@pytest.mark.parametrize("backend", ["native", "renode"])
+def test_a_packet_loss_holds_from_its_first_moment_and_again_after_a_reboot(tmp_path, backend):
+    arrived = set(run(tmp_path, LOSSES, "--backend", backend).table("deliveries")["sequence"])
+    assert set(range(150)) - arrived == {*range(60, 65), *range(85, 90)}
+    assert not arrived & set(range(250, 495))
+    assert arrived >= set(range(505, 595))
+
+
+NEW_KIND = """
+from testbed.scenario.events.kind import EventKind
+from testbed.scenario.events.reading import NODES, Nodes
+from testbed.scenario.keys import key, values
+
+
+class Greet(EventKind):
+    kind = "greet"
+    meaning = "Asks for the state, and later for the channel."
+
+    nodes: Nodes = key("node", NODES, "Those that are asked.")
+    pause_ns: int = key("pause", values.TIME, "Between the questions.", default=10**9)
+
+    def begin(self, stage, occurrence):
+        for name in self.nodes:
+            stage.type_line(name, "state", occurrence.start_ns)
+            stage.later(occurrence.start_ns + self.pause_ns, lambda ns: stage.type_line(name, "channel", ns))
+"""
+WITH_MORE_KINDS = """
+import runpy, sys
+from testbed.scenario.events import kinds
+kinds.__path__.append(sys.argv.pop(1))
+runpy.run_module("testbed", run_name="__main__")
+"""
+
+
+def test_a_new_kind_of_event_is_one_file(tmp_path):
+    (tmp_path / "greet.py").write_text(NEW_KIND)
+    testbed = [sys.executable, "-c", WITH_MORE_KINDS, tmp_path]
+    events = "events: [{at: 1s, greet: {node: a, pause: 250ms}}]"
+    scenario = write_scenario(tmp_path, "duration: 2s\nwarmup: 2s\nnodes: {a: {position: [0, 0]}}\n" + events)
+    subprocess.run([*testbed, "run", scenario, "--backend", "native", "--out", tmp_path / "out"], check=True)
+    result = Run(tmp_path / "out", 0, "", "")
+    assert re.search(r"^3\.00\d+ .*state$.*^3\.25\d+ .*channel$", result.log("a"), re.MULTILINE | re.DOTALL)
+    assert result.table("events").query("event == 'greet'")["time_s"].tolist() == [3]
+    assert "pause: 250ms" in (result.folder / "scenario.yaml").read_text()
+    manual = subprocess.check_output([*testbed, "schema", "--markdown"], text=True)
+    assert "Between the questions." in manual

@@ -1,1 +1,1 @@
-"""What can happen in a run: one module for each kind of event."""
+"""Events: what happens to a mesh during a run. Each kind is one module of `kinds`."""

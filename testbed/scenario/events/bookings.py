@@ -3,26 +3,16 @@
 import math
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 from dataclasses import dataclass
 
 from testbed.basics import SECOND
-from testbed.scenario.events.model import Event
+from testbed.scenario.events.model import Claim, Event
 from testbed.scenario.limits import MAX_ENDLESS_CLAIMS, MAX_OCCURRENCES
 from testbed.scenario.syntax.units import TIME
 
 _FOR_EVER_NS = 2**63
 _ENDLESS_COUNTS_FOR_NS = 60 * SECOND
-
-
-@dataclass(frozen=True)
-class Claim:
-    """Each occurrence of an event takes one of the `places` of something, from its start for `held_ns`."""
-
-    resource: Hashable
-    places: int
-    held_ns: int | None  # None: for ever
-    refusal: str  # may hold {at}, when there is no room, and {other}, the place of an event in the way
 
 
 class ClashError(ValueError):
@@ -36,6 +26,7 @@ class Bookings:
 
     def __init__(self, horizon_ns: int, has_open_end: bool) -> None:
         self.events: tuple[Event, ...] | None = None  # those that are booked, for whoever goes on from here
+        self.by_kind: defaultdict[str, list[Event]] = defaultdict(list)
         self.nodes_named = 0
         self._horizon_ns = horizon_ns
         self._has_open_end = has_open_end
@@ -46,8 +37,9 @@ class Bookings:
     def stand_for(self, events: tuple[Event, ...], horizon_ns: int) -> bool:
         return self.events is events and self._horizon_ns == horizon_ns
 
-    def add(self, event: Event, claims: Iterable[Claim]) -> None:
+    def add(self, event: Event) -> None:
         self.events = None
+        self.by_kind[event.action.kind].append(event)
         if event.name is not None and (other := self._names.setdefault(event.name, event)) is not event:
             raise ClashError("name", f"the name is already used at {other.place}")
         is_endless = self._has_open_end and event.every_ns is not None and event.until_ns is None
@@ -59,7 +51,7 @@ class Bookings:
                 f"brings the events to {self._occurrences:,} occurrences, "
                 f"more than the limit of {MAX_OCCURRENCES:,}",
             )
-        for claim in claims:
+        for claim in event.claims:
             calendar = self._calendars[claim.resource]
             if is_endless:
                 calendar.book_endless(event, claim, self._horizon_ns)

@@ -1,163 +1,108 @@
-"""The events of a validated scenario. Groups are expanded to nodes, and times are whole nanoseconds."""
+"""The events of a validated scenario: when each happens, and what all others may ask of its action."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
-from pathlib import Path
+from enum import Enum, auto
 from typing import ClassVar
 
-from testbed.basics import CHANNELS, MILLISECOND, Position
+from testbed.basics import MICROSECOND
+from testbed.errors import InputError
+from testbed.scenario.events.stage import Occurrence, Stage
+from testbed.scenario.events.views import Control, Disturbance, Sketch
+from testbed.scenario.keys import Keys, key, values
+from testbed.scenario.limits import MAX_TIME_NS
+from testbed.scenario.syntax.units import TIME
 
-DailyLoad = tuple[tuple[int, float], ...]  # (second of the day, share of the time), sorted
-
-
-@dataclass(frozen=True)
-class Pairs:
-    """The links from each source to each target. A node may be both; it has no link to itself."""
-
-    sources: tuple[str, ...]
-    targets: tuple[str, ...]
-    both_ways: bool
+LENGTH = values.quantity(TIME, MICROSECOND, MAX_TIME_NS)
 
 
-@dataclass(frozen=True)
-class FrameLoss:
-    key: ClassVar[str] = "frame_loss"
+class Span(Enum):
+    """What `for` and `every` mean to a kind of event."""
 
-    pairs: Pairs
-    rate: float
-    burst_frames: float | None = None  # the mean length of a run of losses; None: losses are independent
-
-
-@dataclass(frozen=True)
-class PacketLoss:
-    key: ClassVar[str] = "packet_loss"
-
-    nodes: tuple[str, ...]
-    rate: float
+    LASTS = auto()  # for `for`, or for ever; it needs `for` to repeat
+    TAKES = auto()  # it is done after `for`, or at once, and what it did stays
+    INSTANT = auto()  # it takes no `for`
+    FINAL = auto()  # it takes neither
 
 
-@dataclass(frozen=True)
-class Attenuate:
-    key: ClassVar[str] = "attenuate"
+class Action(Keys):
+    """What an event does. Its fields are its keys. To define one, subclass `EventKind`."""
 
-    pairs: Pairs
-    by_db: float
+    span: ClassVar[Span] = Span.LASTS
+    control: ClassVar[Control | None] = None  # with one, the live page may inject it
+    changes_channel: ClassVar[bool] = False  # so that the link budgets of `check` no longer hold
+    suits_probes: ClassVar[bool] = False  # so that a survey of the site keeps it
+    comes_last: ClassVar[bool] = False  # of its moment, when it is known who has power; in the list's order
+    notice_on_boards_ns: ClassVar[int] = 0  # it is begun this much sooner, because their lines are slow
 
+    def begin(self, stage: Stage, occurrence: Occurrence) -> None:
+        """Its effect. This is called a moment before each occurrence starts."""
+        raise NotImplementedError
 
-@dataclass(frozen=True)
-class PowerOff:
-    key: ClassVar[str] = "power_off"
+    @property
+    def subjects(self) -> Iterable[str]:
+        """The nodes that each get a row in the events table. Without any, it gets one row."""
+        return ()
 
-    nodes: tuple[str, ...]
+    @property
+    def detail(self) -> str:
+        """A few words for the events table and the page."""
+        return ""
 
+    @property
+    def disturbance(self) -> Disturbance | None:
+        return None
 
-@dataclass(frozen=True)
-class Reset:
-    key: ClassVar[str] = "reset"
-
-    nodes: tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class Revoke:
-    key: ClassVar[str] = "revoke"
-
-    grant: str
+    def draw(self, sketch: Sketch, done: float) -> None:
+        """On the page's map, while its effect holds. `done` is the share of its `for` that has passed."""
 
 
 @dataclass(frozen=True)
-class Move:
-    """Glides in a straight line while the event lasts, or jumps if it has no length; then stays."""
+class Claim:
+    """Each occurrence of an event takes one of the `places` of something, from its start for `held_ns`."""
 
-    key: ClassVar[str] = "move"
-
-    node: str
-    to_m: Position
-
-
-@dataclass(frozen=True)
-class ConsoleLine:
-    key: ClassVar[str] = "console"
-
-    nodes: tuple[str, ...]
-    text: str
+    resource: Hashable
+    places: int
+    held_ns: int | None  # None: for ever
+    refusal: str  # may hold {at}, when there is no room, and {other}, the place of an event in the way
 
 
-@dataclass(frozen=True)
-class Placement:
-    """Where an interferer is: exactly one of the two. A node without a path loss hears nothing of it."""
+class Timing(Keys, kw_only=True):
+    """The keys that every event has."""
 
-    position_m: Position | None = None
-    path_losses_db: Mapping[str, float] | None = None
+    kind = "event"
+    example = "{at: 30s, for: 10s, power_off: a}"
 
-
-@dataclass(frozen=True)
-class Wifi:
-    key: ClassVar[str] = "wifi"
-
-    placement: Placement
-    channel: int
-    power_dbm: float = 15.0
-    load: DailyLoad = ((0, 1.0),)  # a scenario must give it
-    burst_ns: int = MILLISECOND
-
-
-@dataclass(frozen=True)
-class Bluetooth:
-    key: ClassVar[str] = "bluetooth"
-
-    placement: Placement
-    power_dbm: float = 0.0
-    load: DailyLoad = ((0, 1.0),)
-
-
-@dataclass(frozen=True)
-class Jam:
-    key: ClassVar[str] = "jam"
-
-    placement: Placement
-    channels: tuple[int, ...] = CHANNELS
-    power_dbm: float = 0.0
-
-
-@dataclass(frozen=True)
-class Noise:
-    """Replays measured readings, as each of `nodes` hears them."""
-
-    key: ClassVar[str] = "noise"
-
-    trace: Path
-    sample_ns: int = MILLISECOND
-    nodes: tuple[str, ...] = ()  # the loader names them all by default
-    channels: tuple[int, ...] = CHANNELS
-
-
-Action = (
-    FrameLoss
-    | PacketLoss
-    | Revoke
-    | Attenuate
-    | PowerOff
-    | Reset
-    | Move
-    | ConsoleLine
-    | Wifi
-    | Bluetooth
-    | Jam
-    | Noise
-)
-
-
-@dataclass(frozen=True)
-class Event:
-    at_ns: int
-    for_ns: int | None  # None: to the end
-    every_ns: int | None  # None: once
-    name: str | None
-    action: Action
-    until_ns: int | None = None  # no occurrence starts at or after it
-    place: str = field(default="", compare=False)  # where it was written, for messages
+    name: str | None = key(
+        "name", values.NAME, "Unique; as in `--set events.loss.frame_loss.rate=9%`.", default=None
+    )
+    at_ns: int = key(
+        "at",
+        values.TIME,
+        "When it starts, from the end of the warm-up. It must be within `duration`, unless the end is open.",
+        default=0,
+    )
+    for_ns: int | None = key(
+        "for", LENGTH, "How long it lasts; for ever by default. Not for what takes no time.", default=None
+    )
+    every_ns: int | None = key(
+        "every", LENGTH, "Repeats it. At least `for`, which an event that lasts then needs.", default=None
+    )
+    until_ns: int | None = key(
+        "until", values.TIME, "With `every`: no occurrence starts at or after this time.", default=None
+    )
 
     def starts_ns(self, horizon_ns: int) -> range:
         """When each occurrence starts."""
-        return range(self.at_ns, min(horizon_ns, self.until_ns or horizon_ns), self.every_ns or horizon_ns)
+        return range(
+            self.at_ns, min(horizon_ns, self.until_ns or horizon_ns), self.every_ns or horizon_ns or 1
+        )
+
+
+class Event(Timing, kw_only=True):
+    action: Action
+    place: str = field(default="", compare=False, repr=False)  # where it was written
+    claims: tuple[Claim, ...] = field(default=(), compare=False, repr=False)
+
+    def error(self, cause: str) -> InputError:
+        return InputError(f"{self.place}: {cause}")

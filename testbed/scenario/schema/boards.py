@@ -5,7 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from testbed.errors import InputError
-from testbed.scenario.events import model as events
 from testbed.scenario.keys import Keys, key, values
 from testbed.scenario.keys.shapes import by_name
 from testbed.scenario.limits import MAX_NEIGHBOURS
@@ -13,15 +12,6 @@ from testbed.scenario.model import Air, Node, ProbeFirmware, Scenario
 from testbed.scenario.model.node import AIR
 from testbed.scenario.syntax.tree import Item
 from testbed.scenario.syntax.yaml_reader import read_file
-
-_ON_REAL_AIR = (
-    events.FrameLoss,
-    events.PacketLoss,
-    events.Reset,
-    events.ConsoleLine,
-    events.PowerOff,
-    events.Revoke,
-)
 
 
 class _Bench(Keys):
@@ -82,9 +72,3 @@ def check_real_air(scenario: Scenario, root: Item) -> tuple[str, ...]:
     if scenario.links is None and any(node.position_m for node in scenario.nodes.values()):
         return ("on real air, positions have no effect; `links` keeps boards on one desk apart",)
     return ()
-
-
-def check_event_on_real_air(scenario: Scenario, action: events.Action, item: Item, context: str) -> None:
-    if scenario.air == "real" and not isinstance(action, _ON_REAL_AIR):
-        possible = ", ".join(kind.key for kind in _ON_REAL_AIR)
-        raise item.error(f"{context}: {action.key} needs `air: simulated`; on real air there are {possible}")

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable
 
 from testbed.basics import MILLISECOND
-from testbed.scenario.events.model import ConsoleLine
 from testbed.scenario.model import Scenario
 
 _SETS_POLL = re.compile(r"\s*pollperiod\s+0*([1-9][0-9]{0,9})\s*")
@@ -18,9 +17,9 @@ def poll_periods_ns(scenario: Scenario) -> dict[str, set[int]]:
         if node.role == "sleepy"
     }
     for event in scenario.events:
-        if isinstance(event.action, ConsoleLine):
-            for name in periods_ns.keys() & event.action.nodes:
-                periods_ns[name].update(_set_ns([event.action.text]))
+        if disturbance := event.action.disturbance:
+            for name in periods_ns.keys() & disturbance.nodes:
+                periods_ns[name].update(_set_ns([disturbance.typed]))
     return periods_ns
 
 

@@ -10,23 +10,11 @@ from typing import Any
 from testbed.basics import SECOND
 from testbed.errors import InputError
 from testbed.mesh.run import Run
-from testbed.scenario.events.resolving import LOSS_NOTICE_NS, with_event
+from testbed.scenario.events.catalog import event_kinds
+from testbed.scenario.events.resolving import with_event
 from testbed.scenario.model import Scenario
 from testbed.scenario.syntax.units import TIME
 
-# The others read files, or must be known before the run starts.
-_KEYS = (
-    "for",
-    "frame_loss",
-    "packet_loss",
-    "attenuate",
-    "wifi",
-    "bluetooth",
-    "jam",
-    "power_off",
-    "reset",
-    "console",
-)
 _LOOK_EVERY_S = 0.1  # a signal only sets a flag, which a wait would not notice
 _MOST_CATCH_UP_S = 0.25
 
@@ -106,10 +94,13 @@ class Steering:
             self._saves.pop().set_result(None)
 
     def _inject(self, run: Run, written: Mapping[str, Any]) -> str:
-        if unknown := [key for key in written if key not in _KEYS]:
-            raise InputError(f"{unknown[0]!r} cannot be injected; the keys are {', '.join(_KEYS)}")
-        needs_notice = "packet_loss" in written or ("frame_loss" in written and run.scenario.air == "real")
-        at_ns = run.soonest_event_ns + (LOSS_NOTICE_NS if needs_notice else 0)
+        kinds = {key: kind for key, kind in event_kinds().items() if kind.control}  # so no file is read
+        if unknown := [key for key in written if key != "for" and key not in kinds]:
+            raise InputError(f"{unknown[0]!r} cannot be injected; the keys are for, {', '.join(kinds)}")
+        notices_ns = (
+            kinds[key].notice_on_boards_ns for key in written if key in kinds and run.scenario.boards
+        )
+        at_ns = run.soonest_event_ns + max(notices_ns, default=0)
         if at_ns >= run.scenario.duration_ns:
             raise InputError("the measured time is over")
         taken = {event.name for event in run.scenario.events}

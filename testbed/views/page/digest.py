@@ -2,21 +2,19 @@
 
 import os
 from pathlib import Path
-from typing import get_args
 
 import pyarrow as pa
 
 from testbed.basics import SECOND
 from testbed.errors import InputError
 from testbed.results.pieces import EventRow, Pieces, measuring_starts_s
-from testbed.scenario.events.model import Action
+from testbed.scenario.events.catalog import event_kinds
 from testbed.scenario.model import Scenario
 from testbed.views.page.frames import Radios
 from testbed.views.page.mesh_map import MeshMap
 from testbed.views.page.messages import Mark, RadioWindow, State
 from testbed.views.page.series import Series
 
-_MARKED = {"failure", *(action.key for action in get_args(Action))}
 _MOST_MARKS = 100
 _CONSOLE_BYTES = 16_384
 _FIRST_SPAN_S = 0.1
@@ -106,9 +104,9 @@ class Digest:
     def _marks(self) -> list[Mark]:
         """The latest of the scenario's events. One that names many nodes is one mark."""
         marks: dict[tuple[object, ...], Mark] = {}
-        origin_s = self.origin_s or 0
+        origin_s, marked = self.origin_s or 0, {"failure", *event_kinds()}
         for row in reversed(self._events):
-            if row["event"] not in _MARKED or row["time_s"] < origin_s:
+            if row["event"] not in marked or row["time_s"] < origin_s:
                 continue
             key = (row["time_s"], row["event"], row["name"], row["until_s"], row["detail"])
             if key not in marks and len(marks) == _MOST_MARKS:

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import jinja2
 
+from testbed.scenario.events.catalog import event_kinds
+from testbed.scenario.events.model import Span
 from testbed.views.page.messages import Snapshot
 
 STATIC = Path(__file__).with_name("static")
@@ -21,7 +23,22 @@ def plotly_script() -> Path:
 
 def served_page(name: str, token: str) -> str:
     scripts = (*SCRIPTS, "controls.js", "served.js")
-    return _template().render(name=name, token=token, scripts=scripts, snapshot=None)
+    return _template().render(name=name, token=token, scripts=scripts, snapshot=None, **_injection_form())
+
+
+def _injection_form() -> dict[str, object]:
+    """The menu of events, and each input with the kinds that show it. Kinds share the inputs of one name."""
+    controls = {key: kind.control for key, kind in event_kinds().items() if kind.control}
+    inputs: dict[str, tuple[str, list[str]]] = {}
+    for key, control in controls.items():
+        for name, offered in control.inputs.items():
+            inputs.setdefault(name, (offered, []))[1].append(key)
+    return {
+        "controls": controls,
+        "inputs": inputs,
+        "on_links": [key for key, control in controls.items() if control.aim == "links"],
+        "lasting": [key for key in controls if event_kinds()[key].span in (Span.LASTS, Span.TAKES)],
+    }
 
 
 def standalone_page(name: str, snapshot: Snapshot) -> list[str]:

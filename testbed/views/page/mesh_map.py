@@ -11,11 +11,12 @@ import pyarrow.compute as pc
 
 from testbed.basics import SECOND
 from testbed.results.pieces import EventRow
-from testbed.scenario.events import model as event_model
+from testbed.scenario.events.model import Event, Span
+from testbed.scenario.events.views import Sketch
 from testbed.scenario.model import Scenario
 from testbed.views.page.bins import numbers
 from testbed.views.page.frames import Indexed, addressed
-from testbed.views.page.messages import Interferer, Map, MapNode
+from testbed.views.page.messages import Map, MapNode
 
 _LINK_SPAN_S = (20, 240)  # long enough for a sleepy node's poll, within these bounds
 _MOST_LINKS = 300  # more would hide the nodes
@@ -41,21 +42,12 @@ class MeshMap:
         for row in events:
             if row["time_s"] <= time_s and row["node"] and row["event"] in ("role", "boot"):
                 roles[row["node"]] = row["detail"] or "disabled"
-        places, off, interferers = dict(self._places), set[str](), list[Interferer]()
+        sketch = Sketch(dict(self._places) if self._is_to_scale else {})
         for start_ns, event in sorted(_begun(scenario, time_s, origin_s), key=lambda begun: begun[0]):
             since_ns = (time_s - (origin_s or 0)) * SECOND - start_ns
-            lasts = event.for_ns is None or since_ns < event.for_ns
-            match action := event.action:
-                case event_model.PowerOff() if lasts:
-                    off.update(action.nodes)
-                case event_model.Move() if self._is_to_scale:
-                    share = min(1, since_ns / event.for_ns) if event.for_ns else 1
-                    (x, y), (to_x, to_y) = places[action.node], action.to_m[:2]
-                    places[action.node] = (x + share * (to_x - x), y + share * (to_y - y))
-                case event_model.Wifi() | event_model.Bluetooth() | event_model.Jam() if lasts:
-                    interferers.append({"kind": action.key, "place": action.placement.position_m})
-                case event_model.Noise() if lasts:
-                    interferers.append({"kind": action.key, "place": None})
+            if event.action.span is not Span.LASTS or event.for_ns is None or since_ns < event.for_ns:
+                event.action.draw(sketch, min(1, since_ns / event.for_ns) if event.for_ns else 1)
+        places, off = {**self._places, **sketch.places_m}, sketch.off
         nodes: list[MapNode] = [
             {"name": name, "place": places[name], "state": _state(scenario, name, roles, off)}
             for name in self._names
@@ -67,7 +59,7 @@ class MeshMap:
             "nodes": nodes,
             "links": links[:_MOST_LINKS],
             "link_count": len(links),
-            "interferers": interferers,
+            "interferers": [{"kind": kind, "place": place} for kind, place in sketch.interferers],
         }
 
     def _links(self, time_s: float) -> list[tuple[int, int, int, int]]:
@@ -84,9 +76,7 @@ class MeshMap:
         return list(zip(*(column.tolist() for column in found), strict=True))
 
 
-def _begun(
-    scenario: Scenario, time_s: float, origin_s: float | None
-) -> Iterator[tuple[int, event_model.Event]]:
+def _begun(scenario: Scenario, time_s: float, origin_s: float | None) -> Iterator[tuple[int, Event]]:
     """The latest occurrence of each event that has begun."""
     if origin_s is not None:
         until_ns = min(round((time_s - origin_s) * SECOND) + 1, scenario.duration_ns)

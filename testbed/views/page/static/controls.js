@@ -10,23 +10,19 @@ async function ask(path, query = {}, body = undefined) {
 }
 
 function writtenEvent(map) {
-  const value = (id) => byId(id).value.trim();
-  const node = value("target");
-  const links = value("peer") ? { between: [node, value("peer")] } : { node };
-  // A metre from the node; without positions, only that node hears it, as if from a metre away.
+  const isShown = (input) => !input.closest("label").hidden;
+  const [node, peer, lasts] = ["target", "peer", "for"].map((id) => (isShown(byId(id)) ? byId(id).value.trim() : ""));
   const [x, y] = map.nodes.find(({ name }) => name === node).place;
-  const source = { power: value("power"), ...(map.is_to_scale ? { position: [x, y - 1] } : { path_loss: { [node]: "40dB" } }) };
-  const actions = {
-    frame_loss: { ...links, rate: value("rate") },
-    packet_loss: { node, rate: value("rate") },
-    attenuate: { ...links, by: value("by") },
-    wifi: { ...source, channel: value("channel"), load: value("load") },
-    jam: source,
-    power_off: node,
-    reset: node,
+  const aims = {
+    node: { node },
+    links: peer ? { between: [node, peer] } : { node },
+    // A metre from the node; without positions, only that node hears it, as if from a metre away.
+    spot: map.is_to_scale ? { position: [x, y - 1] } : { path_loss: { [node]: "40dB" } },
   };
-  const kind = value("kind");
-  return { [kind]: actions[kind], ...(kind !== "reset" && value("for") ? { for: value("for") } : {}) };
+  const inputs = [...document.querySelectorAll("#inject .own")].filter(isShown);
+  const own = Object.fromEntries(inputs.map((input) => [input.name, input.value.trim()]));
+  const { value: kind, dataset } = byId("kind").selectedOptions[0];
+  return { [kind]: dataset.aim === "value" ? node : { ...aims[dataset.aim], ...own }, ...(lasts ? { for: lasts } : {}) };
 }
 
 async function command(path, body) {

@@ -1,0 +1,21 @@
+"""`jam`: a steady signal on some channels."""
+
+from testbed.scenario.events.interferers import OnChannels, Transmitter
+from testbed.scenario.events.stage import Occurrence, Stage
+from testbed.scenario.events.views import Control
+from testbed.wire.link import Emitter
+
+
+class Jam(OnChannels, Transmitter):
+    kind = "jam"
+    example = "{position: [5, 5], channels: [25, 26]}"
+    meaning = "An interferer that never pauses."
+    control = Control("Jammer", "spot", {"power": "0dBm"})
+
+    def begin(self, stage: Stage, occurrence: Occurrence) -> None:
+        emitter = self.emitter(stage, occurrence, Emitter.JAMMER, channels=self.channel_mask)
+        stage.send(emitter, occurrence.start_ns)
+
+    @property
+    def detail(self) -> str:
+        return f"channels {list(self.channels)} at {self.power_dbm:g}dBm"
