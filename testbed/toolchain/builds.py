@@ -52,12 +52,14 @@ def native_host() -> Program:
 def _air(flags: str) -> Program:
     system.require(system.HOST_COMPILER)
     emulators = source_root() / "emulators"
-    shared = (source_root() / "nodes" / name for name in ("workloads", "console", "support", "platforms"))
+    nodes = source_root() / "nodes"
+    shared = (nodes / name for name in ("workloads", "console", "support"))
+    sources = digest_files(emulators / "ns3", emulators / "common", *shared)
     folder = cmake_build(
         "air",
         emulators / "ns3",
         {"NS3_ROOT": packages.ns3_root(), "WIRE_DIR": wire_folder()},
-        inputs=[digest_files(emulators / "ns3", emulators / "common", *shared), compiler_version("g++")],
+        inputs=[sources, (nodes / "platforms" / "platform.h").read_text(), compiler_version("g++")],
         products=["air"],
         flags=flags,
     )
