@@ -25,7 +25,6 @@ def json_schema() -> dict[str, Any]:
         "title": "mesh-testbed scenario",
         **parts.pop(Scenario.title),
         "type": "object",
-        # A file for `testbed.start` needs no `duration`, but one for `testbed run` does.
         "required": list(Scenario.required_keys()),
         "$defs": parts,
     }
@@ -40,13 +39,33 @@ def markdown() -> str:
     ]
     titles = _sections()
     for keys, title in titles.items():
-        lines += ["", f"## {title}", "", "| Key | Default | Values | Meaning |", "|---|---|---|---|"]
-        listed_above = {name for base in keys.__bases__ if base in titles for name in _keys(base)}
-        for name, key in _keys(keys).items():
-            if name not in listed_above:
-                default = "required" if key.is_required else _code(_default(key))
-                lines.append(f"| `{name}` | {default} | {_values(key.value, titles)} | {key.meaning} |")
+        lines += ["", f"## {title}", ""]
+        if bases := _bases(keys):
+            lines += [f"It has the keys of {' and '.join(_link(titles[base]) for base in bases)}.", ""]
+        inherited = [key for base in bases for key in _keys(base).values()]
+        if own := [key for key in _keys(keys).values() if key not in inherited]:
+            lines += ["| Key | Default | Values | Meaning |", "|---|---|---|---|"]
+            lines += [_row(key, titles) for key in own]
+        else:
+            lines.pop()
     return "\n".join(lines) + "\n"
+
+
+def _row(key: Key, titles: _Titles) -> str:
+    default = "required" if key.is_required else _code(_default(key))
+    shown = key.value.shown
+    for keys in dict.fromkeys(_referred(key.value.schema)):
+        shown = shown.replace(f"[{keys.title}]", _link(titles[keys]))
+    return f"| `{key.name}` | {default} | {shown} | {key.meaning} |"
+
+
+def _link(title: str) -> str:
+    return f"[{title}](#{title.lower().replace(' ', '-')})"
+
+
+def _bases(keys: type[Keys]) -> list[type[Keys]]:
+    """The sections whose keys it has too."""
+    return [base for base in keys.__bases__ if issubclass(base, Keys) and base is not Keys and _keys(base)]
 
 
 def _keys(keys: type[Keys]) -> Mapping[str, Key]:
@@ -55,16 +74,16 @@ def _keys(keys: type[Keys]) -> Mapping[str, Key]:
 
 
 def _sections() -> _Titles:
-    """Each section that a scenario can hold, in the order of the keys, with a title that no other has."""
+    """Each section that a scenario can hold, with a title that no other has. Topologies come last."""
     titles: dict[type[Keys], str] = {}
 
     def visit(keys: type[Keys]) -> None:
         if keys not in titles:
             namesakes = sum(other.title == keys.title for other in titles)
             titles[keys] = f"{keys.title} {namesakes + 1}" if namesakes else keys.title
-            for key in _keys(keys).values():
-                for inner in _referred(key.value.schema):
-                    visit(inner)
+            in_order = sorted(_keys(keys).values(), key=lambda key: key.name == "topology")
+            for inner in (*_bases(keys), *_referred([key.value.schema for key in in_order])):
+                visit(inner)
 
     visit(Scenario)
     return titles
@@ -107,12 +126,3 @@ def _default(key: Key) -> Any:
 
 def _code(value: object) -> str:
     return "" if value is None else f"`{value if isinstance(value, str) else json.dumps(value)}`"
-
-
-def _values(value: Value[Any], titles: _Titles) -> str:
-    shown = value.shown
-    for keys in dict.fromkeys(_referred(value.schema)):
-        shown = shown.replace(
-            f"[{keys.title}]", f"[{titles[keys]}](#{titles[keys].lower().replace(' ', '-')})"
-        )
-    return shown

@@ -143,7 +143,7 @@ def by_name(name: Value[str], entry: Value[T]) -> Value[dict[str, T]]:
         read,
         lambda values: {text: entry.write(value) for text, value in values.items()},
         {"type": "object", "propertyNames": name.schema, "additionalProperties": entry.schema},
-        f"by name: {entry.shown}",
+        f"by name: {entry.shown}" if entry.shown else "a mapping",
     )
 
 

@@ -259,5 +259,5 @@ class Group(Node, kw_only=True):
     nodes: tuple[str, ...] = key(
         "nodes",
         listed(values.NODE, "nodes, such as [a, b]"),
-        "The members. A group may also have any key of a node, which they then share.",
+        "The members, which share the group's other keys.",
     )
