@@ -123,7 +123,6 @@ def spoil(value, path=()):
 def test_the_schema_and_the_loader_refuse_a_wrong_key_type_or_range_anywhere():
     """A stored scenario spells out every key that has a default."""
     good = parse(dump_scenario(load_scenario(SAMPLE)))
-    del good["events"]
     assert complaints(good) == set()
     missed = []
     for path, wrong in spoil(good):

@@ -54,6 +54,8 @@ def flow(keys: str) -> str:
         ("  c: {}", "needs a `position`"),
         ("  A: {}", "letter case"),
         ("  ../x: {}", "such as 'x'"),
+        ("  Büro Süd: {}", "such as 'Buro-Sud'"),
+        ("```", "code fence"),
         ("  Server: {}", "reserved"),
         ("groups: {a: {nodes: [b]}}", "clashes with nodes.a"),
         ("groups: {g: [a, b]}", "{nodes: [a, b]"),

@@ -1,6 +1,7 @@
 """The values that many keys take: how each is read from text, bounded, and written back."""
 
 import re
+import unicodedata
 from collections.abc import Callable
 from dataclasses import replace
 from decimal import Decimal
@@ -95,7 +96,8 @@ def choice(kind: str, words: Any) -> Value[Any]:
 
 def _read_name(text: str) -> str:
     if not re.fullmatch(_NAME, text):
-        guess = re.sub(r"[^A-Za-z0-9_-]+", "-", text).strip("-")[:64] or "a-1"
+        letters = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()  # without accents
+        guess = re.sub(r"[^A-Za-z0-9_-]+", "-", letters).strip("-")[:64] or "a-1"
         raise ValueError(f"the name {text!r} must be 1 to 64 of a-z, A-Z, 0-9, _ and -, such as {guess!r}")
     if text.casefold() == "server":
         raise ValueError(f"the name {text!r} is reserved for the wired host")

@@ -56,6 +56,8 @@ def _syntax_cause(error: MarkedYAMLError, start: Origin) -> str:
     problem = str(error.problem)
     if "'\\t'" in problem:
         return "YAML does not allow a tab here; use spaces"
+    if "'`'" in problem:
+        return "YAML does not allow a ` here; remove a code fence, or quote the text"
     cause = f"not valid YAML: {problem}"
     for mark in (error.problem_mark, error.context_mark):
         # A line without its space runs on into the next, so the parser may stop a line late.
