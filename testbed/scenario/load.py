@@ -42,14 +42,14 @@ def load_scenario(
     its flows and its repeating events.
     """
     file = Path(path)
-    root, warnings = _assemble(read_file(file, str(file)), file, overrides, seed, backend)
-    return _resolve_open(root, warnings) if open_end else _resolve(root, warnings)
+    root, warnings = assemble(read_file(file, str(file)), file, overrides, seed, backend)
+    return _resolve_open(root, warnings) if open_end else resolve(root, warnings)
 
 
 def load_stored_scenario(folder: Path) -> Scenario:
     """The scenario of a result, to look at. The files that it names are not opened, and may be gone."""
     file = folder / "scenario.yaml"
-    return _resolve(without_files(read_file(file, str(file))), ())
+    return resolve(without_files(read_file(file, str(file))), ())
 
 
 def scenario_from_mapping(
@@ -63,8 +63,8 @@ def scenario_from_mapping(
 ) -> Scenario:
     """As `load_scenario`, for what a file would hold. Relative paths start at `folder`."""
     root = from_python(mapping, Origin("scenario", None, Path(folder).absolute()))
-    root, warnings = _assemble(root, None, overrides, seed, backend)
-    return _resolve_open(root, warnings) if open_end else _resolve(root, warnings)
+    root, warnings = assemble(root, None, overrides, seed, backend)
+    return _resolve_open(root, warnings) if open_end else resolve(root, warnings)
 
 
 def with_flow(scenario: Scenario, name: str, mapping: Mapping[str, object], added_ns: int) -> Scenario:
@@ -84,7 +84,7 @@ def with_flow(scenario: Scenario, name: str, mapping: Mapping[str, object], adde
     return replace(scenario, flows=resolve_flows({name: item.with_entries(times)}, scenario))
 
 
-def _assemble(
+def assemble(
     root: Item, file: Path | None, texts: Sequence[str], seed: int | None, backend: str | None
 ) -> tuple[Item, tuple[str, ...]]:
     """The one mapping that the file, its topology and the options make, and the warnings on the way."""
@@ -108,7 +108,7 @@ def _resolve_open(root: Item, warnings: tuple[str, ...]) -> Scenario:
     if root.at("duration").value is None:
         open_keys = from_python({"duration": "0s", "open_end": True}, root.origin)
         root = root.with_entries(open_keys.entries)
-    scenario = _resolve(root, warnings)
+    scenario = resolve(root, warnings)
     if scenario.open_end:
         return scenario
     end_ns = scenario.duration_ns
@@ -120,7 +120,7 @@ def _resolve_open(root: Item, warnings: tuple[str, ...]) -> Scenario:
     return replace(scenario, open_end=True, flows=flows, events=events)
 
 
-def _resolve(root: Item, warnings: tuple[str, ...]) -> Scenario:
+def resolve(root: Item, warnings: tuple[str, ...]) -> Scenario:
     given = Scenario.given(root)
     if not given.get("open_end"):
         PERIOD.read(root.at("duration"), "duration")

@@ -8,7 +8,7 @@ from os import PathLike
 from pathlib import Path
 
 from testbed.errors import InputError
-from testbed.scenario.load import _assemble, _resolve
+from testbed.scenario.load import assemble, resolve
 from testbed.scenario.model import Scenario
 from testbed.scenario.overrides import Override, apply_overrides, read_key_path, read_override
 from testbed.scenario.syntax.origins import KeyPath
@@ -59,7 +59,7 @@ def load_points(
         own = [override for key, label in labels.items() for override in axes[key][label]]
         try:
             changed, warnings = apply_overrides(root, file, [*given, *own])
-            scenario = _resolve(_assemble(changed, file, (), seed, backend)[0], warnings)
+            scenario = resolve(assemble(changed, file, (), seed, backend)[0], warnings)
         except InputError as error:
             raise InputError(f"{error}\n  in the sweep's point {describe_labels(labels)}") from None
         points.append(Point(labels, scenario))

@@ -1,1 +1,1 @@
-"""The keys of a scenario, and the rules between them."""
+"""The rules that span keys: what nodes and flows inherit, which names exist, and what fits together."""
