@@ -7,7 +7,7 @@ import sys
 
 import click
 
-from testbed.cli import commands
+from testbed.cli import commands, plugin_commands
 from testbed.errors import TestbedError
 
 _INTERRUPTED = 130
@@ -17,13 +17,17 @@ class _Commands(click.Group):
     """Loads only the command that is used."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted(module.name for module in pkgutil.iter_modules(commands.__path__))
+        return sorted({*_built_in(), *plugin_commands.names()})
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.list_commands(ctx):
-            return None
+        if cmd_name not in _built_in():
+            return plugin_commands.named(cmd_name)
         command: click.Command = getattr(importlib.import_module(f"{commands.__name__}.{cmd_name}"), cmd_name)
         return command
+
+
+def _built_in() -> list[str]:
+    return [module.name for module in pkgutil.iter_modules(commands.__path__)]
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -131,7 +131,7 @@ def plan_routines(scenario: Scenario) -> dict[str, Routine]:
     for name, flow in scenario.flows.items():
         span_ns = (flow.begin_ns, flow.stop_ns or scenario.duration_ns)
         cycles = list(_traffic_cycles(name, flow))
-        rotations = [_rotation(scenario)] if flow.jedi and not flow.jedi.aes_only else []
+        rotations = list(_rotation_cycles(scenario, flow))
         for source, target in flow.ends.values():
             routines[source].add_flow(*span_ns, cycles + rotations)
             routines[target].add_flow(*span_ns, cycles)
@@ -179,8 +179,9 @@ def _traffic_cycles(name: str, flow: Flow) -> Iterator[Cycle]:
         yield Cycle(period_ns, what, lead_ns)
 
 
-def _rotation(scenario: Scenario) -> Cycle:
-    # A sensor makes a key when it starts. If that is not on a rotation, it is one too many.
-    lead_ns = _BATCH_UNDER_WAY_NS if scenario.rotation_phase_ns else 0
-    period_ns = scenario.jedi.rotation_ns
-    return Cycle(period_ns, f"a JEDI rotation, every {TIME.write(period_ns)}", lead_ns)
+def _rotation_cycles(scenario: Scenario, flow: Flow) -> Iterator[Cycle]:
+    if rotations := scenario.rotations(flow):
+        # A sensor makes a key when it starts. If that is not on a rotation, it is one too many.
+        lead_ns = _BATCH_UNDER_WAY_NS if rotations.phase_ns else 0
+        what = f"{rotations.what}, every {TIME.write(rotations.period_ns)}"
+        yield Cycle(rotations.period_ns, what, lead_ns)

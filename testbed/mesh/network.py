@@ -9,8 +9,8 @@ from testbed.errors import RunError
 from testbed.mesh.debugging.gdb_stub import GdbStub
 from testbed.mesh.flows.log_member import LogMember
 from testbed.mesh.flows.member import FlowMember
+from testbed.mesh.flows.server_side import ServerSide
 from testbed.mesh.flows.stats import MemberStats, Window
-from testbed.mesh.key_service import KeyService
 from testbed.mesh.nodes import faults
 from testbed.mesh.nodes.log_reader import LogReader
 from testbed.mesh.nodes.managed_node import ManagedNode, ProbeNode
@@ -59,9 +59,9 @@ class Network:
         self.log_reader = LogReader(scenario, logged, self.outages, folder.logs, self._typed.read)
         self.on_other_record: Callable[[str, console.Message], None] = lambda name, record: None
         self.gdb: GdbStub | None = None
-        self._key_service = (
-            KeyService(scenario, self.members) if any(m.flow.jedi for m in self.members) else None
-        )
+        self.server_side = ServerSide(simulation)
+        for member in self.members:
+            self.server_side.enlist(member)
         self.flows_need_commands = False
         self._folder = folder
         self._failures: list[str] = []
@@ -104,8 +104,6 @@ class Network:
             self.flows_need_commands = False
             for member in self.members:
                 member.give_commands(now_ns)
-        if self._key_service:
-            self._key_service.give_commands(now_ns)
         if self.gdb:
             self.gdb.poll()
         for name in [name for name, at_ns in self._untyped.items() if at_ns <= now_ns]:
@@ -217,7 +215,7 @@ class Network:
     def _on_record(self, node: ManagedNode, time_ns: int, record: console.Message) -> None:
         match record:
             case console.FlowRecord(flow=number) if member := self._member_by_number.get(number):
-                member.on_record(time_ns, record, node.name)
+                self.server_side.route(member, time_ns, record, node.name)
             case console.Packet(packet=packet):
                 self.simulation.send_packet(packet)
             case console.Booted(version=version):

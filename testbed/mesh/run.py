@@ -204,7 +204,9 @@ class Run:
         end_ns = start_ns + self.scenario.duration_ns
         self._window = window = Window(start_ns, end_ns, end_ns + self.scenario.drain_ns)
         self.mesh.schedule(window)
-        self._timeline = Timeline(self.mesh, start_ns, self._folder.tables.events)
+        self._timeline = Timeline(
+            self.mesh, start_ns, self._folder.tables.events, self.mesh.server_side.running
+        )
         for injected in self.scenario.events[len(self._simulation.scenario.events) :]:
             self._timeline.add(injected)
         self._run_to(start_ns)

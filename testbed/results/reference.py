@@ -14,7 +14,7 @@ _SECTIONS: dict[type[Section], tuple[str, str]] = {
     Summary: ("The run", "At the top of `summary.json`."),
     FlowFigures: (
         "A flow",
-        "Under `flows.NAME`. A scheme, such as [JEDI](jedi.md), adds figures of its own.",
+        "Under `flows.NAME`. A [scheme](schemes.md) adds figures of its own.",
     ),
     ReaderFigures: ("A reader", "Under `flows.NAME.readers.PRINCIPAL`, if a scheme seals the flow."),
     NodeFigures: ("A node", "Under `nodes.NAME`."),

@@ -35,7 +35,8 @@ def dump_scenario(scenario: Scenario) -> str:
         "events": dump_events(scenario),
     }
     written = scenario.write(*sections) | sections
-    document = {key: written[key] for key in Scenario.defined_keys() if written.get(key) is not None}
+    order = Scenario.keys_with_plugins(scenario.schemes)
+    document = {key: written[key] for key in order if written.get(key) is not None}
     yaml = YAML(typ="safe", pure=True)
     yaml.default_flow_style = None
     yaml.width = 110

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Self
 
-from testbed.scenario.jedi_figures import JediFigures
 from testbed.scenario.model import Scenario
+from testbed.scenario.model.extensions import scheme_named, service_named
 from testbed.scenario.syntax.origins import KeyPath
 from testbed.scenario.syntax.spelling import unknown
-from testbed.summary.flows import MemberFigures
+from testbed.summary.flows import MemberFigures, ReadersFigures
 from testbed.summary.run import Summary
 from testbed.summary.section import ByName, Measure, Section
 
@@ -77,13 +77,19 @@ class Level:
 
 def summary_figures(scenario: Scenario) -> Level:
     flows = Level("flow", {name: _flow_figures(scenario, name) for name in scenario.flows})
-    return Level.of(Summary, nodes=scenario.nodes).extended(Level("figure", {"flows": flows}))
+    below = {"flows": flows}
+    if store := scenario.server.store:
+        below["store"] = Level.of(service_named(store.service).figures)
+    return Level.of(Summary, nodes=scenario.nodes).extended(Level("figure", below))
 
 
 def _flow_figures(scenario: Scenario, name: str) -> Level:
     flow = scenario.flows[name]
-    added = [Level.of(JediFigures, readers=[grant.to for grant in scenario.jedi.grants])] if flow.jedi else []
-    single = Level.of(MemberFigures).extended(*added)
+    single = Level.of(MemberFigures)
+    for scheme_name, sealing in flow.sealings.items():
+        scheme = scheme_named(scheme_name)
+        principals = scheme.principals(scenario.schemes[scheme_name], sealing)
+        single = single.extended(Level.of(scheme.figures), Level.of(ReadersFigures, readers=principals))
     if not flow.has_members:
         return single
     return single.extended(Level("figure", {"members": Level("member", dict.fromkeys(flow.ends, single))}))

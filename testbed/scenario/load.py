@@ -9,7 +9,6 @@ from pathlib import Path
 from testbed.basics import SECOND
 from testbed.scenario.events.resolving import with_written_events
 from testbed.scenario.expectations import check_expectations
-from testbed.scenario.jedi import check_grants
 from testbed.scenario.keys.values import PERIOD
 from testbed.scenario.model import Flow, Node, Scenario
 from testbed.scenario.overrides import Override, apply_overrides, read_override
@@ -18,6 +17,7 @@ from testbed.scenario.schema.flows import resolve_flows
 from testbed.scenario.schema.links import resolve_links, resolve_trace
 from testbed.scenario.schema.nodes import resolve_groups, resolve_nodes
 from testbed.scenario.schema.propagation import resolve_propagation
+from testbed.scenario.schema.sealing import schemes_of_added_flow, schemes_of_file
 from testbed.scenario.syntax.named_files import without_files
 from testbed.scenario.syntax.origins import Origin, Origins
 from testbed.scenario.syntax.tree import Item, from_python, merge
@@ -80,7 +80,8 @@ def with_flow(scenario: Scenario, name: str, mapping: Mapping[str, object], adde
     given = Flow.given(merge(scenario.flow_defaults or item, item), f"flows.{name}", is_whole=False)
     times_ns = {"added": 0, "start": given.get("start_ns"), "stop": given.get("stop_ns")}
     times = {key: Item(TIME.write(added_ns + ns), origin) for key, ns in times_ns.items() if ns is not None}
-    scenario = replace(scenario, origins=Origins(dict(scenario.origins.places)))
+    schemes = schemes_of_added_flow(scenario, given.get("sealings", {}), item, f"flows.{name}")
+    scenario = replace(scenario, schemes=schemes, origins=Origins(dict(scenario.origins.places)))
     return replace(scenario, flows=resolve_flows({name: item.with_entries(times)}, scenario))
 
 
@@ -136,6 +137,7 @@ def resolve(root: Item, warnings: tuple[str, ...]) -> Scenario:
         warnings += trace_warnings
     elif not root.at("links").empty:
         given["links"] = resolve_links(root.at("links"), nodes)
+    given["schemes"] = schemes_of_file(root, given.get("schemes", {}))
     given["propagation"] = resolve_propagation(root.at("propagation"))
     given["expect"] = {
         key: bounds
@@ -146,7 +148,6 @@ def resolve(root: Item, warnings: tuple[str, ...]) -> Scenario:
     given.setdefault("sample_every_ns", max(1, seconds_per_sample) * SECOND)
     scenario = Scenario(**given, origins=origins)
     scenario = replace(scenario, warnings=warnings + check_real_air(scenario, root))
-    check_grants(scenario.jedi, root.at("jedi"))
     scenario = with_written_events(scenario, root.at("events"))
     scenario = replace(scenario, flows=resolve_flows(root.at("flows").entries, scenario))
     check_expectations(scenario, root.at("expect"))

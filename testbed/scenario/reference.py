@@ -5,13 +5,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from testbed.scenario.events.resolving import EVENTS
+from testbed.plugins import installed_plugins
+from testbed.scenario.events.resolving import events_value
 from testbed.scenario.importers.topology import TOPOLOGY
 from testbed.scenario.keys import Key, Keys, Value
 from testbed.scenario.model import Scenario
-
-# Keys at the top of a scenario whose values are defined by packages above the model.
-_READ_ABOVE: Mapping[str, Value[Any]] = {"topology": TOPOLOGY, "events": EVENTS}
 
 _Titles = Mapping[type[Keys], str]
 
@@ -65,12 +63,23 @@ def _link(title: str) -> str:
 
 def _bases(keys: type[Keys]) -> list[type[Keys]]:
     """The sections whose keys it has too."""
-    return [base for base in keys.__bases__ if issubclass(base, Keys) and base is not Keys and _keys(base)]
+    bases = [base for base in keys.__bases__ if issubclass(base, Keys) and base is not Keys and _keys(base)]
+    return [each for base in bases for each in ([base] if _adds_keys(base) else _bases(base))]
+
+
+def _adds_keys(keys: type[Keys]) -> bool:
+    return not any(_keys(base) == _keys(keys) for base in _bases(keys))
+
+
+def _read_above() -> Mapping[str, Value[Any]]:
+    """Keys at the top of a scenario whose values are defined by packages above the model."""
+    return {"topology": TOPOLOGY, "events": events_value(installed_plugins())}
 
 
 def _keys(keys: type[Keys]) -> Mapping[str, Key]:
-    above = _READ_ABOVE if keys is Scenario else {}
-    return {name: replace(key, value=above.get(name, key.value)) for name, key in keys.defined_keys().items()}
+    above = _read_above() if keys is Scenario else {}
+    defined = keys.keys_with_plugins()
+    return {name: replace(key, value=above.get(name, key.value)) for name, key in defined.items()}
 
 
 def _sections() -> _Titles:

@@ -2,7 +2,7 @@
 
 import socket
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,13 +14,16 @@ from numpy.typing import NDArray
 from testbed.basics import SECOND, list_names
 from testbed.chips.catalogue import CHIPS, DEFAULT_CHIP
 from testbed.errors import RunError
+from testbed.plugins import SCHEMES
 from testbed.scenario.model import SERVER, ImageFirmware, Node, ProbeFirmware, Scenario
+from testbed.scenario.model.extensions import scheme_named
 from testbed.simulation import air, images
 from testbed.simulation.connection import Connection, Envelope
 from testbed.simulation.identity import derive, eui64, routable_address
 from testbed.simulation.processes import Process
 from testbed.simulation.usage import Usage, read_usage
 from testbed.toolchain import builds, renode_host
+from testbed.toolchain.added_schemes import AddedScheme
 from testbed.wire import debugging, emulated, link
 from testbed.wire.layout import Rows, constant
 from testbed.wire.protocol import LINK
@@ -45,13 +48,20 @@ class _Host:
     names: list[str]
 
 
-def built_image(node: Node) -> Path:
+def added_schemes(names: Iterable[str]) -> list[AddedScheme]:
+    """Those of the named schemes that the built-in firmware lacks."""
+    folders = {name: scheme_named(name).firmware for name in names}
+    return [AddedScheme(name, folder, str(SCHEMES[name])) for name, folder in folders.items() if folder]
+
+
+def built_image(node: Node, schemes: Iterable[str] = ()) -> Path:
+    """Every node gets the scenario's schemes, because a flow may be added to any."""
     if isinstance(node.firmware, ImageFirmware):
         return node.firmware.image
     target: builds.Target = "native" if node.backend == "native" else DEFAULT_CHIP
     if isinstance(node.firmware, ProbeFirmware):
         return builds.firmware(None, target).with_name("probe.elf")
-    return builds.firmware(node.firmware.tree, target, node.firmware.application)
+    return builds.firmware(node.firmware.tree, target, node.firmware.application, added_schemes(schemes))
 
 
 class Simulation:
@@ -71,7 +81,9 @@ class Simulation:
         self._new_addresses: dict[int, int] = {}
         self._stepping = stepping or Stepping()
         self._air_program = builds.air()
-        self.images = {name: built_image(scenario.nodes[name]) for name in self.names if runs_nodes}
+        self.images = {
+            name: built_image(scenario.nodes[name], scenario.schemes) for name in self.names if runs_nodes
+        }
         in_renode = [name for name in self.images if scenario.nodes[name].backend == "renode"]
         native = [name for name in self.images if name not in in_renode]  # a board's modem is one
         self._chips = {name: self._chip(name) for name in self.images}

@@ -93,3 +93,9 @@ class ReaderFigures(Section):
     last_decrypted_s: Annotated[
         float | None, Measure("When the last one that it opened arrived, from the start of measuring", "s")
     ] = None
+
+
+class ReadersFigures(Section):
+    """What every scheme adds to a sealed flow, after its own figures."""
+
+    readers: Annotated[dict[str, ReaderFigures], ByName("What each principal could read", "principal")]

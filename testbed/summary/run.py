@@ -47,7 +47,10 @@ class Summary(Section):
     error: Annotated[str | None, Note("Why it failed")] = None
     seed: Annotated[int, Identifier("Of all random draws")]
     network_key: Annotated[str | None, Note("It decrypts the capture")] = None
-    versions: Annotated[dict[str, str] | None, Note("Of the testbed, Renode, ns-3 and OpenThread")] = None
+    versions: Annotated[
+        dict[str, str] | None,
+        Note("Of the testbed, Renode, ns-3, OpenThread, and the package of each plug-in in use"),
+    ] = None
     inputs: Annotated[
         dict[str, str] | None, Note("The SHA-256 of each [input](result-folder.md#inputs), by its path")
     ] = None

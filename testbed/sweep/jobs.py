@@ -9,8 +9,10 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from testbed.plugins import Extension, Plugin
 from testbed.results.inputs import INPUTS, Archive, Input, Snapshot
 from testbed.scenario import Scenario, dump_scenario
+from testbed.scenario.model.extensions import SchemeDefinition
 from testbed.scenario.sweep import Point
 from testbed.toolchain import builds
 from testbed.toolchain.cache import digest_files
@@ -36,7 +38,7 @@ def make_jobs(points: Sequence[Point], copies: Snapshot) -> list[Job]:
     for name, point in zip(name_points([point.labels for point in points]), points, strict=True):
         scenario, inputs = copies.take(point.scenario)
         archive = Archive.of({copy: Path("..", INPUTS, copy.key) for copy in inputs})
-        described = f"{dump_scenario(archive.stored(scenario))}{software()}"
+        described = f"{dump_scenario(archive.stored(scenario))}{software()}{plugin_software(scenario) or ''}"
         fingerprint = hashlib.sha256(described.encode()).hexdigest()
         jobs.append(Job(name, point.labels, scenario, inputs, archive, fingerprint))
     return jobs
@@ -53,6 +55,19 @@ def software() -> dict[str, str]:
         *(p for p in parts if p.name not in _PACKAGES_AFTER_FIGURES),
     )
     return builds.versions() | {"source": digest_files(*folders)[:16]}
+
+
+def plugin_software(scenario: Scenario) -> dict[str, str]:
+    """The version and the source of each plug-in of another package that the scenario names."""
+    return {str(plugin): _source_digest(plugin) for plugin in scenario.plugins if not plugin.is_built_in}
+
+
+@cache
+def _source_digest(plugin: Plugin) -> str:
+    extension, source = plugin.load(Extension), plugin.source
+    firmware = [extension.firmware] if isinstance(extension, SchemeDefinition) and extension.firmware else []
+    python = digest_files(source) if source.is_dir() else hashlib.sha256(source.read_bytes()).hexdigest()
+    return python[:16] + digest_files(*firmware)[:16]
 
 
 def name_points(all_labels: Sequence[Mapping[str, str]]) -> list[str]:

@@ -31,7 +31,7 @@ from testbed.simulation.simulation import Simulation
 from testbed.sweep.answers import Answer, Failure
 from testbed.sweep.cluster import connect
 from testbed.sweep.folder import SweepFolder
-from testbed.sweep.jobs import SUPERSEDED, Job, make_jobs, software
+from testbed.sweep.jobs import SUPERSEDED, Job, make_jobs, plugin_software, software
 from testbed.sweep.packing import pack
 from testbed.sweep.worker import run_point
 from testbed.views.plots.canvas import canvas
@@ -139,7 +139,7 @@ def _submit(client: Client, jobs: Sequence[Job], ships_inputs: bool) -> dict[Fut
             if key not in shipped:
                 # As a task, which the scheduler keeps, an input outlives the workers that hold it.
                 shipped[key] = client.submit(bytes, pack(folder), key=f"input-{sweep_id}{key}")
-        point = pickle.dumps((job.scenario, job.archive))
+        point = pickle.dumps((job.scenario, job.archive, plugin_software(job.scenario)))
         arguments = (job.name, software(), point, keys, *map(shipped.get, keys.values()))
         futures[client.submit(run_point, *arguments, key=f"point-{sweep_id}-{number}", priority=-number)] = (
             job

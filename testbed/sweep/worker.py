@@ -11,7 +11,7 @@ from testbed.errors import SetupError, TestbedError
 from testbed.mesh.run import run_scenario
 from testbed.results.inputs import Archive, replace_paths
 from testbed.sweep.answers import Answer, Failure, PackedResult
-from testbed.sweep.jobs import software
+from testbed.sweep.jobs import plugin_software, software
 from testbed.sweep.packing import keep_on_worker, pack
 
 
@@ -39,7 +39,14 @@ def run_point(
                 (places[above] / path.relative_to(above) for above in path.parents if above in places), path
             )
 
-        scenario, archive = pickle.loads(pickled_point)
+        try:
+            scenario, archive, plugins = pickle.loads(pickled_point)
+        except (ImportError, AttributeError) as error:
+            raise SetupError(
+                f"the worker lacks a scheme or a service that the sweep needs: {error}"
+            ) from None
+        if plugin_software(scenario) != plugins:
+            raise SetupError(f"the worker has {plugin_software(scenario)}, but the sweep needs {plugins}")
         scenario = replace_paths(scenario, here)
         archive = Archive({here(path): stored for path, stored in archive.paths.items()}, archive.digests)
         # Dask clears its own folder after a worker that was killed.

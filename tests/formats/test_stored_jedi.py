@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from testbed.cli.commands.jedi import jedi as commands
+from testbed.schemes.jedi.command import jedi as commands
 
 CONTENT = "21.5 °C\n".encode() + bytes(range(256))
 

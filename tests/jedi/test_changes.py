@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from jedi.support import NOON, opens, publish
 
-from testbed.cli.commands.jedi import jedi
+from testbed.schemes.jedi.command import jedi
 from testbed.schemes.jedi.crypto import files, keyfile
 
 

@@ -7,8 +7,7 @@ import pytest
 from jedi.support import NOON, URI, flipped, publish
 
 from testbed.jedi import Authenticity, JediError, Reader, Replayed, Schedule, Sensor, Session, UnknownSession
-from testbed.mesh.sealed_stream import SealedStream
-from testbed.wire import console
+from testbed.schemes.jedi.readers import JediReaders
 
 SHARED_KEY = b"k" * 16
 
@@ -120,8 +119,7 @@ def test_memory_stays_level_over_readings_and_reboots():
 
 
 def test_a_run_counts_a_repeated_reading_once_and_not_as_damage():
-    stream = SealedStream(SHARED_KEY, {}, is_signed=False)
-    message = Session.from_shared_key(SHARED_KEY).seal((7).to_bytes(4, "little"))
-    record = console.Stored(flow=0, message=message)
-    assert [list(stream.take(0, record)) for _ in range(2)] == [[7], []]
-    assert not stream.counts["damaged"]
+    readers = JediReaders(SHARED_KEY, {}, is_signed=False)
+    message = Session.from_shared_key(SHARED_KEY).seal(b"open")
+    assert [list(readers.take(message, 0)) for _ in range(2)] == [[b"open"], []]
+    assert not readers.damaged

@@ -69,11 +69,13 @@ def _images_by_port(
         scenario = load_scenario(path, overrides=overrides, backend=backend)
         scenario = with_bench(scenario, bench) if bench else scenario
         nodes = {port: scenario.nodes[name] for name, port in ports_of(scenario).items()}
+        schemes = list(scenario.schemes)
     else:
         nodes = dict.fromkeys(ports or attached.attached_boards(), Node())
+        schemes = []
     if not nodes:
         raise InputError(f"no node of {path} has `backend: board`" if path else "no board is attached")
-    return {port: built_image(node) for port, node in nodes.items()}
+    return {port: built_image(node, schemes) for port, node in nodes.items()}
 
 
 @boards.command()

@@ -5,7 +5,10 @@ import shutil
 import click
 
 from testbed.errors import SetupError
-from testbed.schemes.jedi.build import host_library
+from testbed.plugins import SCHEMES, Extension, installed_plugins
+from testbed.scenario.events.catalog import event_kinds
+from testbed.scenario.model import Flow, Scenario
+from testbed.simulation.simulation import added_schemes
 from testbed.toolchain import builds, renode_host, system
 
 
@@ -24,11 +27,26 @@ def doctor(install: bool) -> None:
         (f"the air, on ns-3 {versions['ns-3']}", builds.air),
         (f"the host for Renode {versions['renode']}", renode_host.program),
         ("the host for native nodes", builds.native_host),
-        ("the JEDI library", host_library),
         ("the native firmware", lambda: builds.firmware(None, "native")),
     ):
         build()
         click.echo(f"ready: {title}")
     click.echo(f"ready: the nRF52840 firmware, {builds.firmware()}")
+    _prepare_plugins()
     if not shutil.which("tshark"):
         click.echo("optional: tshark is not installed. It reads captures, and the tests use it.")
+
+
+def _prepare_plugins() -> None:
+    for keys in (Scenario, Flow):
+        keys.keys_with_plugins()  # refuses a scheme that has the name of one of their own keys
+    for plugin in installed_plugins():
+        with plugin.blamed():
+            event_kinds((plugin,))  # refuses a kind whose key is taken
+            for title, build in plugin.load(Extension).builds().items():
+                build()
+                click.echo(f"ready: {title}")
+    for scheme in added_schemes(SCHEMES.names()):
+        builds.firmware(None, "native", schemes=[scheme])
+        builds.firmware(schemes=[scheme])
+        click.echo(f"ready: the firmware with {scheme.title}")

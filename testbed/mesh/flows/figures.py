@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from testbed.basics import SECOND
+from testbed.mesh.flows.sealed import sealing_figures
 from testbed.mesh.flows.stats import MemberStats
-from testbed.scenario.jedi_figures import JediFigures
 from testbed.scenario.model import Periodic
-from testbed.summary.flows import FlowFigures, Latency, MemberFigures, ReaderFigures
+from testbed.summary.flows import FlowFigures, Latency, MemberFigures
 
 
 def flow_figures(
@@ -60,7 +60,11 @@ def _pooled_figures(
         fairness=fairness(members, until_ns),
         longest_gap_s=gap_ns / SECOND if was_on and sees_arrivals else None,
     )
-    return figures.extended(_sealing_figures(members)) if flow.jedi else figures
+    if sealed := [member.sealed for member in members if member.sealed]:
+        return figures.extended(
+            *sealing_figures(sealed, members[0].window.start_ns if members[0].window else 0)
+        )
+    return figures
 
 
 def _latency(members: Sequence[MemberStats]) -> Latency:
@@ -76,28 +80,6 @@ def _hops(members: Sequence[MemberStats], hops: Mapping[int, Counter[int]]) -> i
         return 1
     counts = [hops.get(member.number, Counter()) for member in arrived]
     return _median(sum(counts, Counter[int]())) if all(counts) else None
-
-
-def _sealing_figures(members: Sequence[MemberStats]) -> JediFigures:
-    streams = [member.sealed for member in members if member.sealed]
-    start_ns = members[0].window.start_ns if members[0].window else 0
-    readers = {}
-    for principal in streams[0].reader_stats:
-        per_stream = [stream.reader_stats[principal] for stream in streams]
-        last_ns = max(stats.last_decrypted_ns for stats in per_stream)
-        readers[principal] = ReaderFigures(
-            decrypted=sum(stats.decrypted for stats in per_stream),
-            refused=sum(stats.refused for stats in per_stream),
-            authentic=sum(stats.authentic for stats in per_stream) if streams[0].is_signed else None,
-            last_decrypted_s=(last_ns - start_ns) / SECOND if last_ns else None,
-        )
-    counts = sum((stream.counts for stream in streams), Counter[str]())
-    return JediFigures(
-        rotations=counts["rotations"],
-        ciphertexts=counts["ciphertexts"],
-        key_bytes=counts["key_bytes"],
-        readers=readers,
-    )
 
 
 def fairness(members: Sequence[MemberStats], until_ns: int) -> float | None:

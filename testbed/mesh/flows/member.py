@@ -53,7 +53,7 @@ class FlowMember(MemberStats):
     def has_drained(self) -> bool:
         if self.flow.transport.runs_on == "probe":
             return True  # nothing holds a frame back, or sends it again
-        if self.sealed and self.sealed.awaits_key:
+        if self.sealed and self.sealed.readers.awaits_key:
             return False
         awaits_arrivals = self.sees_arrivals and not self.flow.transport.is_reliable
         return self._is_finished and not (awaits_arrivals and self._under_way)
@@ -64,6 +64,10 @@ class FlowMember(MemberStats):
 
     def give_commands(self, now_ns: int) -> None:
         """Gives what its two ends lack; after a reboot, that is all of it again."""
+        if self.sealed:  # first, or the source would acknowledge news that it cannot yet take
+            self.sealed.give_keys()
+            if self.window:
+                self.sealed.give_rotations(self.window.start_ns, self.start_ns, now_ns)
         if self.flow.transport.starts_target and not self.target.has(self.number):
             self.target.give(self.number, self._plan())
         is_routed = SERVER in (self.source.name, self.target.name)
@@ -102,9 +106,6 @@ class FlowMember(MemberStats):
             case console.MessageDropped(sequence=sequence):
                 self.queue_drops += 1
                 self._under_way.pop(sequence, None)
-            case console.Stored() | console.NoteBlock() if self.sealed:
-                for sequence in self.sealed.take(time_ns, record):
-                    self.on_record(time_ns, console.MessageDelivered(self.number, sequence), node)
             case console.SourceFinished():
                 self._is_finished = True
             case console.StreamBroken():
@@ -137,14 +138,14 @@ class FlowMember(MemberStats):
             jitter_us=traffic.jitter_ns // MICROSECOND,
             is_poisson=traffic.arrivals == "poisson",
             seed=0,
-            size_bytes=flow.message_bytes + (flow.jedi.overhead_bytes if flow.jedi else 0),
+            size_bytes=flow.message_bytes + flow.overhead_bytes,
             reply_bytes=traffic.reply_bytes,
             burst=traffic.burst,
             batch=traffic.batch,
             queue=flow.queue_messages,
             **_buffers(flow),
             block_bytes=flow.block_bytes,
-            is_sealed=flow.jedi is not None,
+            is_sealed=flow.scheme is not None,
             connects_per_request=flow.connects_per_request and flow.transport.is_stream,
         )
 

@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from testbed.basics import MILLISECOND, SECOND
-from testbed.mesh.sealed_stream import SealedStream
+from testbed.mesh.flows.sealed import SealedSource
 from testbed.results.tables import Tables
 from testbed.scenario.model import Flow, Periodic, Scenario
 
@@ -39,7 +39,7 @@ class MemberStats(ABC):
         self.segments = self.retransmissions = self.timeouts = self.fast_retransmissions = 0
         self.breaks = self.queue_drops = 0
         self.last_delivery_ns = self.longest_gap_ns = 0
-        self.sealed: SealedStream | None = None
+        self.sealed: SealedSource | None = None
 
         self._scenario = scenario
         self._tables = tables

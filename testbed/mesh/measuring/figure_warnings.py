@@ -35,7 +35,7 @@ def _member_warnings(member: MemberStats) -> Iterator[str]:
     whose = f"flow {member.name} from {member.source_name} to {member.target_name}"
     if member.corrupted:
         yield f"{whose} delivered wrong bytes {member.corrupted} times; those do not count"
-    if member.sealed and member.sealed.counts["damaged"]:
-        yield f"{whose} delivered {member.sealed.counts['damaged']} messages that no key opens"
+    if member.sealed and member.sealed.readers.damaged:
+        yield f"{whose} delivered {member.sealed.readers.damaged} messages that no key opens"
     if member.breaks:
         yield f"{whose} lost its connection {member.breaks} times"

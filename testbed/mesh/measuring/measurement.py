@@ -30,7 +30,7 @@ class Measurement:
         self._names = mesh.simulation.names
         self._scenario = mesh.simulation.scenario
         self._lag = mesh.simulation.lag if isinstance(mesh.simulation, RealTimeSimulation) else Lag()
-        self._versions = builds.versions()
+        self._versions = builds.versions() | self._scenario.plugin_versions
         self._marks_s = [time.monotonic()]  # when start-up, warm-up and measuring began
         self._first: Usage | None = None
         self._node_meter = NodeMeter(mesh, folder.tables)
@@ -109,7 +109,7 @@ class Measurement:
             flows={name: self.flow_figures(name) for name in self._scenario.flows},
             fairness=fairness(self._mesh.member_stats, self._counted_ns),
             nodes=self._node_meter.figures(self._scenario.nodes, lives),
-        )
+        ).extended(*self._mesh.server_side.figures())
         summary.expectations = evaluate_expectations(self._scenario, summary)
         summary.warnings = [
             *self.warnings,

@@ -5,23 +5,27 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from testbed.plugins import Plugin
 from testbed.scenario.events.bookings import Bookings, ClashError
-from testbed.scenario.events.catalog import WrittenEvent, event_kinds
+from testbed.scenario.events.catalog import WrittenEvent, event_kinds, written_event
 from testbed.scenario.events.kind import EventKind
 from testbed.scenario.events.model import Event, Span
 from testbed.scenario.events.reading import Census, Reading
-from testbed.scenario.keys import section, shapes
+from testbed.scenario.keys import Value, section, shapes
 from testbed.scenario.model import Scenario
 from testbed.scenario.syntax.origins import Origin
 from testbed.scenario.syntax.tree import Item, from_python
 from testbed.scenario.syntax.units import TIME
 
-EVENTS = shapes.listed(section(WrittenEvent))
+
+def events_value(plugins: tuple[Plugin, ...]) -> Value[tuple[WrittenEvent, ...]]:
+    return shapes.listed(section(written_event(plugins)))
 
 
 def with_written_events(scenario: Scenario, item: Item) -> Scenario:
     """`item` is a file's `events`."""
-    return _extended(scenario, item.elements, () if item.empty else EVENTS.read(item, "events"))
+    written = () if item.empty else events_value(scenario.plugins).read(item, "events")
+    return _extended(scenario, item.elements, written)
 
 
 def with_event(scenario: Scenario, mapping: Mapping[str, object], at_ns: int) -> Scenario:
@@ -33,14 +37,15 @@ def with_event(scenario: Scenario, mapping: Mapping[str, object], at_ns: int) ->
     item = from_python(mapping, Origin("event", None, Path.cwd()))
     if "at" in item.entries:
         raise item.error("takes no `at`, because it starts now; let the time pass first")
-    until_ns = WrittenEvent.read(item).until_ns
+    keys = written_event(scenario.plugins)
+    until_ns = keys.read(item).until_ns
     times_ns = {"at": at_ns} | ({} if until_ns is None else {"until": at_ns + until_ns})
     item = item.with_entries({key: Item(TIME.write(ns), item.origin) for key, ns in times_ns.items()})
-    return _extended(scenario, [item], [WrittenEvent.read(item)])
+    return _extended(scenario, [item], [keys.read(item)])
 
 
 def dump_events(scenario: Scenario) -> list[dict[str, Any]]:
-    keys = WrittenEvent.defined_keys()
+    keys = written_event(scenario.plugins).defined_keys()
     return [e.write() | {e.action.kind: keys[e.action.kind].write(e.action)} for e in scenario.events]
 
 
@@ -56,7 +61,7 @@ def _extended(scenario: Scenario, items: Sequence[Item], written: Sequence[Writt
         except ClashError as clash:
             raise (item.at(clash.key) if clash.key else item).error(f"{reading.context}: {clash}") from None
     for kind in dict.fromkeys(event.action.kind for event in added):
-        event_kinds()[kind].check_together(scenario, bookings.by_kind[kind])
+        event_kinds(scenario.plugins)[kind].check_together(scenario, bookings.by_kind[kind])
     bookings.events, bookings.nodes_named = scenario.events + tuple(added), census.nodes_named
     return replace(scenario, events=bookings.events, bookings=bookings)
 
@@ -81,7 +86,8 @@ def _resolved(written: WrittenEvent, reading: Reading) -> Event:
     own = reading.at(action.kind)
     action = action.with_members(own).resolved(own)
     if scenario.air == "real" and not action.works_on_real_air:
-        possible = ", ".join(name for name, kind in event_kinds().items() if kind.works_on_real_air)
+        kinds = event_kinds(scenario.plugins)
+        possible = ", ".join(name for name, kind in kinds.items() if kind.works_on_real_air)
         cause = f"{action.kind} needs `air: simulated`; on real air there are {possible}"
         raise own.item.error(f"{reading.context}: {cause}")
     _check_start(written, reading)
@@ -96,7 +102,7 @@ def _resolved(written: WrittenEvent, reading: Reading) -> Event:
 
 def _only_action(written: WrittenEvent, reading: Reading) -> EventKind:
     if not written.actions:
-        raise reading.error(f"needs an action, one of {', '.join(event_kinds())}")
+        raise reading.error(f"needs an action, one of {', '.join(event_kinds(reading.scenario.plugins))}")
     first, *others = written.actions
     if others:
         cause = f"{first} and {others[0]} cannot share an event; start the second with `- `"

@@ -2,11 +2,13 @@
 
 import dataclasses
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import MISSING, dataclass, field, replace
 from functools import cache
 from typing import Any, ClassVar, Self, TypeVar, dataclass_transform
 
+from testbed.errors import SetupError
+from testbed.plugins import Group
 from testbed.scenario.keys.shapes import Value, below, read_each, refusal
 from testbed.scenario.syntax.named_files import without_files
 from testbed.scenario.syntax.spelling import unknown
@@ -68,6 +70,20 @@ def more_keys(find: Callable[[], Iterable[Key]], *, default_factory: Callable[[]
     return field(default_factory=default_factory, hash=False, metadata={Key: find})
 
 
+@dataclass(frozen=True)
+class _Plugged:
+    group: Group
+    define: Callable[[str], Key]
+
+
+def plugin_keys(group: Group, define: Callable[[str], Key]) -> Any:
+    """One field for a key of each plug-in in `group`, read as a dict of those that were written.
+
+    A plug-in is looked for, and its key defined, only where that key stands.
+    """
+    return field(default_factory=dict, hash=False, metadata={_Plugged: _Plugged(group, define)})
+
+
 @dataclass_transform(frozen_default=True, field_specifiers=(key, more_keys, field))
 class Keys:
     """Each subclass is a frozen dataclass. A field without `key` is filled in by whoever reads it."""
@@ -94,6 +110,27 @@ class Keys:
         return keys
 
     @classmethod
+    def keys_with_plugins(cls, names: Collection[str] | None = None) -> Mapping[str, Key]:
+        """With the keys of the plug-ins that have one of `names`, or else of all that are installed."""
+        keys = cls.defined_keys()
+        if names is not None and all(name in keys for name in names):
+            return keys
+        keys = dict(keys)
+        for attribute, plugged in cls._plugged().items():
+            for name in plugged.group.names():
+                if names is None and name in keys:
+                    raise SetupError(f"{plugged.group[name]} needs another name: that is a {cls.kind} key")
+                if name not in keys and (names is None or name in names):
+                    keys[name] = replace(plugged.define(name), attribute=attribute, entry=name)
+        return keys
+
+    @classmethod
+    @cache
+    def _plugged(cls) -> Mapping[str, _Plugged]:
+        fields = dataclasses.fields(cls)  # type: ignore[arg-type]
+        return {own.name: own.metadata[_Plugged] for own in fields if _Plugged in own.metadata}
+
+    @classmethod
     def read(cls, item: Item, context: str = "", **others: Any) -> Self:
         """`others` are further fields, and win over what is written. Messages call the item `context`."""
         return cls(**cls.given(item, context) | others)
@@ -104,10 +141,11 @@ class Keys:
         if not (item.empty or isinstance(item.value, dict)):
             found = "a list" if isinstance(item.value, list) else repr(item.value)
             raise refusal(item, context, f"expected a mapping such as {cls.example}, not {found}")
-        keys = cls.defined_keys()
+        keys = cls.keys_with_plugins(item.entries)
         for name, part in item.entries.items():
             if name not in keys:
-                raise refusal(part, context, unknown(f"{cls.kind} key", name, keys))
+                installed = (each for plugged in cls._plugged().values() for each in plugged.group.names())
+                raise refusal(part, context, unknown(f"{cls.kind} key", name, [*keys, *installed]))
         written = {name: part for name, part in item.entries.items() if part.value is not None}
         parts = [(keys[name].value, part, below(context, name)) for name, part in written.items()]
         if is_whole:
@@ -129,7 +167,8 @@ class Keys:
     def write(self, *without: str) -> dict[str, Any]:
         """As a file would hold it, with every default spelt out, but for the keys named."""
         written = {}
-        for name, defined in self.defined_keys().items():
+        plugins = [name for attribute in self._plugged() for name in getattr(self, attribute)]
+        for name, defined in self.keys_with_plugins(plugins).items():
             if defined.is_stored and name not in without:
                 value = getattr(self, defined.attribute)
                 if defined.entry and value is not None:

@@ -3,7 +3,6 @@
 from testbed.scenario.model.channel import Link, Propagation
 from testbed.scenario.model.firmware import Firmware, ImageFirmware, OpenThreadFirmware, ProbeFirmware
 from testbed.scenario.model.flow import SERVER, Bulk, Flow, LogPatterns, Periodic, Traffic
-from testbed.scenario.model.jedi import Grant, Jedi, Sealing
 from testbed.scenario.model.node import Air, Backend, Cca, CcaMode, Currents, Node, Role
 from testbed.scenario.model.scenario import Bounds, Scenario
 
@@ -18,9 +17,7 @@ __all__ = [
     "Currents",
     "Firmware",
     "Flow",
-    "Grant",
     "ImageFirmware",
-    "Jedi",
     "Link",
     "LogPatterns",
     "Node",
@@ -30,6 +27,5 @@ __all__ = [
     "Propagation",
     "Role",
     "Scenario",
-    "Sealing",
     "Traffic",
 ]

@@ -1,14 +1,16 @@
 """A flow, its traffic, and the keys that they may have."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
 from testbed.basics import MICROSECOND, SECOND
-from testbed.scenario.keys import Keys, key, layer, more_keys, section, values
+from testbed.plugins import SCHEMES
+from testbed.scenario.keys import Keys, key, layer, more_keys, plugin_keys, values
 from testbed.scenario.keys.shapes import or_word, scalar
 from testbed.scenario.keys.values import PATTERN, choice, integer, quantity
 from testbed.scenario.limits import MAX_MESSAGE_BYTES, MAX_TIME_NS
-from testbed.scenario.model.jedi import Sealing
+from testbed.scenario.model.extensions import Sealing, sealing_key
 from testbed.scenario.syntax.units import SIZE, TIME
 from testbed.transports import TRANSPORTS
 from testbed.transports.description import Transport
@@ -180,13 +182,23 @@ class Flow(Keys):
         "The default is `keep-open` with `tcp`, and `per-request` with `http`.",
         default=None,
     )
-    jedi: Sealing | None = key("jedi", section(Sealing), "Seals the readings with JEDI.", default=None)
+    sealings: Mapping[str, Sealing] = plugin_keys(SCHEMES, sealing_key)  # at most one
     targets: tuple[str, ...] = ()  # the members, if `target` is a group
     patterns: LogPatterns | None = more_keys(LogPatterns.defined_keys().values, default_factory=lambda: None)
 
     @property
     def transport(self) -> Transport:
         return TRANSPORTS[self.protocol]
+
+    @property
+    def scheme(self) -> str | None:
+        """The name of the one that seals it."""
+        return next(iter(self.sealings), None)
+
+    @property
+    def overhead_bytes(self) -> int:
+        """What sealing adds to each message."""
+        return sum(sealing.overhead_bytes for sealing in self.sealings.values())
 
     @property
     def begin_ns(self) -> int:

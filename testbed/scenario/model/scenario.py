@@ -7,15 +7,16 @@ from pathlib import Path
 from typing import Literal
 
 from testbed.basics import MICROSECOND, MILLISECOND, OPEN_END_NS, SECOND
+from testbed.plugins import SCHEMES, SERVICES, Plugin
 from testbed.scenario.events.bookings import Bookings
 from testbed.scenario.events.model import Event
-from testbed.scenario.keys import Keys, key, layer, section, values
+from testbed.scenario.keys import Keys, key, layer, plugin_keys, section, values
 from testbed.scenario.keys.shapes import by_name, listed, or_word, scalar, unread
 from testbed.scenario.keys.values import NAME, SHARE, UNREAD, choice, quantity
 from testbed.scenario.limits import MAX_TIME_NS
 from testbed.scenario.model.channel import Link, Propagation, Trace
+from testbed.scenario.model.extensions import Rotations, Store, scheme_key, scheme_named
 from testbed.scenario.model.flow import SERVER, Flow
-from testbed.scenario.model.jedi import Jedi
 from testbed.scenario.model.node import AIR, Air, Group, Node
 from testbed.scenario.syntax import units
 from testbed.scenario.syntax.origins import Origins
@@ -76,6 +77,13 @@ class Server(Keys):
         quantity(units.TIME, 0, 60 * SECOND, MICROSECOND),
         "The time of a round trip from the border router's serial line to the server.",
         default=12 * MILLISECOND,  # as in the TCPlp study
+    )
+    store: Store | None = key(
+        "store",
+        section(Store),
+        "The [service](schemes.md#services) that keeps what arrives. Without it, that is `plain`, "
+        "and the summary has no `store`.",
+        default=None,
     )
 
 
@@ -177,7 +185,7 @@ class Scenario(Keys, kw_only=True):
     server: Server = key(
         "server", section(Server), "The wired host behind the border router.", default=Server()
     )
-    jedi: Jedi = key("jedi", section(Jedi), "The rotations and grants for sealed flows.", default=Jedi())
+    schemes: Mapping[str, Keys] = plugin_keys(SCHEMES, scheme_key)  # also of those that only a flow names
     flow_defaults: Item | None = key(
         "flow_defaults", layer(Flow), "Keys that all flows share.", default=None, is_stored=False
     )
@@ -214,10 +222,21 @@ class Scenario(Keys, kw_only=True):
         return [name for name, node in self.nodes.items() if node.backend == "board"]
 
     @property
-    def rotation_phase_ns(self) -> int:
-        """Hourly JEDI rotations follow the clock; others count from the start of measuring."""
-        into_hour_ns = (60 * self.clock.minute + self.clock.second) * SECOND
-        return into_hour_ns if self.jedi.rotation_ns == 3600 * SECOND else 0
+    def plugins(self) -> tuple[Plugin, ...]:
+        """The schemes and the service that it names."""
+        services = self.server.store.services if self.server.store else ()
+        return (*(SCHEMES[name] for name in sorted(self.schemes)), *(SERVICES[name] for name in services))
+
+    @property
+    def plugin_versions(self) -> dict[str, str]:
+        """Of the other packages that bring them."""
+        return {plugin.package: plugin.version for plugin in self.plugins if not plugin.is_built_in}
+
+    def rotations(self, flow: Flow) -> Rotations | None:
+        """None if the flow's sources never change their keys."""
+        if (name := flow.scheme) is None:
+            return None
+        return scheme_named(name).rotations(self.schemes[name], flow.sealings[name], self.clock)
 
     def allow_list(self, name: str) -> tuple[str, ...] | None:
         """Whom the node's MAC listens to. On real air, nothing else can keep to `links`."""

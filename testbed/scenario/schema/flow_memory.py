@@ -15,7 +15,7 @@ from testbed.wire.console import (
 
 _BYTES = "bytes of flows, queues and windows"
 _FRAMES = "flows of frames to send"
-_SEALED = "flows with `jedi`"
+_SEALED = "sealed flows"
 NODE_LIMITS = {_BYTES: FLOW_MEMORY_BYTES, _FRAMES: MAX_PROBE_FLOWS, _SEALED: 1}
 
 _LEAST_BUFFER_BYTES = 128
@@ -30,11 +30,11 @@ def needs(flow: Flow) -> Counter[tuple[str, str]]:
             taken[source, _FRAMES] += 1
         elif flow.transport.runs_on == "stack":
             taken[source, _BYTES] += FLOW_BYTES + _queue_bytes(flow) + _connection_bytes(flow, is_source=True)
-            if flow.jedi:
+            if flow.scheme:
                 taken[source, _SEALED] += 1
                 taken[source, _BYTES] += (
                     flow.message_bytes
-                    + flow.queue_messages * (flow.jedi.overhead_bytes + _NUMBER_BYTES)
+                    + flow.queue_messages * (flow.overhead_bytes + _NUMBER_BYTES)
                     + FLOW_BYTES
                 )
             if flow.transport.starts_target:

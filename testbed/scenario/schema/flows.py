@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Mapping, Set
 from dataclasses import replace
 
-from testbed.scenario.jedi import check_sealing
 from testbed.scenario.limits import MAX_FLOW_MEMBERS
 from testbed.scenario.model import (
     SERVER,
@@ -23,6 +22,7 @@ from testbed.scenario.model import (
 from testbed.scenario.schema.flow_memory import NODE_LIMITS, needs
 from testbed.scenario.schema.log_patterns import resolve_patterns
 from testbed.scenario.schema.polls import poll_periods_ns
+from testbed.scenario.schema.sealing import check_sealing
 from testbed.scenario.syntax.spelling import known_name, unknown
 from testbed.scenario.syntax.tree import Item, merge
 from testbed.scenario.syntax.units import TIME
@@ -44,6 +44,7 @@ def resolve_flows(written: Mapping[str, Item], scenario: Scenario) -> dict[str, 
         item = merge(scenario.flow_defaults or own, own.with_entries({}))
         scenario.origins.places.update(item.places(("flows", name)))
         flow = _flow(name, item, nodes, senders)
+        check_sealing(scenario, flow, item, f"flows.{name}")
         if isinstance(flow.traffic, Periodic) and not flow.patterns and item.at("traffic", "jitter").empty:
             jitter_ns = _default_jitter_ns(flow, flow.traffic, nodes, polls_ns)
             flow = replace(flow, traffic=replace(flow.traffic, jitter_ns=jitter_ns))
@@ -101,7 +102,6 @@ def _flow(name: str, item: Item, nodes: Mapping[str, Node], senders: Mapping[str
         given |= {"patterns": None, "traffic": _traffic(transport, item.at("traffic"), f"{context}.traffic")}
     flow = Flow(**given, sources=sources, targets=targets if is_to_group else ())
     _check_sizes(flow, item, context)
-    check_sealing(flow, item, context)
     return flow
 
 

@@ -97,9 +97,14 @@ class LinuxServer:
 def _check(scenario: Scenario) -> None:
     if not scenario.border_router:
         raise InputError("--tun needs a node with `role: border-router`")
+    if scenario.server.store:
+        place = scenario.locate("server", "store")
+        raise InputError(
+            f"{place}: a store is part of the simulated server, and --tun puts Linux in its place"
+        )
     for name, flow in scenario.flows.items():
-        if SERVER in flow.sources or flow.jedi:
-            cause = "is sealed for the simulated server" if flow.jedi else "comes from the simulated server"
+        if SERVER in flow.sources or flow.scheme:
+            cause = "is sealed for the simulated server" if flow.scheme else "comes from the simulated server"
             raise InputError(
                 f"{scenario.locate('flows', name)}: flow {name} {cause}, and --tun puts Linux in its place"
             )

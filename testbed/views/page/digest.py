@@ -9,6 +9,7 @@ from testbed.basics import SECOND
 from testbed.errors import InputError
 from testbed.results.pieces import EventRow, Pieces, measuring_starts_s
 from testbed.scenario.events.catalog import event_kinds
+from testbed.scenario.events.model import Span
 from testbed.scenario.model import Scenario
 from testbed.views.page.frames import Radios
 from testbed.views.page.mesh_map import MeshMap
@@ -104,7 +105,9 @@ class Digest:
     def _marks(self) -> list[Mark]:
         """The latest of the scenario's events. One that names many nodes is one mark."""
         marks: dict[tuple[object, ...], Mark] = {}
-        origin_s, marked = self.origin_s or 0, {"failure", *event_kinds()}
+        origin_s, kinds = self.origin_s or 0, event_kinds(self.scenario.plugins)
+        marked = {"failure", *kinds}
+        lasting = {key for key, kind in kinds.items() if kind.span is Span.LASTS}
         for row in reversed(self._events):
             if row["event"] not in marked or row["time_s"] < origin_s:
                 continue
@@ -117,6 +120,7 @@ class Digest:
                     "at_s": row["time_s"] - origin_s,
                     "until_s": None if row["until_s"] is None else row["until_s"] - origin_s,
                     "event": row["event"],
+                    "lasts": row["event"] in lasting,
                     "name": row["name"],
                     "detail": row["detail"],
                     "nodes": [],

@@ -19,6 +19,7 @@ class Mark(TypedDict):
     at_s: float
     until_s: float | None
     event: str
+    lasts: bool  # to the end, if it has no `until_s`
     name: str | None
     detail: str | None
     nodes: list[str]

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from testbed.errors import InputError
-from testbed.scenario.events.catalog import event_kinds
+from testbed.scenario.events.catalog import installed_event_keys
 from testbed.scenario.syntax.spelling import unknown
 from testbed.summary.run import Summary
 
@@ -144,7 +144,9 @@ def _draw_panel(axes: Axes, panel: _Panel, lines: "Mapping[str, pd.Series[float]
 
 
 def _mark_events(column: Sequence[Axes], events: pd.DataFrame, start_s: float, span_s: float) -> None:
-    marked = events[events["event"].isin(list(event_kinds()))].drop_duplicates(["time_s", "event", "until_s"])
+    marked = events[events["event"].isin(installed_event_keys())].drop_duplicates(
+        ["time_s", "event", "until_s"]
+    )
     titled_s = -span_s
     for event in marked.head(_MOST_EVENTS).to_dict("records"):
         from_s, until_s = event["time_s"] - start_s, event["until_s"] - start_s

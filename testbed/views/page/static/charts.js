@@ -14,7 +14,6 @@ const CHARTS = {
 const CAUSE_COLOURS = {
   too_weak: "#8c6d31", collided: "#d6453d", interfered: "#6a51a3", injected_loss: "#e69f00", radio_off: "#7f7f7f",
 };
-const INSTANT_EVENTS = ["reset", "console", "move", "revoke", "failure"];
 const MOST_LINES = 8;
 const MOST_MARK_LABELS = 8;
 
@@ -60,7 +59,7 @@ function heatTraces(plot, edges) {
 
 function markShapes(state, unit, isOverCells) {
   return state.marks.map((mark) => {
-    const until_s = mark.until_s ?? (INSTANT_EVENTS.includes(mark.event) ? mark.at_s : state.duration_s);
+    const until_s = mark.until_s ?? (mark.lasts ? state.duration_s : mark.at_s);
     return {
       type: "rect", yref: "paper", y0: 0, y1: 1, x0: mark.at_s / unit.size_s, x1: until_s / unit.size_s,
       fillcolor: `rgba(213, 94, 0, ${isOverCells ? 0 : 0.07})`, line: { width: 1, color: "rgba(213, 94, 0, 0.55)", dash: "dot" },

@@ -1,16 +1,20 @@
-"""JEDI's keys: a flow's sealing, and the grants."""
+"""JEDI's keys in a scenario: a flow's sealing, and the section with the grants."""
 
+from datetime import datetime
 from typing import Any, Self
 
 from testbed.basics import SECOND
 from testbed.scenario.keys import Keys, key, section, values
 from testbed.scenario.keys.shapes import listed
+from testbed.scenario.model.extensions import Rotations, Sealing
 from testbed.scenario.syntax.tree import Item
 from testbed.scenario.syntax.units import TIME
+from testbed.schemes.jedi.grants import Grant, check_grants, check_uri
 
 
-class Sealing(Keys):
+class JediSealing(Sealing):
     kind = "jedi"
+    title = "Sealing"
     example = "{uri: site/room3/temp, sign: true}"
 
     uri: str = key("uri", values.TEXT, "The URI under which the readings are published.")
@@ -22,35 +26,15 @@ class Sealing(Keys):
         default=False,
     )
 
+    @classmethod
+    def read(cls, item: Item, context: str = "", **others: Any) -> Self:
+        sealing = super().read(item, context, **others)
+        check_uri(sealing.uri, item.at("uri"), f"{context}.uri", allow_wildcards=False)
+        return sealing
+
     @property
     def overhead_bytes(self) -> int:
         return 44 if self.sign and not self.aes_only else 18
-
-
-class Grant(Keys):
-    kind = "grant"
-    example = "{to: alice, uri: site/*}"
-
-    name: str = key(
-        "name", values.NAME, "What `revoke` calls the grant; by default its `to`.", is_derived=True
-    )
-    to: str = key("to", values.NAME, "The principal who gets the grant.")
-    uri: str = key(
-        "uri", values.TEXT, "What it covers. `+` stands for one component, and a last `*` for the rest."
-    )
-    granter: str | None = key(
-        "from", values.NAME, "The principal who delegates. Without it, the authority grants.", default=None
-    )
-    until_ns: int | None = key(
-        "until",
-        values.TIME,
-        "When the grant ends. It is counted like an event's time, and rounded down to a rotation.",
-        default=None,
-    )
-
-    @classmethod
-    def read(cls, item: Item, context: str = "", **others: Any) -> Self:
-        return super().read(item, context, **{"name": item.at("name").value or item.at("to").value} | others)
 
 
 class Jedi(Keys):
@@ -67,3 +51,17 @@ class Jedi(Keys):
     grants: tuple[Grant, ...] = key(
         "grants", listed(section(Grant), "at most 256 grants", most=256), "Who may read what.", default=()
     )
+
+    @classmethod
+    def read(cls, item: Item, context: str = "", **others: Any) -> Self:
+        jedi = super().read(item, context, **others)
+        check_grants(jedi.grants, item.at("grants"))
+        return jedi
+
+    def rotations(self, clock: datetime) -> Rotations:
+        """Hourly ones follow the clock; others count from the start of measuring."""
+        from testbed.schemes.jedi.crypto import hour_of  # slow to load
+
+        into_hour_ns = (60 * clock.minute + clock.second) * SECOND
+        phase_ns = into_hour_ns if self.rotation_ns == 3600 * SECOND else 0
+        return Rotations(self.rotation_ns, phase_ns, hour_of(clock), "a JEDI rotation")
