@@ -5,7 +5,7 @@ import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from testbed.mesh.run import run_scenario
+from testbed.batch import run_scenario
 from testbed.scenario import scenario_from_mapping
 from testbed.toolchain.builds import source_root
 

@@ -17,8 +17,8 @@ from typing import NamedTuple
 from unittest.mock import patch
 
 from testbed.basics import SECOND
+from testbed.batch import run_scenario
 from testbed.errors import RunError
-from testbed.mesh.run import run_scenario
 from testbed.scenario import scenario_from_mapping
 from testbed.simulation.images import flash_content
 from testbed.toolchain import builds

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from testbed.mesh.run import run_scenario
+from testbed.batch import run_scenario
 from testbed.scenario import scenario_from_mapping
 
 _ONE_FRAME_BYTES = (4, 20, 40, 60)

@@ -5,8 +5,9 @@ from collections import Counter
 from pathlib import Path
 
 from testbed.basics import MICROSECOND, SECOND
+from testbed.batch import run_scenario
 from testbed.chips import nrf52840
-from testbed.mesh.run import Run, run_scenario
+from testbed.mesh.mesh import Mesh
 from testbed.scenario import scenario_from_mapping
 from testbed.simulation.usage import Usage
 from testbed.wire.emulated import Load, loads_in
@@ -30,9 +31,9 @@ def main() -> None:
     scenario = scenario_from_mapping({"duration": f"{_POLLS}s", "warmup": f"{_WARMUP_S}s", "nodes": nodes})
     marks: list[Usage] = []
 
-    def mark(run: Run) -> None:
-        if run.now_ns in (_WARMUP_S * SECOND, (_WARMUP_S + _POLLS) * SECOND):
-            marks.append(run.mesh.simulation.usage())
+    def mark(mesh: Mesh) -> None:
+        if mesh.control.now_ns in (_WARMUP_S * SECOND, (_WARMUP_S + _POLLS) * SECOND):
+            marks.append(mesh.experiment.simulation.usage())
 
     with tempfile.TemporaryDirectory() as folder:
         summary = run_scenario(scenario, Path(folder, "out"), on_second=[mark])

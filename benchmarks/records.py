@@ -13,7 +13,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 from testbed.basics import SECOND
-from testbed.mesh.run import run_scenario
+from testbed.batch import run_scenario
 from testbed.scenario import load_scenario
 from testbed.toolchain import builds
 

@@ -1,17 +1,16 @@
 """`testbed.run` and `testbed.run_sweep`"""
 
-import json
 from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 
+from testbed.api.arguments import as_options, read_scenario
 from testbed.api.result import Result
 from testbed.api.sweep_result import SweepResult
+from testbed.batch import run_scenario
 from testbed.errors import InputError, RunError
-from testbed.mesh.run import run_scenario
+from testbed.mesh.control import Options
 from testbed.results.folder import chosen_folder
-from testbed.scenario import load_scenario, scenario_from_mapping
-from testbed.scenario.schema.boards import with_bench
 from testbed.scenario.sweep import describe_labels, load_points
 from testbed.summary.run import Status
 
@@ -46,15 +45,9 @@ def run(
         SetupError: A tool is missing or a build failed. Nothing ran.
         RunError: The run broke. The results so far are kept, as they are after KeyboardInterrupt.
     """
-    overrides = _as_options(overrides)
-    if isinstance(scenario, Mapping):
-        name, loaded = "run", scenario_from_mapping(scenario, overrides=overrides, seed=seed, backend=backend)
-    else:
-        name = Path(scenario).stem
-        loaded = load_scenario(scenario, overrides=overrides, seed=seed, backend=backend)
-    loaded = with_bench(loaded, Path(bench)) if bench else loaded
+    name, loaded = read_scenario(scenario, seed, backend, overrides, bench)
     with chosen_folder(Path(out) if out else None, name) as folder:
-        summary = run_scenario(loaded, folder, overwrite=overwrite, realtime=realtime)
+        summary = run_scenario(loaded, folder, Options(overwrite, realtime))
     if summary.status == Status.INTERRUPTED:
         raise KeyboardInterrupt(f"the results so far are in {folder}")  # so that a loop of runs ends too
     if summary.status == Status.FAILED and check:
@@ -98,7 +91,7 @@ def run_sweep(
 
     if jobs is not None and jobs < 1:
         raise InputError("`jobs` must be at least 1")
-    points = load_points(scenario, overrides=_as_options(overrides), seed=seed, backend=backend)
+    points = load_points(scenario, overrides=as_options(overrides), seed=seed, backend=backend)
     if not points:
         raise InputError(
             f"{scenario} has no `sweep`. Add one, or an override such as 'sweep.seed=[1, 2, 3]'."
@@ -119,9 +112,3 @@ def run_sweep(
     if broken and check:
         raise RunError("\n".join([*broken, f"The other points are in {folder}."]))
     return SweepResult(folder)
-
-
-def _as_options(overrides: Mapping[str, object] | Sequence[str]) -> Sequence[str]:
-    if isinstance(overrides, Mapping):
-        return [f"{key}={json.dumps(v, default=str, ensure_ascii=False)}" for key, v in overrides.items()]
-    return [overrides] if isinstance(overrides, str) else overrides

@@ -14,7 +14,7 @@ from testbed.cli.display import figure, print_table
 from testbed.summary.run import Summary
 
 if TYPE_CHECKING:
-    from testbed.mesh.run import Progress
+    from testbed.mesh.progress import Progress
 
 _NODES_SHOWN = 20
 

@@ -27,16 +27,20 @@ class ChargeHistory:
     """Some nodes' totals over the measured time, finely enough for any window, whatever `sample_every` is."""
 
     def __init__(self, numbers: Sequence[int], duration_ns: int) -> None:
+        """A run that goes on beyond `duration_ns` keeps every other reading whenever they become too many."""
         self._numbers = list(numbers)
-        self._step_ns = math.ceil(duration_ns / _MOST_READINGS / SECOND) * SECOND
+        self._step_ns = max(1, math.ceil(duration_ns / _MOST_READINGS / SECOND)) * SECOND
         self._times_ns: list[int] = []
-        self._totals = np.empty((duration_ns // self._step_ns + 2, TOTALS, len(numbers)))
+        self._totals = np.empty((_MOST_READINGS + 2, TOTALS, len(numbers)))  # untouched pages take no memory
 
     def is_due(self, time_ns: int) -> bool:
         return bool(self._numbers) and (not self._times_ns or time_ns - self._times_ns[-1] >= self._step_ns)
 
     def add(self, time_ns: int, totals: Values) -> None:
         if not self._times_ns or time_ns > self._times_ns[-1]:
+            if len(self._times_ns) == len(self._totals):
+                self._times_ns, self._step_ns = self._times_ns[::2], 2 * self._step_ns
+                self._totals[: len(self._times_ns)] = self._totals[::2]
             self._totals[len(self._times_ns)] = totals[:, self._numbers]
             self._times_ns.append(time_ns)
 

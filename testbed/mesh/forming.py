@@ -30,9 +30,10 @@ class Forming:
         self._scenario = scenario
         self._reach = reach
         self._nodes = nodes
+        self.starts_nodes = scenario.join != "manual"
         self._mesh_numbers = {name: number for number, mesh in enumerate(reach.meshes) for name in mesh}
         self._tree = Tree(reach)
-        self._waiting: dict[str, str | None] = dict.fromkeys(nodes)
+        self._waiting: dict[str, str | None] = dict.fromkeys(nodes if self.starts_nodes else ())
         if scenario.join == "in-turn":
             parents = zip(reach.names, self._tree.parents.tolist(), strict=True)
             self._waiting.update((name, reach.names[parent]) for name, parent in parents if parent >= 0)
@@ -46,6 +47,8 @@ class Forming:
             self._nodes[name].start(now_ns)
 
     def has_settled(self, now_ns: int) -> bool:
+        if not self.starts_nodes:
+            return all(node.has_booted and not node.awaits_boot_commands for node in self._nodes.values())
         # A router on its own waits for nobody, so it must not change when the others start measuring.
         several = [mesh for mesh in self._reach.meshes if len(mesh) > 1]
         meshes = [[self._nodes[name] for name in mesh] for mesh in several or self._reach.meshes]
@@ -57,7 +60,7 @@ class Forming:
 
     def describe_cut_off(self) -> list[str]:
         """The nodes outside the largest partition, and the flows that have no route."""
-        return self._describe_partitions() + self._describe_unroutable()
+        return self._describe_partitions() + self._describe_unroutable() if self.starts_nodes else []
 
     def describe_unsettled(self, now_ns: int) -> list[str]:
         restless = sorted(name for name, node in self._nodes.items() if now_ns - node.changed_ns < QUIET_NS)

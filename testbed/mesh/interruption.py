@@ -1,4 +1,4 @@
-"""Lets Ctrl-C end a run between two steps, where its results are whole."""
+"""Ends a run between two steps, where its results are whole."""
 
 import signal
 import threading
@@ -6,10 +6,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 
+class Finished(Exception):
+    """Ends a batch run early, as a completed one."""
+
+
 @contextmanager
-def deferred_interrupts() -> Iterator[threading.Event]:
+def deferred_interrupts(event: threading.Event | None = None) -> Iterator[threading.Event]:
     """The event is set by the first signal. A second one raises KeyboardInterrupt at once."""
-    asked = threading.Event()
+    asked = event or threading.Event()
 
     def handle(*_: object) -> None:
         if asked.is_set():

@@ -1,4 +1,4 @@
-"""The live mesh: moves time on, and hands what happens to the nodes, flows, logs and tables."""
+"""Gives a mesh's nodes their commands, and hands what they report to flows, logs and tables."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -7,10 +7,7 @@ from testbed.basics import MILLISECOND, SECOND
 from testbed.boards.board import BoardNews
 from testbed.errors import RunError
 from testbed.mesh.debugging.gdb_stub import GdbStub
-from testbed.mesh.flows.log_member import LogMember
-from testbed.mesh.flows.member import FlowMember
-from testbed.mesh.flows.server_side import ServerSide
-from testbed.mesh.flows.stats import MemberStats, Window
+from testbed.mesh.flows.flows import Flows
 from testbed.mesh.nodes import faults
 from testbed.mesh.nodes.log_reader import LogReader
 from testbed.mesh.nodes.managed_node import ManagedNode, ProbeNode
@@ -19,8 +16,7 @@ from testbed.mesh.nodes.outages import Outages
 from testbed.mesh.nodes.thread_node import ThreadNode
 from testbed.mesh.nodes.typed_lines import TypedLines
 from testbed.results.folder import ResultFolder
-from testbed.scenario.events.model import Event
-from testbed.scenario.model import SERVER, OpenThreadFirmware, ProbeFirmware
+from testbed.scenario.model import SERVER, OpenThreadFirmware, ProbeFirmware, Scenario
 from testbed.simulation.images import describe_address
 from testbed.simulation.simulation import Simulation
 from testbed.wire import board, console, debugging, emulated, link
@@ -43,26 +39,12 @@ class Network:
         self.nodes = {node.name: node for node in (*stacks, *self.probes)}
         if scenario.border_router:
             self.nodes[SERVER] = ManagedNode(simulation, link.SERVER_NODE)
-        labels = sorted((name, label) for name, flow in scenario.flows.items() for label in flow.ends)
         self.outages = Outages()
-        self.injected: list[Event] = []
-        self.member_stats: list[MemberStats] = [
-            LogMember(scenario, name, label, number, folder.tables)
-            if scenario.flows[name].patterns
-            else FlowMember(scenario, name, label, number, self.nodes, folder.tables)
-            for number, (name, label) in enumerate(labels)
-        ]
-        self.members = [member for member in self.member_stats if isinstance(member, FlowMember)]
-        self._member_by_number = {member.number: member for member in self.members}
         self._typed = TypedLines(self.thread_nodes)
-        logged = [member for member in self.member_stats if isinstance(member, LogMember)]
-        self.log_reader = LogReader(scenario, logged, self.outages, folder.logs, self._typed.read)
+        self.log_reader = LogReader(scenario, self.outages, folder.logs, self._typed.read)
+        self.flows = Flows(simulation, self.nodes, self.log_reader, folder.tables)
         self.on_other_record: Callable[[str, console.Message], None] = lambda name, record: None
         self.gdb: GdbStub | None = None
-        self.server_side = ServerSide(simulation)
-        for member in self.members:
-            self.server_side.enlist(member)
-        self.flows_need_commands = False
         self._folder = folder
         self._failures: list[str] = []
         self._notices = Notices(simulation)
@@ -70,8 +52,18 @@ class Network:
         self._untyped: dict[str, int] = {}  # when each node gets its boot commands
 
     @property
+    def scenario(self) -> Scenario:
+        return self.simulation.scenario
+
+    @property
     def awaits_answers(self) -> bool:
         return any(node.console.is_waiting for node in self.nodes.values())
+
+    def takes_commands(self, name: str) -> bool:
+        """Whether a line that is typed now would be carried out, as far as can be known."""
+        node = self.nodes.get(name)
+        is_starting = name in self._untyped or (node and (not node.has_booted or node.console.is_waiting))
+        return not is_starting and not self._typed.is_busy(name, self.simulation.now_ns)
 
     def power_on(self) -> None:
         if self.gdb:
@@ -81,8 +73,8 @@ class Network:
         if SERVER in self.nodes:
             self.simulation.start_server()
 
-    def advance(self, until_ns: int) -> None:
-        for number, time_ns, message in self.simulation.run_until(until_ns):
+    def advance(self, until_ns: int, *, stops_at_news: bool = False) -> None:
+        for number, time_ns, message in self.simulation.run_until(until_ns, stops_at_news=stops_at_news):
             self._handle(
                 SERVER if number == link.SERVER_NODE else self.simulation.names[number], time_ns, message
             )
@@ -91,19 +83,15 @@ class Network:
             self._failures.clear()
             raise RunError(first)
 
-    def schedule(self, window: Window) -> None:
-        for member in self.member_stats:
-            member.schedule(window)
-        self.flows_need_commands = True
+    def brief(self, start_ns: int) -> None:
+        """Tells the nodes of the experiment, which starts then."""
+        self.flows.brief(start_ns)
         self.give_commands()
 
     def give_commands(self) -> None:
         now_ns = self.simulation.now_ns
         self.simulation.tell_short_addresses()
-        if self.flows_need_commands:
-            self.flows_need_commands = False
-            for member in self.members:
-                member.give_commands(now_ns)
+        self.flows.give_commands()
         if self.gdb:
             self.gdb.poll()
         for name in [name for name, at_ns in self._untyped.items() if at_ns <= now_ns]:
@@ -127,13 +115,6 @@ class Network:
         else:
             data = "".join(f"{line}\n" for line in lines).encode()
             self.simulation.send(self.simulation.names.index(name), link.ConsoleInput(data), time_ns)
-
-    def ask_for_records(self, members: Sequence[MemberStats]) -> None:
-        ends = (end for m in members if isinstance(m, FlowMember) for end in (m.source, m.target))
-        for node in dict.fromkeys(ends):
-            if node.has_booted:
-                node.console.give(console.Flush())
-                node.console.transmit()
 
     def warnings(self) -> list[str]:
         found = self._notices.warnings() + self.log_reader.warnings()
@@ -181,7 +162,7 @@ class Network:
 
     def _on_power(self, name: str, time_ns: int, change: link.Message) -> None:
         if time_ns:
-            self._folder.logs.note(name, time_ns, _POWER_WORDS[change])
+            self.log_reader.note(name, time_ns, _POWER_WORDS[change])
         self._untyped.pop(name, None)
         self._typed.on_boot(name)
         if isinstance(change, link.PowerOff):
@@ -214,8 +195,8 @@ class Network:
 
     def _on_record(self, node: ManagedNode, time_ns: int, record: console.Message) -> None:
         match record:
-            case console.FlowRecord(flow=number) if member := self._member_by_number.get(number):
-                self.server_side.route(member, time_ns, record, node.name)
+            case console.FlowRecord() if member := self.flows.member_of(record):
+                self.flows.server_side.route(member, time_ns, record, node.name)
             case console.Packet(packet=packet):
                 self.simulation.send_packet(packet)
             case console.Booted(version=version):
@@ -223,17 +204,19 @@ class Network:
                     raise RunError("its firmware speaks another version of the console's messages")
                 node.on_boot(time_ns)
                 self._typed.on_boot(node.name)
-                self.flows_need_commands = True
+                self.flows.need_commands = True
                 if node.name != SERVER:
                     self._note(node.name, time_ns, "boot", None)
             case console.Configured(address=address):
                 node.address = address
                 if isinstance(node, ThreadNode) and node.awaits_boot_commands:
                     self._await_shell(node.name, time_ns)  # only now, or the settings would undo its commands
-                self.flows_need_commands = True
+                self.flows.need_commands = True
             case console.RoleChanged() if isinstance(node, ThreadNode):
+                eid = node.address
                 if node.on_role(time_ns, record):
                     self._note(node.name, time_ns, "role", record.role.name.lower())
+                self.flows.need_commands |= node.address != eid
                 self._find_parent(node, time_ns)
             case console.QueueDropped() if isinstance(node, ThreadNode):
                 node.counts["queue_drops"] += 1
@@ -262,4 +245,4 @@ class Network:
 
     def _note(self, name: str, time_ns: int, event: str, detail: str | None) -> None:
         self._folder.tables.events.note(time_ns, event, name, detail)
-        self._folder.logs.note(name, time_ns, f"{event}: {detail}" if detail else event)
+        self.log_reader.note(name, time_ns, f"{event}: {detail}" if detail else event)

@@ -10,7 +10,7 @@ from itertools import product
 
 from testbed.basics import MICROSECOND, MILLISECOND, SECOND
 from testbed.errors import InputError
-from testbed.mesh.run import Run
+from testbed.mesh.mesh import Mesh
 from testbed.scenario.limits import MAX_TRACE_ROWS
 from testbed.scenario.model import ProbeFirmware, Scenario
 from testbed.simulation.identity import probe_address
@@ -67,19 +67,19 @@ class Survey:
             clock=datetime.now().replace(microsecond=0) if site.air == "real" else site.clock,
         )
 
-    def on_start(self, run: Run) -> None:
-        run.mesh.on_other_record = self._count
+    def on_start(self, mesh: Mesh) -> None:
+        mesh.experiment.network.on_other_record = self._count
 
-    def on_second(self, run: Run) -> None:
-        number, rest_ns = divmod(run.now_ns - _WARMUP_NS, self._turn_ns)
-        if run.now_ns == _WARMUP_NS + self.scenario.duration_ns:
+    def on_second(self, mesh: Mesh) -> None:
+        number, rest_ns = divmod(mesh.control.now_ns - _WARMUP_NS, self._turn_ns)
+        if mesh.control.now_ns == _WARMUP_NS + self.scenario.duration_ns:
             self._collected = len(self._turns)
         if rest_ns or not 0 <= number <= len(self._turns):
             return
         self._collected = max(
             0, number - 1
         )  # the answers to this turn's commands bring the last one's records
-        for node in run.mesh.probes:
+        for node in mesh.experiment.network.probes:
             # A node that was away for a part of a turn says nothing about its links.
             if not node.has_booted or self._boots.pop((number - 1, node.name), None) != node.boots:
                 self._absent.add((number - 1, node.name))
@@ -90,7 +90,10 @@ class Survey:
                 ("tune", number), console.ConfigureProbe(turn.channel, power_dbm, probe_address(node.number))
             )
             if node.name == turn.sender and node.has_booted and number < len(self._turns):
-                node.give(number, self._broadcasts(number, node.console.node_time_us(run.now_ns + _LEAD_NS)))
+                node.give(
+                    number,
+                    self._broadcasts(number, node.console.node_time_us(mesh.control.now_ns + _LEAD_NS)),
+                )
             node.console.transmit()
 
     def lines(self, location: str) -> Iterator[str]:

@@ -109,11 +109,13 @@ class ResultFolder:
         inputs: Sequence[Input] | Archive = (),
     ) -> None:
         """`inputs` are the copies to keep here, or else tell where a sweep keeps them."""
-        owned = self.check_free(path, overwrite)
+        self._owned = owned = self.check_free(path, overwrite)
+        owned.folder = path.absolute()  # a script may change its working directory
         self.path = path = path.absolute()  # Arrow would take a leading `a:` for a URL, and `~` for a home
         self.capture = path / "capture.pcap"
         try:
             places = owned.hand_over(result_files(names), () if isinstance(inputs, Archive) else inputs)
+            self._places = places
             self._archive = inputs if isinstance(inputs, Archive) else Archive.of(places)
             self.digests = dict(self._archive.digests)
             self.replace_scenario(scenario)
@@ -125,6 +127,13 @@ class ResultFolder:
             self.logs = Logs(path / "logs", names)
         except OSError as error:
             raise InputError(f"cannot write the results to {path}: {error.strerror}") from error
+
+    def add_inputs(self, inputs: Sequence[Input]) -> None:
+        for copy in inputs:
+            if copy not in self._places:
+                self._places[copy] = self._owned.add(copy, self._places)
+                self._archive = Archive.of(self._places)
+                self.digests = dict(self._archive.digests)
 
     def save(self, summary: Summary) -> None:
         self.save_rows()

@@ -74,6 +74,16 @@ class Snapshot:
 
     def take(self, scenario: Scenario) -> tuple[Scenario, list[Input]]:
         """The scenario on the copies, and those."""
+        return self._take(scenario)
+
+    def take_last_event(self, scenario: Scenario) -> tuple[Scenario, list[Input]]:
+        """As `take`, for a scenario whose other inputs have been taken."""
+        event, copies = self._take(scenario.events[-1])
+        return dataclasses.replace(
+            scenario, events=(*scenario.events[:-1], event)
+        ) if copies else scenario, copies
+
+    def _take(self, part: Any) -> tuple[Any, list[Input]]:
         named: dict[Input, None] = {}
 
         def copied(path: Path, kind: str) -> Path:
@@ -83,7 +93,7 @@ class Snapshot:
             named[copy := self._by_original[path, kind]] = None
             return copy.folder / copy.entry
 
-        return _replace_paths(scenario, copied, "file"), list(named)
+        return _replace_paths(part, copied, "file"), list(named)
 
     def with_originals(self, message: str) -> str:
         for copy in self._by_digest.values():

@@ -36,6 +36,9 @@ class Logs:
         """For what a node reported in a record, or what was done to it."""
         self._add(name, time_ns, f"[{text}]")
 
+    def read(self, name: str) -> str:
+        return self._paths[name].read_text(encoding="utf-8") + "".join(self._lines.get(name, ()))
+
     def save(self) -> None:
         for name, lines in self._lines.items():
             with self._paths[name].open("a", encoding="utf-8") as file:

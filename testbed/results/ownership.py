@@ -4,7 +4,7 @@ import itertools
 import json
 import os
 import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -78,14 +78,30 @@ class Owned:
         self.inputs |= {path: wanted[path][1] for path in missing}
         self._write()
         for path in missing:
-            self._remove(path)
-            (self.folder / path).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(wanted[path][0], self.folder / path)
+            self._store(wanted[path][0], path)
         for path in self.inputs.keys() - wanted.keys():
             self._remove(path)
             del self.inputs[path]
         self._write()
         return places
+
+    def add(self, copy: Input, places: Mapping[Input, Path]) -> Path:
+        """Stores one more input beside those in `places`, and returns its folder."""
+        self._check_room((), needs_inputs=True)
+        place = self._place(copy, [folder / other.name for other, folder in places.items()])
+        missing = {
+            path: digest for path, digest in copy.files.items() if not self._holds(place / path, digest)
+        }
+        self.inputs |= {place / path: digest for path, digest in missing.items()}
+        self._write()
+        for path in missing:
+            self._store(copy.folder / path, place / path)
+        return place
+
+    def _store(self, source: Path, path: Path) -> None:
+        self._remove(path)
+        (self.folder / path).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(source, self.folder / path)
 
     def _check_room(self, results: Sequence[Path], needs_inputs: bool) -> None:
         folders = [self.folder / name for name in ("tables", "logs", *([INPUTS] if needs_inputs else []))]

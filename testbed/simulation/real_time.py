@@ -70,6 +70,7 @@ class RealTimeSimulation(Simulation):
         self.lag = Lag()
         self.wire: Wire | None = None
         self._origin_ns: int | None = None  # time zero, on the host's monotonic clock
+        self._behind_ns = 0
         self._posted: SimpleQueue[Callable[[], object]] = SimpleQueue()
         self._timers: list[tuple[int, int, Callable[[], object]]] = []
         self._order = itertools.count()
@@ -81,8 +82,12 @@ class RealTimeSimulation(Simulation):
         return self.now_ns if self._origin_ns is None else time.monotonic_ns() - self._origin_ns
 
     def follow_wall_clock(self) -> None:
-        """From now on. Call it again after a pause that is not to count as lag."""
-        self._origin_ns = time.monotonic_ns() - self.now_ns
+        """From now on, as far behind it as it was at a `pause`."""
+        self._origin_ns = time.monotonic_ns() - self.now_ns - self._behind_ns
+
+    def pause(self) -> None:
+        """The time until `follow_wall_clock` does not count as lag."""
+        self._behind_ns = self.wall_ns - self.now_ns
 
     def post(self, act: Callable[[], object]) -> None:
         """From any thread: has the run's own thread do this as soon as it can."""

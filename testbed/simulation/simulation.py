@@ -76,7 +76,7 @@ class Simulation:
         self.next_event_ns = 0  # nothing happens sooner
         self.capture: Path | None = None
         self.processes: list[Process] = []
-        self.is_broken = False
+        self.is_answering = False  # its processes run, and no answer was left half read
         self.notice_counts: dict[tuple[emulated.NoticeCause, int, int], int] = {}  # by address and node
         self._new_addresses: dict[int, int] = {}
         self._stepping = stepping or Stepping()
@@ -100,17 +100,21 @@ class Simulation:
         self._cleanup = ExitStack()
 
     def __enter__(self) -> Self:
-        try:
-            self._start()
-        except BaseException:
-            self._cleanup.close()
-            raise
+        self.start()
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def start(self) -> None:
+        try:
+            self._start()
+        except BaseException:
+            self.close()
+            raise
+
     def close(self) -> None:
+        self.is_answering = False
         self._cleanup.close()
 
     @property
@@ -245,9 +249,11 @@ class Simulation:
         self.send(self.names.index(name), server)
 
     def _until_reached(self) -> Iterator[Envelope]:
+        self.is_answering = False
         while not isinstance((envelope := self._receive()).message, link.Reached):
             yield envelope
         self.now_ns, self.next_event_ns = envelope.time_ns, envelope.message.next_event_ns
+        self.is_answering = True
 
     def _receive(self) -> Envelope:
         try:
@@ -260,7 +266,7 @@ class Simulation:
         return envelope
 
     def _lost(self, process: Process, names: list[str], time_ns: int) -> RunError:
-        self.is_broken = True
+        self.is_answering = False
         return RunError(
             f"at {time_ns / SECOND:.6f} s of simulated time, the {process.title} process, which served "
             f"{list_names(names)}, {process.describe_end()}"

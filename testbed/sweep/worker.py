@@ -7,8 +7,9 @@ from pathlib import Path
 
 from distributed import get_worker
 
+from testbed.batch import run_scenario
 from testbed.errors import SetupError, TestbedError
-from testbed.mesh.run import run_scenario
+from testbed.mesh.control import Options
 from testbed.results.inputs import Archive, replace_paths
 from testbed.sweep.answers import Answer, Failure, PackedResult
 from testbed.sweep.jobs import plugin_software, software
@@ -52,7 +53,7 @@ def run_point(
         # Dask clears its own folder after a worker that was killed.
         with tempfile.TemporaryDirectory(dir=get_worker().local_directory) as scratch:
             out = Path(scratch, name)
-            run_scenario(scenario, out, archive=archive, on_progress=lambda _: _stop_if_cancelled())
+            run_scenario(scenario, out, Options(archive=archive, on_progress=lambda _: _stop_if_cancelled()))
             return PackedResult(pack(out))
     except (TestbedError, OSError) as error:
         return Failure(str(error))

@@ -30,7 +30,7 @@ class Halted(Message):
 
 @dataclass(frozen=True)
 class Peek(Message):
-    """This one may come at any time, and for any node. A native node's addresses count from its image."""
+    """This one may come at any time, and for any host. A native node's addresses count from its image."""
 
     address: U32
     count: U32

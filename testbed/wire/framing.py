@@ -79,14 +79,20 @@ def _decode(raw: bytes) -> Frame | DamagedFrame:
     content = _ESCAPED.sub(lambda match: bytes([match[1][0] ^ ESCAPE_MASK]), raw[1:-1])
     if binascii.crc_hqx(content, _CRC_START) != 0:
         return DamagedFrame()
+    records = decode_records(content[:-2])
+    return Frame(records, raw) if records else DamagedFrame()
+
+
+def decode_records(batch: bytes) -> list[Record]:
+    """None of them, unless all are whole."""
     records = []
     position = 0
     try:
-        while position < len(content) - 2:
-            header = Header.unpack(content[position : position + _HEADER_BYTES])
+        while position < len(batch):
+            header = Header.unpack(batch[position : position + _HEADER_BYTES])
             position += _HEADER_BYTES + header.size
-            message = CONSOLE.messages[header.kind].unpack(content[position - header.size : position])
+            message = CONSOLE.messages[header.kind].unpack(batch[position - header.size : position])
             records.append(Record(header.time_us, message))
     except (IndexError, ValueError, struct.error):  # noise passes a checksum now and then
-        return DamagedFrame()
-    return Frame(records, raw) if records and position == len(content) - 2 else DamagedFrame()
+        return []
+    return records if position == len(batch) else []

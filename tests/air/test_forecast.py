@@ -10,8 +10,8 @@ from support.forked import command
 from support.probes import arrivals, error_formula_loss, frames, link, loss, survey
 from support.runs import write_scenario
 
+from testbed.batch import run_scenario
 from testbed.cli.forecast import open_forecast
-from testbed.mesh.run import run_scenario
 from testbed.planning.hidden import hidden_pairs
 from testbed.planning.link_costs import LinkCosts, cheapest_ways, to_levels
 from testbed.scenario import scenario_from_mapping

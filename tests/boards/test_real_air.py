@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from support.runs import write_scenario
 
-from testbed.mesh.run import run_scenario
+from testbed.batch import run_scenario
 from testbed.scenario import load_scenario
 from testbed.scenario.schema.boards import with_bench
 
@@ -51,7 +51,9 @@ def run_on(desk, folder, text, on_second):
 
 def test_two_boards_run_tcp_and_count_their_duty_cycles_as_the_emulator_does(tmp_path, stand_ins):
     desk, clock_s = stand_ins("gw", "leaf"), {}
-    summary = run_on(desk, tmp_path, PAIR, lambda run: clock_s.update({run.now_ns / 1e9: time.time()}))
+    summary = run_on(
+        desk, tmp_path, PAIR, lambda mesh: clock_s.update({mesh.control.now_ns / 1e9: time.time()})
+    )
 
     flow = summary.flows["up"]
     assert flow.delivered == flow.sent >= 58
@@ -73,8 +75,8 @@ def test_links_keep_boards_apart_and_events_and_faults_take_effect(tmp_path, sta
     desk = stand_ins("a", "b", "c", "d")
     orders = {33: "unplug c", 36: "plug c", 46: "reset c"}
 
-    def meddle(run):
-        if order := orders.get(run.now_ns / 1e9):
+    def meddle(mesh):
+        if order := orders.get(mesh.control.now_ns / 1e9):
             desk.order(order)
 
     summary = run_on(desk, tmp_path, LINE, meddle)

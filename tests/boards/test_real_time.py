@@ -4,7 +4,8 @@ import time
 
 from support.runs import line, run, write_scenario
 
-from testbed.mesh.run import run_scenario
+from testbed.batch import run_scenario
+from testbed.mesh.control import Options
 from testbed.scenario import load_scenario
 
 SCENARIO = line(1, duration="2s") + "drain: 1s\ndefaults: {backend: native}\n"
@@ -25,12 +26,12 @@ def test_following_the_wall_clock_changes_no_frame(tmp_path):
 def test_a_run_that_falls_behind_says_so(tmp_path):
     stalls_s = [0.5]
 
-    def stall(running):
-        if running.phase == "measuring" and stalls_s:
+    def stall(mesh):
+        if mesh.experiment.progress.phase == "measuring" and stalls_s:
             time.sleep(stalls_s.pop())
 
     scenario = load_scenario(write_scenario(tmp_path, SCENARIO))
-    summary = run_scenario(scenario, tmp_path / "out", on_second=[stall], realtime=True)
+    summary = run_scenario(scenario, tmp_path / "out", Options(realtime=True), on_second=[stall])
 
     assert summary.lag_ms.max >= 490
     assert any("could not keep up with real time" in warning for warning in summary.warnings)

@@ -10,7 +10,7 @@ from pathlib import Path
 from testbed.cli import main
 
 _FORKS = multiprocessing.get_context("forkserver")
-_FORKS.set_forkserver_preload(["pandas", "testbed.cli.commands.run", "testbed.mesh.run"])
+_FORKS.set_forkserver_preload(["pandas", "testbed.cli.commands.run", "testbed.batch"])
 
 
 def _become_command(argv, environment, outputs):

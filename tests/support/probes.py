@@ -4,7 +4,7 @@ import math
 
 from support.runs import Run
 
-from testbed.mesh.run import run_scenario
+from testbed.batch import run_scenario
 from testbed.scenario import scenario_from_mapping
 
 

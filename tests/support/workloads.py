@@ -2,7 +2,7 @@
 
 from support.runs import ROOT, Run
 
-from testbed.mesh.run import run_scenario
+from testbed.batch import run_scenario
 from testbed.scenario import load_scenario, scenario_from_mapping
 
 

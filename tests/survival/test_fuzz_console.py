@@ -10,8 +10,8 @@ from contextlib import suppress
 
 import pytest
 
+from testbed.batch import run_scenario
 from testbed.mesh.nodes.console import Console
-from testbed.mesh.run import run_scenario
 from testbed.scenario import scenario_from_mapping
 from testbed.wire import board, console, framing, link
 from testbed.wire.layout import fixed_size, layout
@@ -108,14 +108,14 @@ def test_no_input_crashes_a_node_or_the_server(tmp_path, monkeypatch, sanitized,
     give = Console.give
     monkeypatch.setattr(Console, "give", lambda self, command: seen.append(command) or give(self, command))
 
-    def fuzz(run):
-        simulation = run.mesh.simulation
-        if run.now_ns != 17e9:
+    def fuzz(mesh):
+        simulation = mesh.experiment.simulation
+        if mesh.control.now_ns != 17e9:
             return
 
         # From here on the records are nonsense too, so the controller is left out.
         def feed(make_input, count):
-            for node in run.mesh.nodes.values():
+            for node in mesh.experiment.network.nodes.values():
                 for at_ns in range(simulation.soonest_ns, simulation.now_ns + 10**9, 10**9 // count):
                     simulation.send(node.number, link.ConsoleInput(make_input()), at_ns)
             return list(simulation.run_until(simulation.now_ns + 10**9))

@@ -6,7 +6,8 @@ import sys
 import pytest
 from support.runs import run, write_scenario
 
-from testbed.mesh.run import run_scenario
+from testbed.batch import run_scenario
+from testbed.mesh.control import Options
 from testbed.scenario import load_scenario
 from testbed.simulation.simulation import Stepping
 
@@ -62,7 +63,7 @@ def test_sampling_more_often_changes_nothing(first, tmp_path):
 @pytest.mark.parametrize("stepping", [Stepping(longest_advance_ns=1), Stepping(renode_hosts=3)], ids=str)
 def test_results_do_not_depend_on_how_far_nodes_run_ahead(first, tmp_path, stepping):
     summary = run_scenario(
-        load_scenario(write_scenario(tmp_path, SCENARIO)), tmp_path / "out", stepping=stepping
+        load_scenario(write_scenario(tmp_path, SCENARIO)), tmp_path / "out", Options(stepping=stepping)
     )
     assert (tmp_path / "out" / "capture.pcap").read_bytes() == first.capture
     assert summary.as_dict()["nodes"] == first.summary["nodes"]

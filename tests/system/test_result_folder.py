@@ -14,7 +14,7 @@ from support.pages import serving
 from support.runs import ROOT, run
 
 import testbed
-from testbed.mesh.run import run_scenario
+from testbed.batch import run_scenario
 from testbed.results.folder import chosen_folder
 from testbed.results.ownership import Owned
 from testbed.scenario import scenario_from_mapping

@@ -81,10 +81,6 @@ bool Server::ReadBorderRouter(const Received& output) {
     return !rest.empty();
 }
 
-Bytes Server::WaitingRecords() const {
-    return {reinterpret_cast<const uint8_t*>(&records_batch), sizeof records_batch};
-}
-
 void Server::ReceiveAt(uint64_t time_ns, Bytes packet) {
     ns3::Simulator::ScheduleWithContext(node_->GetId(), ns3::TimeStep(time_ns + one_way_ns_ - NowNs()),
                                         &Server::ReceivePacket, this,
@@ -128,7 +124,7 @@ void Server::TypeAt(uint64_t time_ns, Bytes bytes) {
 }
 
 void Server::Serve() {
-    records_send_if_old();
+    records_send(); // it costs the server nothing, and a script's figures are then up to date
     timers_set_alarm();
 }
 

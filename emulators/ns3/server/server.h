@@ -26,7 +26,6 @@ public:
 
     // Returns whether any of it was for the controller.
     bool ReadBorderRouter(const Received& output);
-    Bytes WaitingRecords() const;
     // The packet leaves the border router at that time.
     void ReceiveAt(uint64_t time_ns, Bytes packet);
     void TypeAt(uint64_t time_ns, Bytes bytes);

@@ -251,8 +251,6 @@ void Air::Obey(const Received& message) {
         server_ = std::make_unique<Server>(message.node, message.As<wire::AddServer>(), host, controller_);
     } else if (message.kind == Kind::WirePacket) {
         server_->ReceiveAt(message.time_ns, message.body);
-    } else if (message.node == wire::kServerNode && message.kind == Kind::Peek) {
-        controller_.Send(message.node, NowNs(), wire::Peeked{}, server_->WaitingRecords());
     } else if (message.node == wire::kServerNode) {
         server_->TypeAt(message.time_ns, message.body);
     } else if (!world_->Obey(message)) {

@@ -75,7 +75,8 @@ def run(
     scenario = load_scenario(path, overrides=overrides, seed=seed, backend=backend)
     scenario = with_bench(scenario, bench) if bench else scenario
     # These are slow to load, and a wrong scenario should fail at once. Some only an option needs.
-    from testbed.mesh.run import run_scenario
+    from testbed.batch import measure, run_scenario
+    from testbed.mesh.control import Options
     from testbed.results.folder import ResultFolder, chosen_folder
     from testbed.views.live.browser import announce, serve_until_interrupted
     from testbed.views.live.steering import Steering
@@ -83,7 +84,7 @@ def run(
     out = click.get_current_context().with_resource(chosen_folder(out, path.stem))
     ResultFolder.check_free(out, overwrite)
     steering = Steering(scenario, pace, paused)
-    on_second = [steering.on_second] if live or steering.pace else []
+    on_second = [steering.on_second] if live else []
     if influx is not None:
         from testbed.views.influx.stream import Stream
 
@@ -104,13 +105,10 @@ def run(
             summary = run_scenario(
                 scenario,
                 out,
-                overwrite=overwrite,
-                on_progress=show,
-                on_second=on_second,
-                gdb=gdb,
-                gdb_port=gdb_port,
+                Options(overwrite, realtime or tun, gdb=gdb, gdb_port=gdb_port, on_progress=show),
                 on_start=linux.on_start if tun else lambda _: None,
-                realtime=realtime or tun,
+                on_second=on_second,
+                drive=steering.drive if live or steering.pace else measure,
             )
         if live:
             server.finish(summary)

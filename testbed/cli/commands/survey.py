@@ -7,10 +7,11 @@ from pathlib import Path
 import click
 
 from testbed.basics import CHANNELS
+from testbed.batch import run_scenario
 from testbed.cli.options import bench_option, scenario_options
 from testbed.cli.outcome import judge, progress_bar
 from testbed.errors import InputError
-from testbed.mesh.run import run_scenario
+from testbed.mesh.control import Options
 from testbed.mesh.survey import Survey
 from testbed.scenario import load_scenario
 from testbed.scenario.schema.boards import with_bench
@@ -57,7 +58,7 @@ def survey(
             summary = run_scenario(
                 plan.scenario,
                 Path(folder),
-                on_progress=show,
+                Options(on_progress=show),
                 on_start=plan.on_start,
                 on_second=[plan.on_second],
             )

@@ -1,8 +1,10 @@
 """One source's part of a flow of our own firmware: the commands that start it, and its records."""
 
-from collections.abc import Mapping
+from array import array
+from collections.abc import Iterable, Mapping
+from copy import copy
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
 from testbed.basics import MICROSECOND, SECOND
 from testbed.mesh.flows.stats import MemberStats
@@ -64,20 +66,23 @@ class FlowMember(MemberStats):
 
     def give_commands(self, now_ns: int) -> None:
         """Gives what its two ends lack; after a reboot, that is all of it again."""
-        if self.sealed:  # first, or the source would acknowledge news that it cannot yet take
+        if self.sealed:  # a real sensor has them from the factory, so they need not wait for the mesh
             self.sealed.give_keys()
-            if self.window:
-                self.sealed.give_rotations(self.window.start_ns, self.start_ns, now_ns)
+        if not self.window:
+            return
+        if self.sealed:  # first, or the source would acknowledge news that it cannot yet take
+            self.sealed.give_rotations(self.window.start_ns, self.start_ns, now_ns)
         if self.flow.transport.starts_target and not self.target.has(self.number):
             self.target.give(self.number, self._plan())
         is_routed = SERVER in (self.source.name, self.target.name)
         peer = routable_address(self._scenario, self.target.name) if is_routed else self.target.address
-        if self.window and peer and self.source.has_booted and not self.source.has((self.number, peer)):
+        key = (self.number, peer, self.stop_ns)
+        if peer and self.source.has_booted and not self.source.has(key):
             if self._started_boot != self.source.boots:
                 self._missed_ns += self._missing_ns(now_ns)
                 self._started_boot = self.source.boots
                 self._skipped = max(self._skipped, self._due_before(now_ns) - self.sent)
-            self.source.give((self.number, peer), self._source_plan(peer, now_ns))
+            self.source.give(key, self._source_plan(peer, now_ns))
 
     def unmade(self, until_ns: int) -> int:
         traffic = self._traffic
@@ -87,13 +92,22 @@ class FlowMember(MemberStats):
             return self._skipped
         return max(self._skipped, self._due_before(until_ns) - self.sent)
 
+    def preview(self, records: Iterable[tuple[int, console.Message, str]]) -> Self:
+        """A copy that has taken these records too."""
+        twin = copy(self)
+        vars(twin).update({name: copy(v) for name, v in vars(self).items() if isinstance(v, dict | array)})
+        twin._tables = None
+        for time_ns, record, node in records:
+            twin.on_record(time_ns, record, node)
+        return twin
+
     def on_record(self, time_ns: int, record: console.Message, node: str) -> None:
         match record:
             case console.StreamReceived(size_bytes=size_bytes):
                 self._deliver(time_ns, size_bytes)
             case console.TransportSample():
                 self._sample(time_ns, record, node)
-            case console.MessageSent(sequence=sequence):
+            case console.MessageSent(sequence=sequence) if time_ns < self._cut_ns:
                 self.sent += 1
                 self._under_way[sequence] = time_ns
                 # A copy of an older message can come late, but not before this one was made.
@@ -110,7 +124,8 @@ class FlowMember(MemberStats):
                 self._is_finished = True
             case console.StreamBroken():
                 self.breaks += 1
-                self._tables.events.note(time_ns, "connection_broken", self.source.name, self.name)
+                if self._tables:
+                    self._tables.events.note(time_ns, "connection_broken", self.source.name, self.name)
             case console.Corrupted():
                 self.corrupted += 1
 
@@ -200,6 +215,8 @@ class FlowMember(MemberStats):
         self.fast_retransmissions += sample.fast_retransmissions
         if sample.rtt_ms:
             self.srtts_ms[sample.rtt_ms] += 1
+        if not self._tables:
+            return
         row = (time_ns / SECOND, self.name, self.source.name, self.target.name)
         totals = (self.segments, self.retransmissions, self.timeouts)
         if self.flow.transport.is_stream:

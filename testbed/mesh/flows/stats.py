@@ -9,15 +9,15 @@ from testbed.basics import MILLISECOND, SECOND
 from testbed.mesh.flows.sealed import SealedSource
 from testbed.results.tables import Tables
 from testbed.scenario.model import Flow, Periodic, Scenario
+from testbed.wire.link import NEVER_NS
 
 
-@dataclass(frozen=True)
+@dataclass
 class Window:
-    """The measured time."""
+    """The measured time, from power-on. Its end is not known until it comes."""
 
     start_ns: int
-    end_ns: int
-    drain_end_ns: int
+    drain_end_ns: int = NEVER_NS
 
 
 class MemberStats(ABC):
@@ -42,7 +42,8 @@ class MemberStats(ABC):
         self.sealed: SealedSource | None = None
 
         self._scenario = scenario
-        self._tables = tables
+        self._tables: Tables | None = tables  # a preview writes no rows
+        self._cut_ns = NEVER_NS
         self._under_way: dict[int, int] = {}  # when each message was sent
 
     @property
@@ -72,7 +73,12 @@ class MemberStats(ABC):
     def schedule(self, window: Window) -> None:
         self.window = window
         self.last_delivery_ns = self.start_ns = window.start_ns + self.flow.begin_ns
-        self.stop_ns = window.end_ns if self.flow.stop_ns is None else window.start_ns + self.flow.stop_ns
+        stop_ns = self._scenario.horizon_ns if self.flow.stop_ns is None else self.flow.stop_ns
+        self.stop_ns = window.start_ns + stop_ns
+
+    def cut_short(self, end_ns: int) -> None:
+        """Measuring has ended before the flow's own stop."""
+        self.stop_ns = self._cut_ns = end_ns
 
     def _deliver(self, time_ns: int, size_bytes: int | None, sequence: int | None = None) -> None:
         assert self.window
@@ -84,9 +90,9 @@ class MemberStats(ABC):
             # A log may tell of a message only after it has arrived. Its latency is then unknown.
             if (latency_ns := time_ns - self._under_way.pop(sequence)) >= 0:
                 self.latencies_ms.append(latency_ms := latency_ns / MILLISECOND)
-        self._tables.deliveries.add(
-            time_ns / SECOND, self.name, self.source_name, self.target_name, sequence, size_bytes, latency_ms
-        )
+        if self._tables:
+            ends = (self.source_name, self.target_name)
+            self._tables.deliveries.add(time_ns / SECOND, self.name, *ends, sequence, size_bytes, latency_ms)
         if time_ns < self.stop_ns:
             sample = (time_ns - self.window.start_ns) // self._scenario.sample_every_ns
             self.bytes_by_sample[sample] += size_bytes or 0

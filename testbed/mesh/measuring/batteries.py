@@ -23,7 +23,8 @@ class Batteries:
         self._meter = meter
         self._simulation = simulation = mesh.simulation
         self._numbers = {name: simulation.names.index(name) for name in plan_routines(simulation.scenario)}
-        self._history = ChargeHistory(list(self._numbers.values()), simulation.scenario.duration_ns)
+        known_ns = 0 if simulation.scenario.open_end else simulation.scenario.duration_ns
+        self._history = ChargeHistory(list(self._numbers.values()), known_ns)
         self._start_ns = self._until_ns = 0
 
     def begin(self, usage: Usage) -> None:
@@ -51,8 +52,10 @@ class Batteries:
         if not self._numbers or not self._until_ns:
             return {}
         scenario = self._simulation.scenario
-        routines = plan_routines(replace(scenario, events=(*scenario.events, *self._mesh.injected)))
-        for member in self._mesh.member_stats:
+        routines = plan_routines(
+            replace(scenario, duration_ns=self._until_ns) if scenario.open_end else scenario
+        )
+        for member in self._mesh.flows.stats:
             if isinstance(member, LogMember) and member.source_name in routines:
                 routines[member.source_name].add_logged(member.name, member.period_ns)
         return routines

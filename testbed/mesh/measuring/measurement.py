@@ -2,17 +2,20 @@
 
 import time
 from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
 
 from testbed.basics import SECOND
 from testbed.mesh.flows.figures import fairness, flow_figures
+from testbed.mesh.flows.stats import MemberStats
 from testbed.mesh.measuring.figure_warnings import flow_warnings, spin_warnings
 from testbed.mesh.measuring.node_meter import NodeMeter
 from testbed.mesh.network import Network
 from testbed.results import hops
 from testbed.results.folder import ResultFolder
 from testbed.scenario import evaluate_expectations
+from testbed.scenario.model import Scenario
 from testbed.simulation.identity import eui64, network_key
 from testbed.simulation.real_time import Lag, RealTimeSimulation
 from testbed.simulation.usage import Usage
@@ -20,6 +23,7 @@ from testbed.summary.flows import FlowFigures
 from testbed.summary.nodes import NodeFigures
 from testbed.summary.run import FORMAT, Status, Summary
 from testbed.toolchain import builds
+from testbed.wire.link import NEVER_NS
 
 
 class Measurement:
@@ -28,21 +32,27 @@ class Measurement:
         self._mesh = mesh
         self._folder = folder
         self._names = mesh.simulation.names
-        self._scenario = mesh.simulation.scenario
         self._lag = mesh.simulation.lag if isinstance(mesh.simulation, RealTimeSimulation) else Lag()
-        self._versions = builds.versions() | self._scenario.plugin_versions
+        self._versions = builds.versions()
         self._marks_s = [time.monotonic()]  # when start-up, warm-up and measuring began
         self._first: Usage | None = None
         self._node_meter = NodeMeter(mesh, folder.tables)
         self._is_measuring = False
+        self.next_ns = NEVER_NS  # of the next sample
         self._stopped_ns: int | None = None
         self._stopped_s: float | None = None
         self._hops: dict[int, Counter[int]] = {}
 
+    @property
+    def measured_ns(self) -> int | None:
+        return self._until_ns - self._first.time_ns if self._first else None
+
     def begin_warmup(self) -> None:
         self._marks_s.append(time.monotonic())
 
-    def begin_measuring(self, usage: Usage) -> None:
+    def begin_measuring(self) -> None:
+        usage = self._mesh.simulation.usage()
+        self.next_ns = usage.time_ns + self._scenario.sample_every_ns
         self._marks_s.append(time.monotonic())
         self._first = usage
         self._node_meter.begin(usage)
@@ -53,9 +63,16 @@ class Measurement:
         if self._is_measuring:
             self._node_meter.batteries.on_second()
 
-    def sample(self, usage: Usage) -> None:
+    def hand_over(self) -> None:
+        """As one of the loop's schedules: takes the sample that is due."""
+        if self._mesh.simulation.now_ns >= self.next_ns:
+            self.next_ns += self._scenario.sample_every_ns
+            self._node_meter.sample(self._mesh.simulation.usage())
+
+    def sample_last(self) -> None:
         if self._is_measuring:
-            self._node_meter.sample(usage)
+            self._node_meter.sample(self._mesh.simulation.usage())
+            self._node_meter.count_ram()
 
     def end_measuring(self) -> None:
         """Stops the clocks, whichever phase the run is in."""
@@ -63,7 +80,7 @@ class Measurement:
             self._stopped_ns = self._until_ns
             self._stopped_s = time.monotonic()
         if self._is_measuring:
-            self._is_measuring = False
+            self._is_measuring, self.next_ns = False, NEVER_NS
             self._node_meter.end()
             self._folder.tables.events.note(self._until_ns, "measuring_ends")
 
@@ -84,12 +101,36 @@ class Measurement:
         return summary
 
     def summary(self, status: Status, error: str | None) -> Summary:
+        """Of the samples and the records that have come."""
+        return self._summary(status, error, self._mesh.flows.stats, None)
+
+    def so_far(self) -> Summary:
+        """Up to this moment. `hops` and `peak_ram_bytes` are known only at the end."""
+        flows = self._mesh.flows
+        return self._summary(
+            Status.INTERRUPTED, None, flows.up_to_date(flows.stats), self._mesh.simulation.usage()
+        )
+
+    def flow_so_far(self, name: str) -> FlowFigures:
+        flows = self._mesh.flows
+        return flow_figures(flows.up_to_date(flows.by_name[name]), self._counted_ns, self._hops)
+
+    def node_so_far(self, name: str) -> NodeFigures:
+        lives = self._node_meter.batteries.lives()
+        return self._node_meter.figures([name], lives, self._mesh.simulation.usage())[name]
+
+    def _summary(
+        self, status: Status, error: str | None, stats: Sequence[MemberStats], now: Usage | None
+    ) -> Summary:
+        by_flow: dict[str, list[MemberStats]] = {}
+        for member in stats:
+            by_flow.setdefault(member.name, []).append(member)
         spans_s: list[float | None] = [
             *np.diff([*self._marks_s, self._stopped_s or time.monotonic()]).tolist(),
             None,
             None,
         ]
-        measured_ns = self._until_ns - self._first.time_ns if self._first else None
+        measured_ns = self.measured_ns
         warmup_ns = self._first.time_ns if self._first else self._until_ns
         lives = self._node_meter.batteries.lives()
         summary = Summary(
@@ -98,7 +139,7 @@ class Measurement:
             error=error,
             seed=self._scenario.seed,
             network_key=network_key(self._scenario.seed).hex(),
-            versions=self._versions,
+            versions=self._versions | self._scenario.plugin_versions,
             inputs=self._folder.digests,
             simulated_s=None if measured_ns is None else measured_ns / SECOND,
             wall_s=spans_s[2],
@@ -106,10 +147,14 @@ class Measurement:
             warmup_wall_s=spans_s[1],
             startup_s=spans_s[0],
             lag_ms=self._lag.figures(),
-            flows={name: self.flow_figures(name) for name in self._scenario.flows},
-            fairness=fairness(self._mesh.member_stats, self._counted_ns),
-            nodes=self._node_meter.figures(self._scenario.nodes, lives),
-        ).extended(*self._mesh.server_side.figures())
+            flows={
+                name: flow_figures(by_flow[name], self._counted_ns, self._hops)
+                for name in self._scenario.flows
+                if name in by_flow
+            },
+            fairness=fairness(stats, self._counted_ns),
+            nodes=self._node_meter.figures(self._scenario.nodes, lives, now),
+        ).extended(*self._mesh.flows.server_side.figures())
         summary.expectations = evaluate_expectations(self._scenario, summary)
         summary.warnings = [
             *self.warnings,
@@ -117,18 +162,13 @@ class Measurement:
             *self._lag.warnings(),
             *lives.warnings,
             *spin_warnings(summary.nodes),
-            *flow_warnings(self._mesh.member_stats, self._counted_ns),
+            *flow_warnings(stats, self._counted_ns),
         ]
         return summary
 
-    def flow_figures(self, name: str) -> FlowFigures:
-        """So far. `hops` is known only once the run has finished."""
-        members = [member for member in self._mesh.member_stats if member.name == name]
-        return flow_figures(members, self._counted_ns, self._hops)
-
-    def node_figures(self, name: str) -> NodeFigures:
-        """Up to the last sample."""
-        return self._node_meter.figures([name], self._node_meter.batteries.lives())[name]
+    @property
+    def _scenario(self) -> Scenario:
+        return self._mesh.scenario
 
     @property
     def _until_ns(self) -> int:
@@ -145,7 +185,7 @@ class Measurement:
         starts_ns = np.arange(self._first.time_ns, self._until_ns, self._scenario.sample_every_ns)
         edges_ns = np.append(starts_ns, self._until_ns)
         count = len(edges_ns) - 1
-        for member in (m for m in self._mesh.member_stats if m.counts_bytes):
+        for member in (m for m in self._mesh.flows.stats if m.counts_bytes):
             sizes = np.array([member.bytes_by_sample[index] for index in range(count)])
             goodput_kbps = sizes * 8 / 1000 / (np.diff(edges_ns) / SECOND)
             labels = ([member.name] * count, [member.source_name] * count, [member.target_name] * count)
@@ -154,14 +194,14 @@ class Measurement:
             )
 
     def _count_hops(self) -> None:
-        if any(member.flow.transport.is_routed for member in self._mesh.member_stats) and self._first:
+        if any(member.flow.transport.is_routed for member in self._mesh.flows.stats) and self._first:
             numbers = {name: number for number, name in enumerate(self._names)}
             routes = {
                 m.number: hops.Route(
                     m.flow.transport.next_header,
                     *(numbers[self._scenario.radio_of(end)] for end in m.flow.ends[m.label]),
                 )
-                for m in self._mesh.member_stats
+                for m in self._mesh.flows.stats
             }
             addresses = [eui64(self._scenario, name) for name in self._names]
             self._hops = hops.count_hops(

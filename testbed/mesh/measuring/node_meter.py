@@ -65,15 +65,19 @@ class NodeMeter:
             span.link_retries,
             (_gained("queue_drops", *pair) for pair in zip(earlier.counts, self._last.counts, strict=True)),
         )
-        if usage.time_ns - self._first.usage.time_ns == self._simulation.scenario.duration_ns:
-            self._ram_bytes = self._simulation.usage(counts_ram=True).ram_bytes
+
+    def count_ram(self) -> None:
+        self._ram_bytes = self._simulation.usage(counts_ram=True).ram_bytes
 
     def end(self) -> None:
         if self._last:
             self.batteries.take_reading(self._last.usage)
 
-    def figures(self, names: Iterable[str], lives: Lives) -> dict[str, NodeFigures]:
+    def figures(self, names: Iterable[str], lives: Lives, now: Usage | None) -> dict[str, NodeFigures]:
+        """Up to `now`, or else to the last sample."""
         first, last = self._first, self._last
+        if now and last and now.time_ns > last.usage.time_ns:
+            last = self._mark(now)
         span = self._span(first, last) if first and last and last is not first else None
         figures = {}
         for name in names:

@@ -1,7 +1,7 @@
 """The controller's end of the console of one of our own firmware's nodes."""
 
 import itertools
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 
 from testbed.basics import MICROSECOND, MILLISECOND, SECOND
@@ -33,6 +33,9 @@ class Console:
         self._unanswered: dict[int, console.Message] = {}
         self._retry_ns = 0
         self._tries = 0
+        self._last_sent_stamp = 0
+        self._batch_address = 0
+        self._unsent: Counter[framing.Record] = Counter()  # seen in its batch, and not yet on its console
 
     @property
     def is_waiting(self) -> bool:
@@ -73,6 +76,7 @@ class Console:
             ):
                 break
             burst += frame
+            self._last_sent_stamp = stamp
             if self.is_on_board:
                 break  # a real line loses frames, and the order of commands matters
         self.type(burst, now_ns + link.LOOKAHEAD_NS + _WAKE_NS)
@@ -91,6 +95,14 @@ class Console:
         flush = framing.encode(console.Flush())
         self.type(flush + "".join(f"{line}\n" for line in lines).encode() + flush, at_ns)
 
+    def unsent_records(self) -> list[tuple[int, console.Message]]:
+        """What waits in its batch, read from its memory. A board's cannot be read."""
+        if self.boot_ns is None or not self._batch_address or self.is_on_board:
+            return []
+        batch = self._simulation.peek(self._number, self._batch_address, 2 + console.BATCH_BYTES)
+        self._unsent |= Counter(framing.decode_records(batch[2 : 2 + int.from_bytes(batch[:2], "little")]))
+        return [(self.boot_ns + r.time_us * MICROSECOND, r.message) for r in self._unsent.elements()]
+
     def lose_power(self) -> None:
         self.restart(None)
         self._decoder = framing.Decoder()  # a frame that was cut off is no damage
@@ -103,10 +115,13 @@ class Console:
             elif isinstance(part, framing.DamagedFrame):
                 self.damaged_frames += 1
             else:
+                if self._unsent:
+                    self._unsent -= Counter(part.records)
                 for record in part.records:
                     latest_boot_ns = end_ns - len(part.raw) * _BYTE_NS - record.time_us * MICROSECOND
                     if isinstance(record.message, console.Booted):
                         self.restart(latest_boot_ns)
+                        self._batch_address = record.message.batch_address
                     elif isinstance(record.message, board.Spent) and self.boot_ns is not None:
                         self._align_clock(end_ns, latest_boot_ns)
                     elif isinstance(record.message, console.Answer):
@@ -118,6 +133,7 @@ class Console:
         self.boot_ns = boot_ns
         self._boot_bounds.clear()
         self._unanswered.clear()
+        self._unsent.clear()
         self._tries = self._retry_ns = 0
 
     def _align_clock(self, now_ns: int, latest_boot_ns: int) -> None:
@@ -130,8 +146,10 @@ class Console:
     def _take_answer(self, answer: console.Answer) -> None:
         command = self._unanswered.pop(answer.stamp, None)
         self._tries = 0
-        if not self._unanswered or (command and self.is_on_board):
+        if command and self.is_on_board:
             self._retry_ns = 0
             self.transmit()
+        elif not self._unanswered or next(iter(self._unanswered)) > self._last_sent_stamp:
+            self._retry_ns = 0
         if command and answer.error:
             raise RunError(f"it refused {type(command).__name__} with OpenThread's error {answer.error}")

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 from testbed.mesh.flows.log_member import LogFlow, LogMember
 from testbed.mesh.nodes.outages import Outages
+from testbed.mesh.nodes.unread_lines import Line, UnreadLines
 from testbed.results.logs import Logs
 from testbed.scenario.model import Scenario
 
@@ -15,7 +16,6 @@ class LogReader:
     def __init__(
         self,
         scenario: Scenario,
-        members: Sequence[LogMember],
         outages: Outages,
         logs: Logs,
         on_line: Callable[[str, int, str], None],
@@ -24,15 +24,24 @@ class LogReader:
         self.ready_ns: dict[str, int] = {}
         self.awaited = {name: re.compile(node.ready) for name, node in scenario.nodes.items() if node.ready}
         self._logs = logs
-        self._flows = [
-            LogFlow(scenario, [member for member in members if member.name == name], outages)
-            for name in dict.fromkeys(member.name for member in members)
-        ]
+        self.unread = UnreadLines()
+        self._scenario = scenario
+        self._outages = outages
+        self._flows: list[LogFlow] = []
+
+    def follow(self, members: Sequence[LogMember]) -> None:
+        """Those of one flow."""
+        self._flows.append(LogFlow(self._scenario, members, self._outages))
+
+    def note(self, name: str, time_ns: int, text: str) -> None:
+        self._logs.note(name, time_ns, text)
+        self.unread.add(name, Line(time_ns, f"[{text}]", is_note=True))
 
     def write(self, name: str, time_ns: int, data: bytes) -> None:
         for written in self._logs.write(name, time_ns, data):
             line = _COLOURS.sub("", written)
             self._on_line(name, time_ns, line)
+            self.unread.add(name, Line(time_ns, line.removeprefix("> "), is_note=False))
             if name in self.awaited and self.awaited[name].search(line):
                 del self.awaited[name]
                 self.ready_ns[name] = time_ns

@@ -13,8 +13,11 @@ class Outages:
         self._spans_ns[name].append((time_ns, NEVER_NS))
 
     def end(self, name: str, time_ns: int) -> None:
-        if (spans_ns := self._spans_ns[name]) and spans_ns[-1][1] == NEVER_NS:
-            spans_ns[-1] = (spans_ns[-1][0], time_ns)
+        if self.is_off(name):
+            self._spans_ns[name][-1] = (self._spans_ns[name][-1][0], time_ns)
+
+    def is_off(self, name: str) -> bool:
+        return bool(spans_ns := self._spans_ns[name]) and spans_ns[-1][1] == NEVER_NS
 
     def off_ns(self, name: str, start_ns: int, end_ns: int) -> int:
         return sum(

@@ -88,6 +88,8 @@ class ThreadNode(ManagedNode):
         if partition is not None:
             self._simulation.note_short_address(self.number, record.rloc16)
         self.rloc16, self._addresses = record.rloc16, record.addresses
+        if self.address:  # a new dataset may have another mesh-local prefix
+            self.address = next((own for own in self.addresses if own[8:] == self.address[8:]), self.address)
         if (record.role, partition) == (self.role, self.partition):
             return False
         self.role, self.partition, self.changed_ns = record.role, partition, time_ns

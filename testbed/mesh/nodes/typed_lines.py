@@ -7,7 +7,7 @@ from collections.abc import Container, Iterable
 from testbed.basics import SECOND, list_names
 
 # As OpenThread, our own console, Contiki-NG, RIOT and Zephyr say it.
-_REFUSAL = re.compile(r"^Error( [0-9]+)?: |command not found", re.IGNORECASE)
+REFUSAL = re.compile(r"^Error( [0-9]+)?: |command not found", re.IGNORECASE)
 _ALWAYS_TAKEN = "factoryreset"
 _ANSWER_WITHIN_NS = 2 * SECOND
 _UNREAD = "was not read by a node that was starting"
@@ -30,6 +30,11 @@ class TypedLines:
                 self._failures[repr(text), "went to a node that was off"][name] += 1
             else:
                 self._unechoed[name].append((time_ns, text))
+
+    def is_busy(self, name: str, now_ns: int) -> bool:
+        """Whether the built-in firmware still owes an echo or an answer."""
+        waiting = self._unechoed.get(name) if name in self._built_in else None
+        return name in self._unanswered or bool(waiting and waiting[-1][0] >= now_ns - _ANSWER_WITHIN_NS)
 
     def on_boot(self, name: str) -> None:
         self._unanswered.pop(name, None)
@@ -59,7 +64,7 @@ class TypedLines:
             while (text := waiting.popleft()[1]) != echoed:
                 self._failures[repr(text), _UNREAD][name] += 1
             self._on_echo(name, text)
-        elif _REFUSAL.search(line) and name in self._unanswered:
+        elif REFUSAL.search(line) and name in self._unanswered:
             self._refuse(name, [self._unanswered.pop(name)], line)
         elif line == "Done":
             self._unanswered.pop(name, None)
@@ -69,7 +74,7 @@ class TypedLines:
         while waiting and waiting[0][0] < time_ns - _ANSWER_WITHIN_NS:
             waiting.popleft()
         due = [(at_ns, text) for at_ns, text in waiting if at_ns <= time_ns]
-        if due and _REFUSAL.search(line):  # lines that were typed at once cannot be told apart
+        if due and REFUSAL.search(line):  # lines that were typed at once cannot be told apart
             self._refuse(name, [text for at_ns, text in due if at_ns == due[-1][0]], line)
 
     def _on_echo(self, name: str, text: str) -> None:

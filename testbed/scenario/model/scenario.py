@@ -22,7 +22,7 @@ from testbed.scenario.syntax import units
 from testbed.scenario.syntax.origins import Origins
 from testbed.scenario.syntax.tree import Item
 
-Join = Literal["in-turn", "together"]
+Join = Literal["in-turn", "together", "manual"]
 
 
 def _read_clock(text: str) -> datetime:
@@ -125,7 +125,8 @@ class Scenario(Keys, kw_only=True):
     join: Join = key(
         "join",
         choice("way to join", Join),
-        "Whether the nodes start Thread one after another, or all at once.",
+        "Whether the nodes start Thread one after another, all at once, or only when their consoles "
+        "are told to.",
         default="in-turn",
     )
     air: Air | None = key(  # None without boards

@@ -8,7 +8,8 @@ from typing import Self
 from testbed.basics import SECOND, list_names
 from testbed.errors import InputError, RunError
 from testbed.mesh.flows.member import FlowMember
-from testbed.mesh.run import Finished, Run
+from testbed.mesh.interruption import Finished
+from testbed.mesh.mesh import Mesh
 from testbed.scenario.model import SERVER, OpenThreadFirmware, Scenario
 from testbed.scenario.schema.flow_memory import nodes_without_room_for_page
 from testbed.services.linux.namespace import Namespace
@@ -52,25 +53,27 @@ class LinuxServer:
     def command_status(self) -> int | None:
         return self._namespace.command_status
 
-    def on_start(self, run: Run) -> None:
-        simulation = run.mesh.simulation
+    def on_start(self, mesh: Mesh) -> None:
+        simulation = mesh.experiment.simulation
         assert isinstance(simulation, RealTimeSimulation)
         wire = TunWire(self._namespace.device, self._mesh, simulation)
         simulation.wire = self._cleanup.enter_context(closing(wire))
-        run.linger_ns = _LINGER_NS
-        for member in run.mesh.members:
+        mesh.experiment.linger_ns = _LINGER_NS
+        for member in mesh.experiment.network.flows.members:
             member.sees_arrivals = member.target_name != SERVER or member.is_answered
 
-    def on_second(self, run: Run) -> None:
+    def on_second(self, mesh: Mesh) -> None:
         if not self._namespace.is_alive:
             raise RunError("the process that kept the network namespace of --tun has ended")
         for name, page in self._pages.items():
-            run.mesh.thread_nodes[name].give("page", page)
+            mesh.experiment.network.thread_nodes[name].give("page", page)
         if self.command_status is not None:
             raise Finished
-        if run.phase != "warm-up" and not self._is_open:
+        if mesh.experiment.progress.phase != "warm-up" and not self._is_open:
             self._is_open = True
-            self._announce([member for member in run.mesh.members if member.target_name == SERVER])
+            self._announce(
+                [member for member in mesh.experiment.network.flows.members if member.target_name == SERVER]
+            )
             self._namespace.start_command()
 
     def _page(self, name: str) -> console.ServePage:

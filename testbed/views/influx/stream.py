@@ -6,7 +6,7 @@ import threading
 from pathlib import Path
 
 from testbed.basics import SECOND
-from testbed.mesh.run import Run
+from testbed.mesh.mesh import Mesh
 from testbed.scenario.model import Scenario
 from testbed.summary.run import Summary
 from testbed.views.influx.client import Client, InfluxError, Outage
@@ -30,9 +30,9 @@ class Stream:
         self._failure: Exception | None = None
         self._is_complete = False
 
-    def on_second(self, run: Run) -> None:
+    def on_second(self, mesh: Mesh) -> None:
         if self._thread is None:
-            self._thread = threading.Thread(target=self._follow, args=[run.scenario], daemon=True)
+            self._thread = threading.Thread(target=self._follow, args=[mesh.experiment.scenario], daemon=True)
             self._thread.start()
 
     def finish(self, summary: Summary) -> None:

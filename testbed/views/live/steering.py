@@ -9,11 +9,10 @@ from typing import Any
 
 from testbed.basics import SECOND
 from testbed.errors import InputError
-from testbed.mesh.run import Run
+from testbed.mesh.mesh import Mesh
+from testbed.mesh.progress import Phase
 from testbed.scenario.events.catalog import event_kinds
-from testbed.scenario.events.resolving import with_event
 from testbed.scenario.model import Scenario
-from testbed.scenario.syntax.units import TIME
 
 _LOOK_EVERY_S = 0.1  # a signal only sets a flag, which a wait would not notice
 _MOST_CATCH_UP_S = 0.25
@@ -23,7 +22,7 @@ class Steering:
     def __init__(self, scenario: Scenario, pace: float | None = None, is_paused: bool = False) -> None:
         """`pace` is simulated seconds for each of the host's. Neither it nor a pause holds up the warm-up."""
         self.scenario = scenario
-        self.phase = "starting"
+        self.phase: Phase = "starting"
         self.saved_s = 0.0  # how far the tables on disk reach, from power-on
         self._changed = threading.Condition()
         self._requests: list[tuple[Mapping[str, Any], Future[str]]] = []
@@ -63,49 +62,54 @@ class Steering:
             while self._requests:
                 self._requests.pop()[1].set_exception(InputError("the run has ended"))
 
-    def on_second(self, run: Run) -> None:
-        self.phase = run.phase
+    def drive(self, mesh: Mesh) -> None:
+        """Takes the mesh through the measured time, a second at a time."""
+        self._due_s = time.monotonic()
+        while (left_ns := self.scenario.duration_ns - mesh.control.measured_ns) > 0:
+            mesh.advance(f"{min(left_ns, SECOND)}ns")
+            self._hold(mesh)
+
+    def on_second(self, mesh: Mesh) -> None:
+        """The page is answered in the warm-up and the drain too."""
+        self.phase = mesh.experiment.progress.phase
+        if self.phase != "measuring":
+            with self._changed:
+                self._serve(mesh)
+
+    def _hold(self, mesh: Mesh) -> None:
+        self.phase = mesh.experiment.progress.phase
         last_s = self._due_s
         with self._changed:
-            while True:
-                self._serve(run)
+            while not mesh.control.interrupt.is_set():
+                self._serve(mesh)
                 now_s = time.monotonic()
                 self._due_s = max(last_s + 1 / self.pace, now_s - _MOST_CATCH_UP_S) if self.pace else now_s
                 wait_s = _LOOK_EVERY_S if self.is_paused else self._due_s - now_s
-                if run.phase != "measuring" or run.is_interrupted:
-                    self._due_s = now_s
-                    return
                 if wait_s <= 0:
                     return
                 self._changed.wait(min(wait_s, _LOOK_EVERY_S))
-                run.forgive_wait()
 
-    def _serve(self, run: Run) -> None:
+    def _serve(self, mesh: Mesh) -> None:
         while self._requests:
-            event, done = self._requests.pop(0)
+            event, done = self._requests[0]  # if the run ends meanwhile, `end` answers it
             try:
-                done.set_result(self._inject(run, event))
+                done.set_result(self._inject(mesh, event))
             except InputError as error:
                 done.set_exception(error)
+            self._requests.pop(0)
         if self._saves:
-            run.save_rows()
-            self.saved_s = run.now_ns / SECOND
+            mesh.experiment.folder.save_rows()
+            self.saved_s = mesh.control.now_ns / SECOND
         while self._saves:
             self._saves.pop().set_result(None)
 
-    def _inject(self, run: Run, written: Mapping[str, Any]) -> str:
-        kinds = {key: kind for key, kind in event_kinds().items() if kind.control}  # so no file is read
+    def _inject(self, mesh: Mesh, written: Mapping[str, Any]) -> str:
+        kinds = [key for key, kind in event_kinds().items() if kind.control]  # so no file is read
         if unknown := [key for key in written if key != "for" and key not in kinds]:
             raise InputError(f"{unknown[0]!r} cannot be injected; the keys are for, {', '.join(kinds)}")
-        notices_ns = (
-            kinds[key].notice_on_boards_ns for key in written if key in kinds and run.scenario.boards
-        )
-        at_ns = run.soonest_event_ns + max(notices_ns, default=0)
-        if at_ns >= run.scenario.duration_ns:
-            raise InputError("the measured time is over")
-        taken = {event.name for event in run.scenario.events}
+        taken = {event.name for event in mesh.experiment.scenario.events}
         name = next(name for number in itertools.count(1) if (name := f"live-{number}") not in taken)
-        at = TIME.write(at_ns)
-        run.inject(with_event(run.scenario, {**written, "name": name}, at_ns).events[-1])
-        self.scenario = run.scenario
-        return f"{name} starts at {at}"
+        at_s = mesh.schedule({**written, "name": name})
+        mesh.save()
+        self.scenario = mesh.experiment.scenario
+        return f"{name} starts at {at_s:.3f} s"

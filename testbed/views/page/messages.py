@@ -6,6 +6,8 @@ Times count from the start of measuring; before it, from power-on.
 from collections.abc import Sequence
 from typing import Any, Literal, NotRequired, TypedDict
 
+from testbed.mesh.progress import Phase
+
 
 class Plot(TypedDict):
     keys: list[str]  # flows, nodes or causes of loss
@@ -51,7 +53,7 @@ class Heading(TypedDict):
 
 
 class RunState(TypedDict):
-    phase: str
+    phase: Phase
     pace: float | None
     is_paused: bool
     now_s: float

@@ -32,6 +32,14 @@ def _heading(summary: Summary) -> Heading:
     return {"kind": "met", "words": f"completed, {count} {noun} passed" if count else "completed"}
 
 
+def add_report(folder: Path, scenario: Scenario, summary: Summary) -> None:
+    """For a run that has just ended, whose result is whole without it."""
+    try:
+        write_report(folder, scenario, summary)
+    except OSError as failure:
+        summary.warnings.append(f"report.html could not be written: {failure}")
+
+
 def write_report(folder: Path, scenario: Scenario, summary: Summary) -> None:
     digest = Digest(folder, scenario)
     state = final_state(digest, summary)

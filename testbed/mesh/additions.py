@@ -1,0 +1,47 @@
+"""What a client adds to a running mesh. It goes into the scenario, which then repeats the run by itself."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+from testbed.basics import MICROSECOND
+from testbed.errors import InputError
+from testbed.mesh.control import Control
+from testbed.scenario import with_event, with_flow
+from testbed.scenario.events.catalog import event_kinds
+
+
+def schedule_event(control: Control, event: Mapping[str, object]) -> int:
+    """For as soon as the nodes can be told. Returns when that is in the measured time."""
+    experiment = control.experiment
+    at_ns = experiment.soonest_event_ns
+    if experiment.scenario.boards and isinstance(event, Mapping):
+        at_ns += max(
+            (kind.notice_on_boards_ns for key, kind in event_kinds().items() if key in event), default=0
+        )
+    with _dated(control):
+        if at_ns >= experiment.scenario.horizon_ns or experiment.progress.phase == "drain":
+            raise InputError("the measured time is over")
+        scenario = control.keep_inputs(with_event(experiment.scenario, event, at_ns))
+    experiment.take_event(scenario)
+    return at_ns
+
+
+def inject_event(control: Control, event: Mapping[str, object]) -> None:
+    """Returns when it has begun."""
+    ahead_ns = schedule_event(control, event) - control.measured_ns
+    control.run_to(control.now_ns + ahead_ns + MICROSECOND)
+
+
+def add_flow(control: Control, name: str, flow: Mapping[str, object]) -> None:
+    experiment = control.experiment
+    with _dated(control):
+        scenario = with_flow(experiment.scenario, name, flow, control.measured_ns)
+    experiment.take_flow(scenario, name)
+
+
+@contextmanager
+def _dated(control: Control) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(control.stamped(str(error))) from None

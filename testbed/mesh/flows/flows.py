@@ -1,0 +1,151 @@
+"""All the flows of a mesh: tells their ends of them when it is time, and hands each its records."""
+
+from collections import deque
+from collections.abc import Iterable, Mapping, Sequence
+
+from testbed.basics import MILLISECOND, SECOND
+from testbed.mesh.flows.log_member import LogMember
+from testbed.mesh.flows.member import FlowMember
+from testbed.mesh.flows.server_side import ServerSide
+from testbed.mesh.flows.stats import MemberStats, Window
+from testbed.mesh.nodes.log_reader import LogReader
+from testbed.mesh.nodes.managed_node import ManagedNode
+from testbed.results.tables import Tables
+from testbed.simulation.simulation import Simulation
+from testbed.wire import console
+from testbed.wire.link import NEVER_NS
+
+# A node takes only so many commands at once. While a flow is about to start, the rest follow this soon.
+_FOLLOW_UP_NS = 20 * MILLISECOND
+
+
+class Flows:
+    """A flow with `added` is unknown here until its time, whether a script or the file brings it."""
+
+    def __init__(
+        self, simulation: Simulation, nodes: Mapping[str, ManagedNode], log_reader: LogReader, tables: Tables
+    ) -> None:
+        self.stats: list[MemberStats] = []  # a member's number is its place
+        self.by_name: dict[str, list[MemberStats]] = {}
+        self.members: list[FlowMember] = []  # those that our own firmware runs
+        self.server_side = ServerSide(simulation)
+        self.need_commands = False
+        self._simulation = simulation
+        self._nodes = nodes
+        self._log_reader = log_reader
+        self._tables = tables
+        self._window: Window | None = None
+        self._awaited: list[ManagedNode] = []
+        self._follow_up_ns, self._hurry_until_ns = NEVER_NS, 0
+        flows = simulation.scenario.flows
+        added_ns = {name: flow.added_ns for name, flow in flows.items() if flow.added_ns is not None}
+        self._coming = deque(sorted(added_ns.items(), key=lambda entry: entry[1]))
+        for name in sorted(flows.keys() - added_ns.keys()):
+            self._enlist(name)
+
+    @property
+    def next_ns(self) -> int:
+        added_ns = self._window.start_ns + self._coming[0][1] if self._window and self._coming else NEVER_NS
+        return min(added_ns, self._follow_up_ns)
+
+    def brief(self, start_ns: int) -> None:
+        """Until now, no node has heard of any flow."""
+        self._window = Window(start_ns)
+        self._tell(self.stats)
+
+    def add(self, name: str) -> None:
+        """The scenario has just got this flow, added at this moment."""
+        self.hand_over()
+        self._tell(self._enlist(name))
+
+    def hand_over(self) -> None:
+        now_ns = self._simulation.now_ns
+        if self._follow_up_ns <= now_ns:
+            self._transmit(self._awaited if now_ns < self._hurry_until_ns else [])
+        while self._window and self._coming and self._window.start_ns + self._coming[0][1] <= now_ns:
+            self._tell(self._enlist(self._coming.popleft()[0]))
+
+    def stop(self, drain_end_ns: int) -> None:
+        """Measuring has ended. A source that did not know that it would is told now."""
+        assert self._window
+        self.hand_over()
+        self._window.drain_end_ns = drain_end_ns
+        now_ns = self._simulation.now_ns
+        if cut := [member for member in self.stats if member.stop_ns > now_ns]:
+            for member in cut:
+                member.cut_short(now_ns)
+            self._command(cut)
+        self.enlist_rest()
+
+    def enlist_rest(self) -> None:
+        """A flow whose time never came has figures too, all of them null."""
+        while self._coming:
+            self._enlist(self._coming.popleft()[0])
+
+    def give_commands(self) -> None:
+        if self.need_commands:
+            self.need_commands = False
+            for member in self.members:
+                member.give_commands(self._simulation.now_ns)
+
+    def member_of(self, record: console.FlowRecord) -> FlowMember | None:
+        member = self.stats[record.flow] if record.flow < len(self.stats) else None
+        return member if isinstance(member, FlowMember) else None
+
+    def ask_for_records(self, members: Iterable[MemberStats]) -> None:
+        for node in _ends(members):
+            if node.has_booted:
+                node.console.give(console.Flush())
+                node.console.transmit()
+
+    def up_to_date(self, members: Sequence[MemberStats]) -> list[MemberStats]:
+        """As they would be if their ends had sent all records. The members themselves do not change."""
+        unsent: dict[FlowMember | None, list[tuple[int, console.Message, str]]] = {}
+        for node in _ends(members):
+            for time_ns, record in node.console.unsent_records():
+                if isinstance(record, console.FlowRecord):
+                    unsent.setdefault(self.member_of(record), []).append((time_ns, record, node.name))
+        return [m.preview(unsent[m]) if isinstance(m, FlowMember) and m in unsent else m for m in members]
+
+    def _enlist(self, name: str) -> list[MemberStats]:
+        scenario, tables = self._simulation.scenario, self._tables
+        flow = scenario.flows[name]
+        numbered = list(enumerate(sorted(flow.ends), len(self.stats)))
+        if flow.patterns:
+            logged = [LogMember(scenario, name, label, number, tables) for number, label in numbered]
+            self._log_reader.follow(logged)
+            self.by_name[name] = [*logged]
+        else:
+            own = [
+                FlowMember(scenario, name, label, number, self._nodes, tables) for number, label in numbered
+            ]
+            for member in own:
+                self.server_side.enlist(member)
+            self.members += own
+            self.by_name[name] = [*own]
+        self.stats += self.by_name[name]
+        return self.by_name[name]
+
+    def _tell(self, members: Sequence[MemberStats]) -> None:
+        assert self._window
+        for member in members:
+            member.schedule(self._window)
+        self._command(members)
+
+    def _command(self, members: Sequence[MemberStats]) -> None:
+        now_ns = self._simulation.now_ns
+        for member in members:
+            if isinstance(member, FlowMember):
+                member.give_commands(now_ns)
+        self._hurry_until_ns = now_ns + SECOND
+        self._transmit([*self._awaited, *_ends(members)])
+
+    def _transmit(self, nodes: Sequence[ManagedNode]) -> None:
+        self._awaited = [node for node in dict.fromkeys(nodes) if node.console.is_waiting]
+        for node in self._awaited:
+            node.console.transmit()
+        self._follow_up_ns = self._simulation.now_ns + _FOLLOW_UP_NS if self._awaited else NEVER_NS
+
+
+def _ends(members: Iterable[MemberStats]) -> list[ManagedNode]:
+    return list(dict.fromkeys(e for m in members if isinstance(m, FlowMember) for e in (m.source, m.target)))

@@ -1,0 +1,196 @@
+"""One node of a running mesh, as a script sees it."""
+
+import re
+from collections.abc import Callable, Mapping
+from struct import unpack
+
+from testbed.basics import SECOND
+from testbed.errors import CommandError, InputError, UnknownNameError
+from testbed.mesh.additions import inject_event
+from testbed.mesh.control import Control
+from testbed.mesh.figures import figures_of_node
+from testbed.mesh.nodes.typed_lines import REFUSAL
+from testbed.mesh.nodes.unread_lines import Line
+from testbed.mesh.waiting import Duration, Waiter
+from testbed.scenario.model import ProbeFirmware
+from testbed.scenario.syntax.spelling import unknown
+from testbed.wire.console import ThreadRole
+
+_RESTARTS = ("reset", "factoryreset")  # OpenThread does not answer these
+_IMAGE_RESTARTS_IN_NS = SECOND
+
+
+class Node:
+    """What it knows of the node comes from the firmware's own reports, so asking changes nothing in the run.
+
+    Of a user's own image it knows only whether it has power.
+    """
+
+    def __init__(self, name: str, control: Control, waiter: Waiter, nodes: Mapping[str, "Node"]) -> None:
+        self.name = name
+        self._control = control
+        self._network = control.experiment.network
+        self._waiter = waiter
+        self._nodes = nodes
+        self._stack = self._network.thread_nodes.get(name)
+        self._unread = self._network.log_reader.unread[name]
+
+    def __repr__(self) -> str:
+        return f"<node {self.name}{f': {self.role}' if self.role else ''}>"
+
+    @property
+    def role(self) -> str | None:
+        """`leader`, `router`, `child`, `detached`, `disabled` or `off`. None without the built-in stack."""
+        if self._network.outages.is_off(self.name):
+            return "off"
+        return self._stack.role.name.lower() if self._stack else None
+
+    @property
+    def addresses(self) -> list[str]:
+        """Its IPv6 unicast addresses, spelt as OpenThread spells them. The first is its mesh-local EID."""
+        packed = self._stack.addresses if self._stack else ()
+        return [":".join(f"{word:x}" for word in unpack(">8H", address)) for address in packed]
+
+    @property
+    def rloc16(self) -> int | None:
+        """Its short address, while it is attached."""
+        return self._stack.rloc16 if self._stack and self._stack.is_attached else None
+
+    @property
+    def parent(self) -> "Node | None":
+        """None unless it is a child."""
+        is_child = self._stack and self._stack.role == ThreadRole.CHILD
+        return self._nodes[self._stack.parent] if is_child and self._stack and self._stack.parent else None
+
+    @property
+    def figures(self) -> dict[str, float]:
+        """Its figures so far, by their keys in the summary, such as `radio_duty_cycle`. A null is NaN."""
+        self._waiter.note_clock()
+        return figures_of_node(self._control, self.name)
+
+    @property
+    def log(self) -> str:
+        """Its log so far, each line stamped with the time since power-on."""
+        return self._control.experiment.folder.logs.read(self.name)
+
+    def command(self, line: str, timeout: Duration = "30s") -> list[str]:
+        """Types a line of OpenThread's CLI, and returns the answer's lines without the echo and `Done`.
+
+        It waits first until the node has booted and has answered what was typed before.
+
+        Raises:
+            CommandError: The node refused it, is off, has no console, or went down before it answered.
+            Timeout: No answer came within `timeout`.
+        """
+        with self._control.call(f"{self.name}.command({line!r})"):
+            deadline_ns = self._waiter.end_of(timeout, "timeout")
+            self._check_line(line)
+            self._await_prompt(line, deadline_ns)
+            self._unread.clear()
+            boots = self._stack.boots if self._stack else 0
+            self.type(line)
+            if line.strip() not in _RESTARTS:
+                return self._read_answer(line, deadline_ns, boots)
+            if stack := self._stack:
+                self._wait(lambda: stack.boots > boots, deadline_ns, f"has not restarted on {line!r}")
+                self._await_prompt(line, deadline_ns)
+            else:
+                self._control.run_to(self._control.now_ns + _IMAGE_RESTARTS_IN_NS)
+            return []
+
+    def type(self, line: str) -> None:
+        """Types a line and waits for no answer, for a console that ends none with `Done`."""
+        with self._control.call(f"{self.name}.type({line!r})"):
+            self._check_line(line)
+            inject_event(self._control, {"console": {"node": self.name, "send": line}})
+
+    def wait_for(self, pattern: str | re.Pattern[str], timeout: Duration = "10min") -> re.Match[str]:
+        """Runs until an unread line of its log matches. That line and those before it have then been read.
+
+        Raises:
+            Timeout: No line matched within `timeout`.
+        """
+        with self._control.call(f"{self.name}.wait_for({pattern!r})"):
+            deadline_ns = self._waiter.end_of(timeout, "timeout")
+            try:
+                compiled = re.compile(pattern)
+            except (re.error, TypeError) as error:
+                raise InputError(self._control.stamped(f"{pattern!r} is no pattern: {error}")) from None
+            what = f"has printed no line that matches {compiled.pattern!r}"
+            while not (match := compiled.search((line := self._next_line(deadline_ns, what)).text)):
+                pass
+            self._control.run_to(line.time_ns)  # a native node's lines come before the UART has sent them
+            return match
+
+    def read(self) -> list[str]:
+        """The unread lines that it has printed, which have then been read. No time passes."""
+        lines = [line.text for line in self._unread if not line.is_note]
+        self._unread.clear()
+        return lines
+
+    def _check_line(self, line: str) -> None:
+        if not isinstance(line, str) or not line.strip() or len(line.splitlines()) != 1 or line[-1] in "\r\n":
+            raise InputError(self._control.stamped(f"{line!r}, for node {self.name}, must be one line"))
+        if isinstance(self._network.scenario.nodes[self.name].firmware, ProbeFirmware):
+            raise self._refusal(line, "it is a probe, and has no console")
+        self._check_power(line)
+
+    def _check_power(self, line: str) -> None:
+        if self.role == "off":
+            raise self._refusal(line, "it is off")
+
+    def _await_prompt(self, line: str, deadline_ns: int) -> None:
+        def is_ready() -> bool:
+            self._check_power(line)
+            return self._network.takes_commands(self.name)
+
+        self._wait(
+            is_ready, deadline_ns, f"is still starting, or busy with an earlier command, so not {line!r}"
+        )
+
+    def _read_answer(self, line: str, deadline_ns: int, boots: int) -> list[str]:
+        def check_up() -> None:
+            if self.role == "off" or (
+                self._stack and (self._stack.boots > boots or not self._stack.has_booted)
+            ):
+                raise self._refusal(line, "it went down before it answered")
+
+        answer: list[str] = []
+        is_echoed = False
+        while True:
+            printed = self._next_line(
+                deadline_ns, f"has not answered {line!r} with Done or an error", check_up
+            )
+            if printed.is_note:
+                continue
+            if not is_echoed and printed.text.endswith(line):
+                is_echoed, answer = True, []
+            elif printed.text == "Done" or REFUSAL.search(printed.text):
+                self._control.run_to(printed.time_ns)
+                if printed.text == "Done":
+                    return answer
+                raise self._refusal(line, printed.text, [*answer, printed.text])
+            else:
+                answer.append(printed.text)
+
+    def _next_line(self, deadline_ns: int, what: str, check: Callable[[], object] = lambda: None) -> Line:
+        self._wait(lambda: self._unread or check(), deadline_ns, what)
+        return self._unread.popleft()
+
+    def _wait(self, condition: Callable[[], object], deadline_ns: int, what: str) -> None:
+        self._waiter.wait(condition, deadline_ns, lambda: f"node {self.name} ({self.role or 'on'}) {what}")
+
+    def _refusal(self, line: str, cause: str, answer: list[str] | None = None) -> CommandError:
+        message = self._control.stamped(f"node {self.name} did not carry out {line!r}: {cause}")
+        return CommandError(message, answer or [])
+
+
+class Nodes(dict[str, Node]):
+    def __init__(self, control: Control, waiter: Waiter) -> None:
+        super().__init__(
+            {name: Node(name, control, waiter, self) for name in control.experiment.scenario.nodes}
+        )
+        self._control = control
+
+    def __missing__(self, name: str) -> Node:
+        raise UnknownNameError(self._control.stamped(unknown("node", str(name), self)))

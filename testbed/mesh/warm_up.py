@@ -1,0 +1,51 @@
+"""From power-on until the mesh may be told of its experiment. Flows, events and the duration play no part."""
+
+from testbed.basics import SECOND, list_names
+from testbed.errors import RunError
+from testbed.mesh.forming import Forming
+from testbed.mesh.loop import Loop
+from testbed.mesh.network import Network
+from testbed.planning.reach import Reach
+
+_LONGEST_NS = 30 * 60 * SECOND
+_BRIEFING_NS = SECOND  # for the flows' commands to arrive
+
+
+class WarmUp:
+    def __init__(self, network: Network, loop: Loop) -> None:
+        self._network = network
+        self._loop = loop
+        scenario = network.scenario
+        self.fixed_ns = scenario.warmup_ns
+        if self.fixed_ns is not None and network.probes:
+            self.fixed_ns = max(self.fixed_ns, SECOND + _BRIEFING_NS)  # they need one second to boot
+        self._forming = Forming(scenario, Reach(network.simulation), network.thread_nodes)
+        loop.on_second.insert(0, lambda: self._forming.start_nodes(loop.now_ns))
+
+    @property
+    def ends_settled(self) -> bool:
+        return self.fixed_ns is None and self._forming.starts_nodes
+
+    def form(self) -> int:
+        """Returns when measuring is to start, which is a little later."""
+        if self.fixed_ns is not None:
+            self._loop.run_to((self.fixed_ns - _BRIEFING_NS) // SECOND * SECOND)
+            return self.fixed_ns
+        self._loop.run_to(SECOND)
+        while not self._has_settled():
+            if (now_ns := self._loop.now_ns) >= _LONGEST_NS:
+                causes = self._forming.describe_unsettled(now_ns) + self._describe_unready()
+                raise RunError("\n  ".join(["the mesh did not settle in 30 minutes:", *causes]))
+            self._loop.run_to(now_ns + SECOND)
+        return self._loop.now_ns + _BRIEFING_NS
+
+    def describe_faults(self) -> list[str]:
+        return self._forming.describe_cut_off() + self._describe_unready()
+
+    def _has_settled(self) -> bool:
+        is_waiting = self._network.awaits_answers or self._network.log_reader.awaited
+        return not is_waiting and self._forming.has_settled(self._loop.now_ns)
+
+    def _describe_unready(self) -> list[str]:
+        names = sorted(self._network.log_reader.awaited)
+        return [f"no line of the log of {list_names(names)} had matched `ready`"] if names else []
