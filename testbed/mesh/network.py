@@ -245,4 +245,5 @@ class Network:
 
     def _note(self, name: str, time_ns: int, event: str, detail: str | None) -> None:
         self._folder.tables.events.note(time_ns, event, name, detail)
-        self.log_reader.note(name, time_ns, f"{event}: {detail}" if detail else event)
+        if name != SERVER:  # it has no log
+            self.log_reader.note(name, time_ns, f"{event}: {detail}" if detail else event)
