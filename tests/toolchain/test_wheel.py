@@ -1,4 +1,4 @@
-import os
+import json
 import subprocess
 import sys
 import zipfile
@@ -11,6 +11,8 @@ from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 from support.runs import ROOT
 from toolchain import oldest
+
+from testbed.toolchain.cache import files_below
 
 pytestmark = pytest.mark.xdist_group("wheel")
 
@@ -36,7 +38,7 @@ def requirements(wheel, extra=""):
     return dict(bounds)
 
 
-def test_the_wheel_leaves_a_users_libraries_alone(wheel):
+def test_the_wheels_bounds_admit_old_libraries_and_cap_only_two(wheel):
     needed = requirements(wheel)
     for name, version in {"pandas": "2.2.0", "numpy": "1.26.4", "pip": "23.0.1"}.items():
         assert version in needed[name]
@@ -59,20 +61,32 @@ def test_the_wheel_carries_the_readme(wheel):
     assert (ROOT / "README.md").read_text() in wheel.read_text("METADATA")
 
 
-def test_the_wheel_runs_a_scenario_outside_the_checkout(site, tmp_path):
-    script = """
-import sys
-from testbed.cli import main
-from testbed.toolchain.builds import source_root
-print(source_root())
-example = source_root() / "scenarios" / "three-hops.yaml"
-sys.argv[1:] = ["run", str(example), "--set", "duration=2s"]
-main()
-"""
-    env = {**os.environ, "PYTHONPATH": str(site)}
-    done = subprocess.run(
-        [sys.executable, "-c", script], cwd=tmp_path, env=env, capture_output=True, text=True
-    )
-    assert done.returncode == 0, done.stderr
-    assert done.stdout.startswith(str(site))
-    assert (tmp_path / "results" / "three-hops-1" / "summary.json").exists()
+def test_the_wheel_holds_every_source(site):
+    def contents(folder):
+        return {path.relative_to(folder): path.read_bytes() for path in files_below(folder)}
+
+    expected = contents(ROOT / "testbed")
+    for name in ("nodes", "emulators", "scenarios", "topologies", "dashboards"):
+        expected |= {"_sources" / (name / path): data for path, data in contents(ROOT / name).items()}
+    packed = contents(site / "testbed")
+    assert sorted(str(path) for path in expected | packed if expected.get(path) != packed.get(path)) == []
+
+
+def test_the_wheel_builds_and_runs_without_the_checkout(site, tmp_path):
+    """Builds are kept under the digest of their sources, so the checkout's serve only an equal wheel."""
+    # -S leaves out the .pth file of an editable install, and -I the environment's and the folder's paths.
+    libraries = [str(site), *(path for path in sys.path if path.endswith("-packages"))]
+    script = f"import sys; sys.path += {libraries!r}; from testbed.cli import main; main()"
+
+    def testbed(*arguments):
+        argv = [sys.executable, "-I", "-S", "-c", script, *arguments]
+        done = subprocess.run(argv, cwd=tmp_path, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    assert "ready: the JEDI library" in testbed("doctor")
+    testbed("init")
+    short = ["--set", "duration=20s", "--set", "events=[]", "--set", "nodes.n2.poll=1s"]
+    testbed("run", "scenarios/jedi-building.yaml", "--backend", "native", *short, "--out", "out")
+    flow = json.loads((tmp_path / "out" / "summary.json").read_text())["flows"]["temperature"]
+    assert flow["readers"]["manager"]["decrypted"] == 2
