@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-CLANG_SOURCES = $(shell find nodes emulators benchmarks tests -name '*.[ch]' -o -name '*.cc' -o -name '*.cs')
+CLANG_SOURCES = $(shell find nodes emulators benchmarks examples tests -name '*.[ch]' -o -name '*.cc' -o -name '*.cs')
 
 # The Debian package $(2), unless the command $(1) is there.
 lacking = $(shell command -v $(1) >/dev/null || echo $(2))
@@ -35,7 +35,7 @@ demo: setup
 lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy testbed benchmarks analysis
+	$(BIN)/mypy testbed benchmarks analysis examples/groupkey/groupkey
 	@$(BIN)/clang-format --dry-run --Werror $(CLANG_SOURCES)
 
 format: .venv/installed

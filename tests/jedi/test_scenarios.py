@@ -4,6 +4,7 @@ import pytest
 from support.runs import ROOT
 from support.workloads import example
 
+import testbed
 from testbed.errors import InputError
 from testbed.scenario import load_scenario
 from testbed.scenario.dump import dump_scenario
@@ -70,6 +71,25 @@ def test_a_revocation_holds_after_a_reboot(tmp_path):
     result = building(tmp_path, events=REVOKE + ", {at: 200s, reset: n2}")
     assert decrypted(result)["bob"] == 18
     assert result.table("deliveries")["sequence"].max() == 35
+
+
+def test_a_script_adds_a_sealed_flow_and_revokes_and_its_scenario_repeats_that(tmp_path):
+    readings = {"to": "server", "protocol": "coap", "start": "0.5s", "jedi": {"uri": "site/floor1/door"}}
+    bare = [GRANTS, "duration=null", "flows=null", "events=[]", "expect=null", "nodes.n2.poll=0.2s"]
+    with testbed.start(BUILDING, tmp_path / "script", backend="native", overrides=bare) as mesh:
+        mesh.advance("1.234s")
+        mesh.add_flow("early", readings | {"from": "n2"})
+        mesh.advance("5s")
+        assert mesh.figures["flows.early.readers.bob.decrypted"] == 5
+        mesh.inject({"revoke": "tenant"})
+        mesh.advance("2s")
+        mesh.add_flow("late", readings | {"from": "n1"})
+        mesh.advance("3s")
+    flows = mesh.result.summary["flows"]
+    read = {name: [flows[name]["readers"][who]["decrypted"] for who in ("manager", "bob")] for name in flows}
+    assert read == {"early": [10, 5], "late": [3, 0]}
+    testbed.run(tmp_path / "script" / "scenario.yaml", tmp_path / "again")
+    assert len({(tmp_path / name / "capture.pcap").read_bytes() for name in ("script", "again")}) == 1
 
 
 def test_aes_alone_sends_no_keys(tmp_path):

@@ -1,0 +1,1 @@
+target_sources(${FIRMWARE} PRIVATE groupkey.c)
