@@ -12,6 +12,7 @@ from testbed.mesh.effects.agenda import NOTICE_NS, Agenda, Rank
 from testbed.mesh.effects.stage import NetworkStage
 from testbed.mesh.network import Network
 from testbed.results.tables import EventsTable
+from testbed.scenario.events.labels import label_of
 from testbed.scenario.events.model import Event
 from testbed.scenario.events.stage import Occurrence
 from testbed.simulation.identity import derive
@@ -62,7 +63,7 @@ class Timeline:
 
         Its stream of draws follows its name, or else what it is, and never its place in the list.
         """
-        label = event.name or _label(event)
+        label = label_of(event)
         self._labels[label] += 1
         seed = derive(self._scenario.seed, "event", label, str(self._labels[label]))
         self._plan(
@@ -113,10 +114,3 @@ class Timeline:
 
         if len(states):
             self._agenda.add(int(times_ns[0]), send_block)
-
-
-def _label(event: Event) -> str:
-    """Lists of nodes are left out, because a node that is added may join them."""
-    fields = sorted(vars(event.action).items(), key=lambda field: field[0] != "channel")
-    own = {key: value for key, value in fields if type(value) in (int, float, str) and key != "path_loss"}
-    return repr((event.at_ns, event.action.kind, own, getattr(event.action, "position_m", None)))

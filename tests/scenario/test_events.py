@@ -1,5 +1,6 @@
 import re
 from dataclasses import replace
+from pathlib import Path
 from random import Random
 from typing import Any
 
@@ -10,8 +11,11 @@ from testbed.basics import MILLISECOND, SECOND
 from testbed.errors import InputError
 from testbed.scenario import dump_scenario, load_scenario, with_event
 from testbed.scenario.events.bookings import Bookings, ClashError
+from testbed.scenario.events.kinds.wifi import Wifi
+from testbed.scenario.events.labels import label_of
 from testbed.scenario.events.model import Claim, Event
 from testbed.scenario.events.reading import Nodes
+from testbed.scenario.keys import key, values
 from testbed.scenario.syntax.units import TIME
 
 MESH = (
@@ -193,7 +197,8 @@ def test_until_ends_the_repeats_and_times_are_exact():
 
 def test_an_open_end_lets_events_lie_and_repeat_beyond_the_duration():
     scenario = open_ended("at: 2h, reset: a", "every: 1s, reset: b")
-    assert [len(event.starts_ns(scenario.horizon_ns)) > 10**8 for event in scenario.events] == [False, True]
+    lasts_ns = [event.starts_ns(scenario.horizon_ns)[-1] for event in scenario.events]
+    assert lasts_ns == [7200 * SECOND, scenario.horizon_ns - SECOND]
     assert load(dump_scenario(scenario)) == scenario
     assert "limit of 100,000" in refusal(timeline("every: 599us, reset: a"), "open_end=true")
 
@@ -274,3 +279,57 @@ def test_a_scenario_is_not_changed_by_an_event_that_was_added_or_refused():
     with pytest.raises(InputError, match="already moving"):
         with_event(scenario, {"name": "x", "every": "1s", "until": "1min", **move}, 0)
     assert with_event(scenario, {"name": "x", **move}, 0) == with_event(scenario, {"name": "x", **move}, 0)
+
+
+def labels(scenario):
+    return [label_of(event) for event in scenario.events]
+
+
+WIFI = "wifi: {position: [5, 5], channel: 6, load: 30%}"
+SPELLINGS = [
+    (WIFI, "at: 0ms, wifi: {load: {'0:00': 30.0%}, channel: 6, position: [5m, 5.0, 0], power: 15dBm}"),
+    (f"at: 1.5s, {WIFI}", f"{WIFI}, at: 1s 500ms"),
+    (f"for: 1min, {WIFI}", f"for: 60s, {WIFI}"),
+    (
+        "jam: {path_loss: {a: 5dB, g: 6dB}, channel: 26}",
+        "jam: {path_loss: {g: 6.0dB, a: 5dB}, channels: [26]}",
+    ),
+    ("frame_loss: {between: [[b, c], a], rate: 5%}", "frame_loss: {between: [[a], [c, b]], rate: 5 percent}"),
+    ("frame_loss: {node: g, rate: 5%}", "frame_loss: {node: [g], rate: 5%, burst: null}"),
+    ("frame_loss: {node: a, rate: 5%}", "frame_loss: {node: a, rate: 5e0%}"),
+    ("frame_loss: {node: a, rate: 5%, burst: 4}", "frame_loss: {node: a, rate: 5%, burst: 4.0}"),
+    ("noise: {trace: n.txt}", "noise: {trace: copy/n.txt, sample: 1000us}"),
+]
+
+
+def test_an_unnamed_event_is_labelled_by_its_values_and_by_nothing_else():
+    Path("copy").mkdir()
+    for name in ("n.txt", "copy/n.txt"):
+        write(name, "-98\n")
+    ones, others = zip(*SPELLINGS, strict=True)
+    scenario = load(timeline(*ones))
+    expected = labels(scenario)
+    assert len(set(expected)) == len(ones)
+    assert labels(load(timeline(*others))) == expected
+    assert labels(load(dump_scenario(scenario))) == expected
+    assert labels(load(timeline(*reversed(ones)))) == expected[::-1]
+    grown = load(timeline(*ones), "nodes.d={position: [0, 9]}", "groups.g.nodes=[b, c, d]")
+    assert labels(grown) == expected
+
+
+def test_a_label_outlasts_a_new_key_with_a_default_and_an_open_end():
+    class LaterWifi(Wifi):
+        width_mhz: int = key("width", values.integer(20, 40), "Of its channel.", default=20)
+
+    path = write("s.yaml", timeline(f"for: 1s, every: 2s, {WIFI}"))
+    (event,) = load_scenario(path).events
+    later = [replace(event, action=LaterWifi(**vars(event.action), width_mhz=mhz)) for mhz in (20, 40)]
+    assert [label_of(each) == label_of(event) for each in later] == [True, False]
+    assert labels(load_scenario(path, open_end=True)) == [label_of(event)]
+
+
+def test_labels_stay_as_they_are_so_that_stored_scenarios_repeat():
+    assert labels(load(timeline(f"name: x, {WIFI}", f"at: 30s, {WIFI}"))) == [
+        "x",
+        '(wifi) [{"at": "30s"}, {"channel": 6, "load": "30%", "position": [5.0, 5.0, 0.0]}]',
+    ]
