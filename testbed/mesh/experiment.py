@@ -8,14 +8,14 @@ from dataclasses import replace
 
 from testbed.basics import SECOND
 from testbed.errors import RunError
-from testbed.mesh.draining import collect_records, drain
+from testbed.mesh.effects.timeline import NOTICE_NS, Timeline
 from testbed.mesh.loop import Loop
 from testbed.mesh.measuring.measurement import Measurement
 from testbed.mesh.network import Network
 from testbed.mesh.nodes.thread_node import ThreadNode
+from testbed.mesh.phases.draining import collect_records, drain
+from testbed.mesh.phases.warm_up import WarmUp
 from testbed.mesh.progress import Progress, ProgressMeter
-from testbed.mesh.timeline import NOTICE_NS, Timeline
-from testbed.mesh.warm_up import WarmUp
 from testbed.results.folder import ResultFolder
 from testbed.scenario.model import Scenario
 from testbed.simulation.simulation import Simulation

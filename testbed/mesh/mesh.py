@@ -92,7 +92,7 @@ class Mesh:
     def advance(self, time: Duration) -> None:
         """Runs for that long: a text with its unit, such as "30s", or a number of seconds."""
         with self.control.call(f"advance({time!r})"):
-            self.control.run_to(self._waiter.end_of(time, "advance"))
+            self.control.run_to(self._waiter.span(time, "advance").end_ns)
 
     def until(self, condition: Callable[[], object], timeout: Duration = "10min") -> float:
         """Runs until `condition()` is true, and returns how many seconds that took, to within 10 ms.
@@ -104,8 +104,8 @@ class Mesh:
             if not callable(condition):
                 raise InputError(self.control.stamped(f"until needs a function, as in `lambda: {condition}`"))
             began_ns = self.control.now_ns
-            deadline_ns = self._waiter.end_of(timeout, "timeout")
-            self._waiter.wait(condition, deadline_ns, lambda: f"{_describe(condition)} is still false")
+            span = self._waiter.span(timeout, "timeout")
+            self._waiter.wait(condition, span, lambda: f"{_describe(condition)} is still false")
             return (self.control.now_ns - began_ns) / SECOND
 
     def inject(self, event: Mapping[str, object]) -> None:

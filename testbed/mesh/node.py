@@ -4,20 +4,21 @@ import re
 from collections.abc import Callable, Mapping
 from struct import unpack
 
-from testbed.basics import SECOND
+from testbed.basics import MILLISECOND, SECOND
 from testbed.errors import CommandError, InputError, UnknownNameError
 from testbed.mesh.additions import inject_event
 from testbed.mesh.control import Control
 from testbed.mesh.figures import figures_of_node
 from testbed.mesh.nodes.typed_lines import REFUSAL
 from testbed.mesh.nodes.unread_lines import Line
-from testbed.mesh.waiting import Duration, Waiter
+from testbed.mesh.waiting import Duration, Span, Waiter
 from testbed.scenario.model import ProbeFirmware
 from testbed.scenario.syntax.spelling import unknown
 from testbed.wire.console import ThreadRole
 
 _RESTARTS = ("reset", "factoryreset")  # OpenThread does not answer these
 _IMAGE_RESTARTS_IN_NS = SECOND
+_REPORTS_WITHIN_NS = 10 * MILLISECOND  # a new role or address is reported just after the command's answer
 
 
 class Node:
@@ -83,17 +84,17 @@ class Node:
             Timeout: No answer came within `timeout`.
         """
         with self._control.call(f"{self.name}.command({line!r})"):
-            deadline_ns = self._waiter.end_of(timeout, "timeout")
+            span = self._waiter.span(timeout, "timeout")
             self._check_line(line)
-            self._await_prompt(line, deadline_ns)
+            self._await_prompt(line, span)
             self._unread.clear()
             boots = self._stack.boots if self._stack else 0
             self.type(line)
             if line.strip() not in _RESTARTS:
-                return self._read_answer(line, deadline_ns, boots)
+                return self._read_answer(line, span, boots)
             if stack := self._stack:
-                self._wait(lambda: stack.boots > boots, deadline_ns, f"has not restarted on {line!r}")
-                self._await_prompt(line, deadline_ns)
+                self._wait(lambda: stack.boots > boots, span, f"has not restarted on {line!r}")
+                self._await_prompt(line, span)
             else:
                 self._control.run_to(self._control.now_ns + _IMAGE_RESTARTS_IN_NS)
             return []
@@ -111,13 +112,13 @@ class Node:
             Timeout: No line matched within `timeout`.
         """
         with self._control.call(f"{self.name}.wait_for({pattern!r})"):
-            deadline_ns = self._waiter.end_of(timeout, "timeout")
+            span = self._waiter.span(timeout, "timeout")
             try:
                 compiled = re.compile(pattern)
             except (re.error, TypeError) as error:
                 raise InputError(self._control.stamped(f"{pattern!r} is no pattern: {error}")) from None
             what = f"has printed no line that matches {compiled.pattern!r}"
-            while not (match := compiled.search((line := self._next_line(deadline_ns, what)).text)):
+            while not (match := compiled.search((line := self._next_line(span, what)).text)):
                 pass
             self._control.run_to(line.time_ns)  # a native node's lines come before the UART has sent them
             return match
@@ -139,16 +140,14 @@ class Node:
         if self.role == "off":
             raise self._refusal(line, "it is off")
 
-    def _await_prompt(self, line: str, deadline_ns: int) -> None:
+    def _await_prompt(self, line: str, span: Span) -> None:
         def is_ready() -> bool:
             self._check_power(line)
             return self._network.takes_commands(self.name)
 
-        self._wait(
-            is_ready, deadline_ns, f"is still starting, or busy with an earlier command, so not {line!r}"
-        )
+        self._wait(is_ready, span, f"is still starting, or busy with an earlier command, so not {line!r}")
 
-    def _read_answer(self, line: str, deadline_ns: int, boots: int) -> list[str]:
+    def _read_answer(self, line: str, span: Span, boots: int) -> list[str]:
         def check_up() -> None:
             if self.role == "off" or (
                 self._stack and (self._stack.boots > boots or not self._stack.has_booted)
@@ -158,27 +157,25 @@ class Node:
         answer: list[str] = []
         is_echoed = False
         while True:
-            printed = self._next_line(
-                deadline_ns, f"has not answered {line!r} with Done or an error", check_up
-            )
+            printed = self._next_line(span, f"has not answered {line!r} with Done or an error", check_up)
             if printed.is_note:
                 continue
             if not is_echoed and printed.text.endswith(line):
                 is_echoed, answer = True, []
             elif printed.text == "Done" or REFUSAL.search(printed.text):
-                self._control.run_to(printed.time_ns)
+                self._control.run_to(printed.time_ns + _REPORTS_WITHIN_NS)
                 if printed.text == "Done":
                     return answer
                 raise self._refusal(line, printed.text, [*answer, printed.text])
             else:
                 answer.append(printed.text)
 
-    def _next_line(self, deadline_ns: int, what: str, check: Callable[[], object] = lambda: None) -> Line:
-        self._wait(lambda: self._unread or check(), deadline_ns, what)
+    def _next_line(self, span: Span, what: str, check: Callable[[], object] = lambda: None) -> Line:
+        self._wait(lambda: self._unread or check(), span, what)
         return self._unread.popleft()
 
-    def _wait(self, condition: Callable[[], object], deadline_ns: int, what: str) -> None:
-        self._waiter.wait(condition, deadline_ns, lambda: f"node {self.name} ({self.role or 'on'}) {what}")
+    def _wait(self, condition: Callable[[], object], span: Span, what: str) -> None:
+        self._waiter.wait(condition, span, lambda: f"node {self.name} ({self.role or 'on'}) {what}")
 
     def _refusal(self, line: str, cause: str, answer: list[str] | None = None) -> CommandError:
         message = self._control.stamped(f"node {self.name} did not carry out {line!r}: {cause}")

@@ -3,16 +3,23 @@
 from collections.abc import Callable
 from datetime import timedelta
 from numbers import Real
+from typing import NamedTuple
 
 from testbed.basics import MILLISECOND, SECOND
 from testbed.errors import InputError, Timeout
 from testbed.mesh.control import Control
 from testbed.scenario.limits import MAX_TIME_NS
 from testbed.scenario.syntax.units import TIME
+from testbed.wire.link import NEVER_NS
 
 Duration = str | float | timedelta
 
 _LOOK_EVERY_NS = 8 * MILLISECOND  # so that a wait is right to within 10 ms
+
+
+class Span(NamedTuple):
+    length_ns: int
+    end_ns: int  # from power-on
 
 
 class Waiter:
@@ -32,34 +39,33 @@ class Waiter:
         """What was read changes in silence, but only when some node is at work."""
         self._has_read_counts = True
 
-    def wait(self, condition: Callable[[], object], deadline_ns: int, describe: Callable[[], str]) -> None:
+    def wait(self, condition: Callable[[], object], span: Span, describe: Callable[[], str]) -> None:
         control = self._control
-        began_ns = control.now_ns
         while True:
             self._has_read_clock = self._has_read_counts = False
             if condition():
                 return
-            if (now_ns := control.now_ns) >= deadline_ns:
-                waited = f"{(now_ns - began_ns) / SECOND:g} s"
+            if (now_ns := control.now_ns) >= span.end_ns:
+                waited = f"{span.length_ns / SECOND:g} s"
                 raise Timeout(control.stamped(f"after a wait of {waited}, {describe()}"))
-            control.step_to_news(min(deadline_ns, self._next_look_ns(now_ns, deadline_ns)))
+            control.step_to_news(min(span.end_ns, self._next_look_ns(now_ns)))
 
-    def end_of(self, span: Duration, name: str) -> int:
-        """The time at which `span` from now is over. `name` is its argument's."""
+    def span(self, time: Duration, name: str) -> Span:
+        """From now on. `name` is its argument's."""
         try:
-            span_ns = _nanoseconds(span)
-            if self._control.measured_ns + span_ns > MAX_TIME_NS:
-                raise ValueError(f"{span!r} would pass the limit of {TIME.write(MAX_TIME_NS)} for a run")
+            length_ns = _nanoseconds(time)
+            if self._control.measured_ns + length_ns > MAX_TIME_NS:
+                raise ValueError(f"{time!r} would pass the limit of {TIME.write(MAX_TIME_NS)} for a run")
         except (ValueError, OverflowError) as error:
             raise InputError(self._control.stamped(f"{name}: {error}")) from None
-        return self._control.now_ns + span_ns
+        return Span(length_ns, self._control.now_ns + length_ns)
 
-    def _next_look_ns(self, now_ns: int, deadline_ns: int) -> int:
+    def _next_look_ns(self, now_ns: int) -> int:
         if self._has_read_clock:
             return now_ns + _LOOK_EVERY_NS
         if self._has_read_counts:
             return max(now_ns, self._control.experiment.simulation.next_event_ns) + _LOOK_EVERY_NS
-        return deadline_ns
+        return NEVER_NS
 
 
 def _nanoseconds(span: object) -> int:

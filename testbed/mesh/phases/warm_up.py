@@ -2,9 +2,9 @@
 
 from testbed.basics import SECOND, list_names
 from testbed.errors import RunError
-from testbed.mesh.forming import Forming
 from testbed.mesh.loop import Loop
 from testbed.mesh.network import Network
+from testbed.mesh.phases.forming import Forming
 from testbed.planning.reach import Reach
 
 _LONGEST_NS = 30 * 60 * SECOND
