@@ -122,9 +122,10 @@ def test_no_input_crashes_a_node_or_the_server(tmp_path, monkeypatch, sanitized,
 
         for _ in range(8):
             assert not list(last_words(feed(lambda: random_input(draw, seen), INPUTS_EACH_SECOND)))
+        outputs = defaultdict(bytes)  # an answer may come in pieces
         for number, _, message in feed(lambda: framing.encode(console.Flush(), 2**40), 1):
-            if isinstance(message, link.ConsoleOutput) and console.Answer(2**40, 0).pack() in message.data:
-                answers.add(number)
+            outputs[number] += message.data if isinstance(message, link.ConsoleOutput) else b""
+        answers.update(number for number, data in outputs.items() if console.Answer(2**40, 0).pack() in data)
         # A node that has been given damaged keys stops when it loads them, and says why.
         load = framing.encode(next(command for command in seen if isinstance(command, console.LoadKeys)))
         assert all(b"of the scheme jedi" in words for _, words in last_words(feed(lambda: load, 1)))
