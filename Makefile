@@ -35,6 +35,7 @@ demo: setup
 lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache --no-logo
 	$(BIN)/mypy testbed benchmarks analysis examples/groupkey/groupkey
 	@$(BIN)/clang-format --dry-run --Werror $(CLANG_SOURCES)
 

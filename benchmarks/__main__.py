@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from benchmarks import layouts, otns
+from benchmarks import layouts, otns, scripts
 from benchmarks.lockstep import lockstep_speed
 from benchmarks.measure import Measurement, measure, measure_command
 from testbed.toolchain.builds import source_root
@@ -125,9 +125,23 @@ def check(_: Peer) -> Iterator[Row]:
         )
 
 
+def tests(_: Peer) -> Iterator[Row]:
+    scripts.quiet_walls_s()  # so that no build is timed
+    tests_s, commands_s = scripts.tests_wall_s(), scripts.commands_wall_s()
+    beside = f"{tests_s / commands_s:.2f} x the time of {scripts.TESTS} `testbed run`s ({commands_s:.1f} s)"
+    yield f"{scripts.TESTS} pytest tests of four nodes, native", f"{tests_s:.1f} s", beside
+    walls_s = scripts.quiet_walls_s()
+    result = f"`until` {walls_s['until']:.2f} s, `wait_for` {walls_s['wait_for']:.2f} s"
+    yield (
+        f"A quiet wait of {scripts.QUIET_S} s, nine nodes, native",
+        result,
+        f"`advance` {walls_s['advance']:.2f} s",
+    )
+
+
 _CASES: dict[str, Callable[[Peer], Iterator[Row]]] = {
     case.__name__.replace("_", "-"): case
-    for case in (three_hops, idle, start_up, grid, hundred, thousand, sense_and_send, scaling, check)
+    for case in (three_hops, idle, start_up, grid, hundred, thousand, sense_and_send, scaling, check, tests)
 }
 _PROGRAM = click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path)
 

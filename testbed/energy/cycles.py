@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from testbed.basics import SECOND, list_names
-from testbed.scenario.events.model import Event, Span
 from testbed.scenario.model import Flow, OpenThreadFirmware, Periodic, Scenario
+from testbed.scenario.model.event import Event, Span
 from testbed.scenario.schema.polls import poll_periods_ns
 from testbed.scenario.syntax.units import TIME
 

@@ -8,8 +8,8 @@ from testbed.boards.board import BoardNews
 from testbed.errors import RunError
 from testbed.mesh.debugging.gdb_stub import GdbStub
 from testbed.mesh.flows.flows import Flows
+from testbed.mesh.flows.log_reader import LogReader
 from testbed.mesh.nodes import faults
-from testbed.mesh.nodes.log_reader import LogReader
 from testbed.mesh.nodes.managed_node import ManagedNode, ProbeNode
 from testbed.mesh.nodes.notices import Notices
 from testbed.mesh.nodes.outages import Outages

@@ -6,8 +6,11 @@ import socket
 import threading
 from contextlib import suppress
 
+import pytest
 import serial
 from support.runs import ROOT, run
+
+import testbed
 
 EXAMPLE = ROOT / "scenarios" / "board.yaml"
 
@@ -51,6 +54,28 @@ def test_a_board_joins_through_emulated_routers_and_its_readings_arrive(tmp_path
     assert 0 < board["cpu_duty_cycle"] < 0.2
     assert 0 < board["radio_duty_cycle"] < 0.5
     assert result.summary["warmup_wall_s"] >= result.summary["warmup_s"] - 0.1
+
+
+def test_a_script_drives_a_board_as_it_does_any_node(tmp_path, stand_ins):
+    swap = {
+        "nodes.c.backend": "board",
+        "nodes.c.port": stand_ins("c").folder / "c",
+        "warmup": "1s",
+        "drain": "1s",
+    }
+    with testbed.start(EXAMPLE, tmp_path / "out", overrides=swap) as mesh:
+        board = mesh.nodes["c"]
+        mesh.until(lambda: board.parent, timeout="1min")
+        assert (board.role, board.parent.name) == ("child", "b")
+        assert board.command("ipaddr mleid") == board.addresses[:1]
+        mesh.add_flow("pings", {"from": "c", "to": "b", "protocol": "ping", "traffic": {"every": "300ms"}})
+        mesh.until(lambda: mesh.figures["flows.pings.delivered"] >= 3, timeout="20s")
+        mesh.inject({"power_off": "c", "for": "1s"})
+        assert board.role == "off"
+        with pytest.raises(testbed.CommandError, match="it is off"):
+            board.command("state")
+        mesh.until(lambda: board.role == "child", timeout="1min")
+    assert mesh.result.status == "completed"
 
 
 def test_a_board_on_a_noisy_line_to_a_lab_server_is_a_parent_and_the_border_router(tmp_path, stand_ins):

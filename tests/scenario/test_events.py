@@ -10,12 +10,12 @@ from scenario.scenario_files import PAIR, load, refusal, write
 from testbed.basics import MILLISECOND, SECOND
 from testbed.errors import InputError
 from testbed.scenario import dump_scenario, load_scenario, with_event
-from testbed.scenario.events.bookings import Bookings, ClashError
 from testbed.scenario.events.kinds.wifi import Wifi
 from testbed.scenario.events.labels import label_of
-from testbed.scenario.events.model import Claim, Event
 from testbed.scenario.events.reading import Nodes
 from testbed.scenario.keys import key, values
+from testbed.scenario.model.bookings import Bookings, ClashError
+from testbed.scenario.model.event import Claim, Event
 from testbed.scenario.syntax.units import TIME
 
 MESH = (

@@ -24,6 +24,8 @@ SAMPLE = (
     "tests/jedi/test_access.py",
     "tests/jedi/test_command.py",
     "tests/live",
+    "tests/mesh/test_mistakes.py",
+    "tests/mesh/test_plugin.py",
     "tests/scenario",
     "tests/system/test_command_line.py",
     "tests/system/test_own_application.py",

@@ -97,7 +97,7 @@ def run(
             server = stack.enter_context(Server(out, scenario, port or 0, steering))
             announce(server.url)
         if tun:
-            from testbed.services.linux.server import LinuxServer
+            from testbed.linux.server import LinuxServer
 
             linux = stack.enter_context(LinuxServer(scenario, command))
             on_second.append(linux.on_second)

@@ -9,7 +9,7 @@ from testbed.basics import MILLISECOND, SECOND
 from testbed.mesh.effects.agenda import NOTICE_NS, Agenda
 from testbed.mesh.effects.losses import Loss, Losses
 from testbed.mesh.network import Network
-from testbed.scenario.events.stage import Occurrence
+from testbed.scenario.model.stage import Occurrence
 from testbed.wire import console, framing, link
 
 T = TypeVar("T")

@@ -13,8 +13,8 @@ from testbed.mesh.effects.stage import NetworkStage
 from testbed.mesh.network import Network
 from testbed.results.tables import EventsTable
 from testbed.scenario.events.labels import label_of
-from testbed.scenario.events.model import Event
-from testbed.scenario.events.stage import Occurrence
+from testbed.scenario.model.event import Event
+from testbed.scenario.model.stage import Occurrence
 from testbed.simulation.identity import derive
 from testbed.simulation.trace import trace_states
 from testbed.wire import link

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from testbed.basics import MILLISECOND, SECOND
 from testbed.mesh.flows.log_member import LogMember
+from testbed.mesh.flows.log_reader import LogReader
 from testbed.mesh.flows.member import FlowMember
 from testbed.mesh.flows.server_side import ServerSide
 from testbed.mesh.flows.stats import MemberStats, Window
-from testbed.mesh.nodes.log_reader import LogReader
 from testbed.mesh.nodes.managed_node import ManagedNode
 from testbed.results.tables import Tables
 from testbed.simulation.simulation import Simulation

@@ -11,8 +11,8 @@ from testbed.errors import SetupError
 from testbed.plugins import GROUPS, Plugin
 from testbed.scenario.events import kinds
 from testbed.scenario.events.kind import EventKind
-from testbed.scenario.events.model import Timing
 from testbed.scenario.keys import Key, more_keys
+from testbed.scenario.model.event import Timing
 from testbed.scenario.model.extensions import Definition
 
 

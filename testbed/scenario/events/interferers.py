@@ -11,9 +11,9 @@ from typing import Any, Self
 from testbed.basics import CHANNELS, SECOND, Position
 from testbed.scenario.events.kind import EventKind
 from testbed.scenario.events.reading import Reading
-from testbed.scenario.events.stage import Occurrence, Stage
-from testbed.scenario.events.views import Sketch
 from testbed.scenario.keys import Value, key, shapes, values
+from testbed.scenario.model.event_views import Sketch
+from testbed.scenario.model.stage import Occurrence, Stage
 from testbed.scenario.syntax import units
 from testbed.scenario.syntax.tree import Item
 from testbed.wire import link

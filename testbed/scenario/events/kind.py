@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import ClassVar, Self
 
-from testbed.scenario.events.model import Action, Claim, Event
 from testbed.scenario.events.reading import NODES, Reading
 from testbed.scenario.keys import Value, section
 from testbed.scenario.model import Scenario
+from testbed.scenario.model.event import Action, Claim, Event
 
 
 class EventKind(Action):

@@ -4,9 +4,9 @@ import json
 from pathlib import Path
 from typing import Any
 
-from testbed.scenario.events.model import Event
 from testbed.scenario.events.reading import Nodes
 from testbed.scenario.keys import Keys
+from testbed.scenario.model.event import Event
 
 
 def label_of(event: Event) -> str:

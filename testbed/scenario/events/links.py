@@ -7,8 +7,8 @@ from typing import Self
 from testbed.basics import list_names
 from testbed.scenario.events.kind import EventKind
 from testbed.scenario.events.reading import NODES, Nodes, Reading
-from testbed.scenario.events.stage import Occurrence, Stage
 from testbed.scenario.keys import key, shapes
+from testbed.scenario.model.stage import Occurrence, Stage
 from testbed.wire import link
 
 _ENDS = shapes.listed(NODES, "two nodes or groups, such as [a, b]", 2, 2)

@@ -1,7 +1,7 @@
 """What the losses that nodes carry out themselves have in common."""
 
 from testbed.basics import SECOND
-from testbed.scenario.events.model import Claim
+from testbed.scenario.model.event import Claim
 
 BOARD_NOTICE_NS = 2 * SECOND
 

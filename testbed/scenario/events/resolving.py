@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from testbed.plugins import Plugin
-from testbed.scenario.events.bookings import Bookings, ClashError
 from testbed.scenario.events.catalog import WrittenEvent, event_kinds, written_event
 from testbed.scenario.events.kind import EventKind
-from testbed.scenario.events.model import Event, Span
 from testbed.scenario.events.reading import Census, Reading
 from testbed.scenario.keys import Value, section, shapes
 from testbed.scenario.model import Scenario
+from testbed.scenario.model.bookings import Bookings, ClashError
+from testbed.scenario.model.event import Event, Span
 from testbed.scenario.syntax.origins import Origin
 from testbed.scenario.syntax.tree import Item, from_python
 from testbed.scenario.syntax.units import TIME

@@ -9,9 +9,9 @@ from typing import Any, Generic, Self, TypeVar
 
 from testbed.basics import SECOND
 from testbed.plugins import SCHEMES, SERVICES, Extension
-from testbed.scenario.events.model import Action
 from testbed.scenario.keys import Key, Keys, plugin_keys, section
 from testbed.scenario.keys.shapes import refusal
+from testbed.scenario.model.event import Action
 from testbed.scenario.syntax.tree import Item
 from testbed.summary.section import Section
 

@@ -8,13 +8,13 @@ from typing import Literal
 
 from testbed.basics import MICROSECOND, MILLISECOND, OPEN_END_NS, SECOND
 from testbed.plugins import SCHEMES, SERVICES, Plugin
-from testbed.scenario.events.bookings import Bookings
-from testbed.scenario.events.model import Event
 from testbed.scenario.keys import Keys, key, layer, plugin_keys, section, values
 from testbed.scenario.keys.shapes import by_name, listed, or_word, scalar, unread
 from testbed.scenario.keys.values import NAME, SHARE, UNREAD, choice, quantity
 from testbed.scenario.limits import MAX_TIME_NS
+from testbed.scenario.model.bookings import Bookings
 from testbed.scenario.model.channel import Link, Propagation, Trace
+from testbed.scenario.model.event import Event
 from testbed.scenario.model.extensions import Rotations, Store, scheme_key, scheme_named
 from testbed.scenario.model.flow import SERVER, Flow
 from testbed.scenario.model.node import AIR, Air, Group, Node

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import Self
 
 from testbed.scenario.events.kind import EventKind
-from testbed.scenario.events.model import Event, Span
 from testbed.scenario.events.reading import Reading
-from testbed.scenario.events.stage import Occurrence, Stage
 from testbed.scenario.keys import key, values
 from testbed.scenario.model import Scenario
+from testbed.scenario.model.event import Event, Span
+from testbed.scenario.model.stage import Occurrence, Stage
 from testbed.scenario.syntax.spelling import known_name
 from testbed.schemes.jedi.grants import Grant, allot_leaves
 from testbed.schemes.jedi.keys import Jedi

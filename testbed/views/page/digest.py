@@ -9,8 +9,8 @@ from testbed.basics import SECOND
 from testbed.errors import InputError
 from testbed.results.pieces import EventRow, Pieces, measuring_starts_s
 from testbed.scenario.events.catalog import event_kinds
-from testbed.scenario.events.model import Span
 from testbed.scenario.model import Scenario
+from testbed.scenario.model.event import Span
 from testbed.views.page.frames import Radios
 from testbed.views.page.mesh_map import MeshMap
 from testbed.views.page.messages import Mark, RadioWindow, State

@@ -9,7 +9,7 @@ from pathlib import Path
 import jinja2
 
 from testbed.scenario.events.catalog import event_kinds
-from testbed.scenario.events.model import Span
+from testbed.scenario.model.event import Span
 from testbed.views.page.messages import Snapshot
 
 STATIC = Path(__file__).with_name("static")

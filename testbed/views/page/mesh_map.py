@@ -11,9 +11,9 @@ import pyarrow.compute as pc
 
 from testbed.basics import SECOND
 from testbed.results.pieces import EventRow
-from testbed.scenario.events.model import Event, Span
-from testbed.scenario.events.views import Sketch
 from testbed.scenario.model import Scenario
+from testbed.scenario.model.event import Event, Span
+from testbed.scenario.model.event_views import Sketch
 from testbed.views.page.bins import numbers
 from testbed.views.page.frames import Indexed, addressed
 from testbed.views.page.messages import Map, MapNode

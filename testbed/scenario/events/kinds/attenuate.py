@@ -1,9 +1,9 @@
 """`attenuate`: links get weaker."""
 
 from testbed.scenario.events.links import LinkEvent
-from testbed.scenario.events.stage import Occurrence, Stage
-from testbed.scenario.events.views import Control
 from testbed.scenario.keys import key, values
+from testbed.scenario.model.event_views import Control
+from testbed.scenario.model.stage import Occurrence, Stage
 
 
 class Attenuate(LinkEvent):

@@ -1,9 +1,9 @@
 """`bluetooth`: a link that hops over the whole band."""
 
 from testbed.scenario.events.interferers import LOAD, LOAD_MEANING, DailyLoad, Transmitter, emit_by_load
-from testbed.scenario.events.stage import Occurrence, Stage
-from testbed.scenario.events.views import Control
 from testbed.scenario.keys import key
+from testbed.scenario.model.event_views import Control
+from testbed.scenario.model.stage import Occurrence, Stage
 from testbed.wire.link import Emitter
 
 

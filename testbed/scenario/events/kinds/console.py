@@ -4,13 +4,13 @@ import unicodedata
 from typing import Self
 
 from testbed.scenario.events.kind import EventKind
-from testbed.scenario.events.model import Span
 from testbed.scenario.events.reading import NODES, Nodes, Reading
-from testbed.scenario.events.stage import Occurrence, Stage
-from testbed.scenario.events.views import Control, Disturbance
 from testbed.scenario.keys import key, values
 from testbed.scenario.limits import MAX_CONSOLE_BYTES
 from testbed.scenario.model import ProbeFirmware
+from testbed.scenario.model.event import Span
+from testbed.scenario.model.event_views import Control, Disturbance
+from testbed.scenario.model.stage import Occurrence, Stage
 
 
 def _one_line(text: str) -> str:

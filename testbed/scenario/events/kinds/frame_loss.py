@@ -6,12 +6,12 @@ from typing import Self
 
 from testbed.scenario.events.links import LinkEvent
 from testbed.scenario.events.losses import BOARD_NOTICE_NS, memory_claim
-from testbed.scenario.events.model import Claim
 from testbed.scenario.events.reading import Reading
-from testbed.scenario.events.stage import Occurrence, Stage
-from testbed.scenario.events.views import Control
 from testbed.scenario.keys import key, values
 from testbed.scenario.model import Scenario
+from testbed.scenario.model.event import Claim
+from testbed.scenario.model.event_views import Control
+from testbed.scenario.model.stage import Occurrence, Stage
 from testbed.wire.board import MAX_FRAME_LOSSES
 
 _ROUNDING = 1e-9  # 80% / (1 - 80%) is not quite 4 in floats

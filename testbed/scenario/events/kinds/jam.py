@@ -1,8 +1,8 @@
 """`jam`: a steady signal on some channels."""
 
 from testbed.scenario.events.interferers import OnChannels, Transmitter
-from testbed.scenario.events.stage import Occurrence, Stage
-from testbed.scenario.events.views import Control
+from testbed.scenario.model.event_views import Control
+from testbed.scenario.model.stage import Occurrence, Stage
 from testbed.wire.link import Emitter
 
 

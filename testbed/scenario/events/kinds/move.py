@@ -5,12 +5,12 @@ from typing import Self
 
 from testbed.basics import Position
 from testbed.scenario.events.kind import EventKind
-from testbed.scenario.events.model import Claim, Span
 from testbed.scenario.events.reading import Reading
-from testbed.scenario.events.stage import Occurrence, Stage
-from testbed.scenario.events.views import Sketch
 from testbed.scenario.keys import key, values
 from testbed.scenario.model import Scenario
+from testbed.scenario.model.event import Claim, Span
+from testbed.scenario.model.event_views import Sketch
+from testbed.scenario.model.stage import Occurrence, Stage
 from testbed.scenario.syntax.spelling import known_name
 from testbed.wire import link
 

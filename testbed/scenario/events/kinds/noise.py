@@ -6,11 +6,11 @@ from typing import Self
 
 from testbed.basics import MILLISECOND
 from testbed.scenario.events.interferers import OnChannels
-from testbed.scenario.events.model import LENGTH
 from testbed.scenario.events.reading import NODES, Nodes, Reading
-from testbed.scenario.events.stage import Occurrence, Stage
-from testbed.scenario.events.views import Sketch
 from testbed.scenario.keys import key, values
+from testbed.scenario.model.event import LENGTH
+from testbed.scenario.model.event_views import Sketch
+from testbed.scenario.model.stage import Occurrence, Stage
 from testbed.scenario.syntax.named_files import is_read, named_path
 from testbed.scenario.traces.noise import read_noise, read_noise_trace
 from testbed.wire import link

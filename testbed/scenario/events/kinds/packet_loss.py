@@ -5,12 +5,12 @@ from typing import Self
 
 from testbed.scenario.events.kind import EventKind
 from testbed.scenario.events.losses import BOARD_NOTICE_NS, memory_claim
-from testbed.scenario.events.model import Claim
 from testbed.scenario.events.reading import NODES, Nodes, Reading
-from testbed.scenario.events.stage import Occurrence, Stage
-from testbed.scenario.events.views import Control
 from testbed.scenario.keys import key, values
 from testbed.scenario.model import OpenThreadFirmware, Scenario
+from testbed.scenario.model.event import Claim
+from testbed.scenario.model.event_views import Control
+from testbed.scenario.model.stage import Occurrence, Stage
 from testbed.wire.console import MAX_PACKET_LOSSES
 
 

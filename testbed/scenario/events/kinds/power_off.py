@@ -2,9 +2,9 @@
 
 from testbed.scenario.events.kind import EventKind
 from testbed.scenario.events.reading import NODES, Nodes
-from testbed.scenario.events.stage import Occurrence, Stage
-from testbed.scenario.events.views import Control, Disturbance, Sketch
 from testbed.scenario.keys import key
+from testbed.scenario.model.event_views import Control, Disturbance, Sketch
+from testbed.scenario.model.stage import Occurrence, Stage
 
 
 class PowerOff(EventKind):

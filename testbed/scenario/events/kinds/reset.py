@@ -1,11 +1,11 @@
 """`reset`: as the reset pin does."""
 
 from testbed.scenario.events.kind import EventKind
-from testbed.scenario.events.model import Span
 from testbed.scenario.events.reading import NODES, Nodes
-from testbed.scenario.events.stage import Occurrence, Stage
-from testbed.scenario.events.views import Control, Disturbance
 from testbed.scenario.keys import key
+from testbed.scenario.model.event import Span
+from testbed.scenario.model.event_views import Control, Disturbance
+from testbed.scenario.model.stage import Occurrence, Stage
 
 
 class Reset(EventKind):

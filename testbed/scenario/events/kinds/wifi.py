@@ -9,9 +9,9 @@ from testbed.scenario.events.interferers import (
     Transmitter,
     emit_by_load,
 )
-from testbed.scenario.events.stage import Occurrence, Stage
-from testbed.scenario.events.views import Control
 from testbed.scenario.keys import key, values
+from testbed.scenario.model.event_views import Control
+from testbed.scenario.model.stage import Occurrence, Stage
 from testbed.scenario.syntax.units import TIME
 from testbed.wire.link import Emitter
 

@@ -7,8 +7,8 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 
 from testbed.basics import SECOND
-from testbed.scenario.events.model import Claim, Event
 from testbed.scenario.limits import MAX_ENDLESS_CLAIMS, MAX_OCCURRENCES
+from testbed.scenario.model.event import Claim, Event
 from testbed.scenario.syntax.units import TIME
 
 _FOR_EVER_NS = 2**63

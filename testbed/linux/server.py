@@ -7,13 +7,13 @@ from typing import Self
 
 from testbed.basics import SECOND, list_names
 from testbed.errors import InputError, RunError
+from testbed.linux.namespace import Namespace
+from testbed.linux.wire import TunWire
 from testbed.mesh.flows.member import FlowMember
 from testbed.mesh.interruption import Finished
 from testbed.mesh.mesh import Mesh
 from testbed.scenario.model import SERVER, OpenThreadFirmware, Scenario
 from testbed.scenario.schema.flow_memory import nodes_without_room_for_page
-from testbed.services.linux.namespace import Namespace
-from testbed.services.linux.wire import TunWire
 from testbed.simulation.identity import eui64, routable_address
 from testbed.simulation.real_time import RealTimeSimulation
 from testbed.wire import console

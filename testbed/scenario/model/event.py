@@ -7,10 +7,10 @@ from typing import ClassVar
 
 from testbed.basics import MICROSECOND
 from testbed.errors import InputError
-from testbed.scenario.events.stage import Occurrence, Stage
-from testbed.scenario.events.views import Control, Disturbance, Sketch
 from testbed.scenario.keys import Keys, key, values
 from testbed.scenario.limits import MAX_TIME_NS
+from testbed.scenario.model.event_views import Control, Disturbance, Sketch
+from testbed.scenario.model.stage import Occurrence, Stage
 from testbed.scenario.syntax.units import TIME
 
 LENGTH = values.quantity(TIME, MICROSECOND, MAX_TIME_NS)
