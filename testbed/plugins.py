@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
+from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -56,11 +57,12 @@ class Plugin:
 
     @property
     def source(self) -> Path:
-        """The folder of the Python package that holds it, or its one file. It must have been loaded."""
-        module = sys.modules[self.entry_point.module]
-        if module.__package__:
-            return Path(next(iter(sys.modules[module.__package__].__path__)))
-        return Path(str(module.__file__))
+        """The outermost Python package that holds it, or its one file. It must have been loaded."""
+        names = accumulate(self.entry_point.module.split("."), "{}.{}".format)
+        file = next(
+            Path(file) for name in names if (file := sys.modules[name].__file__)
+        )  # a namespace has none
+        return file.parent if file.stem == "__init__" else file
 
     def load(self, base: type[T]) -> T:
         """The one instance of the class that it names."""

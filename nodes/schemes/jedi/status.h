@@ -1,4 +1,4 @@
-/* What JEDI's functions answer. testbed/jedi/library.py has a message for each, in this order. */
+/* What JEDI's functions answer. Python's library.py has a message for each, in this order. */
 #pragma once
 
 typedef enum {

@@ -1,4 +1,4 @@
-# The shared library behind testbed/jedi.
+# The shared library behind testbed/schemes/jedi.
 cmake_minimum_required(VERSION 3.25)
 set(CMAKE_C_COMPILER gcc)
 project(jedi C ASM)
