@@ -66,11 +66,12 @@ class FlowMember(MemberStats):
 
     def give_commands(self, now_ns: int) -> None:
         """Gives what its two ends lack; after a reboot, that is all of it again."""
+        # Keys come first: without them, the source would acknowledge news that it cannot take.
         if self.sealed:  # a real sensor has them from the factory, so they need not wait for the mesh
             self.sealed.give_keys()
         if not self.window:
             return
-        if self.sealed:  # first, or the source would acknowledge news that it cannot yet take
+        if self.sealed:
             self.sealed.give_rotations(self.window.start_ns, self.start_ns, now_ns)
         if self.flow.transport.starts_target and not self.target.has(self.number):
             self.target.give(self.number, self._plan())
