@@ -25,7 +25,7 @@ from testbed.simulation.usage import Usage, read_usage
 from testbed.toolchain import builds, renode_host
 from testbed.toolchain.added_schemes import AddedScheme
 from testbed.wire import debugging, emulated, link
-from testbed.wire.layout import Rows, constant
+from testbed.wire.layout import Rows
 from testbed.wire.protocol import LINK
 
 _SILENCE_LIMIT_S = 600
@@ -224,7 +224,7 @@ class Simulation:
                 is_modem=self.scenario.nodes[name].backend == "board",
                 busy_limit_ns=self.scenario.nodes[name].busy_limit_ns,
                 must_sleep=not isinstance(self.scenario.nodes[name].firmware, ImageFirmware),
-                chip=link.ChipModel[constant(own.chip)],
+                chip=own.chip.encode(),
                 flash_bytes=changes.flash_bytes or len(facts.flash),
                 instruction_sixteenths_ns=facts.instruction_sixteenths_ns(changes.cycles_per_instruction),
                 path=bytes(flash_files.get(own, own.image)),

@@ -8,7 +8,7 @@ from pathlib import Path
 from testbed.toolchain import builds, packages
 from testbed.toolchain.cache import cached, digest_files, run_tool
 
-_FOLDERS = ("Core", "Cc2538", "Nrf52840", "Host")
+_FOLDERS = ("Core", "Hardware", "Chips", "Devices", "Host")
 _RENODE_ASSEMBLIES = ("Infrastructure", "Migrant", "ELFSharp", "crypto")
 
 
@@ -35,7 +35,7 @@ def generated_messages() -> Path:
 
 
 def compile_csharp(output: Path, files: Iterable[Path], references: Iterable[Path], *options: str) -> None:
-    """Calling the compiler itself spares MSBuild's start-up."""
+    """Calling the compiler itself spares MSBuild's start-up. RenodeHost.csproj has the same settings."""
     framework = _dotnet_root().glob("packs/Microsoft.NETCore.App.Ref/*/ref/*/*.dll")
     compiler = dotnet(
         compiler_folder() / "csc.dll",

@@ -1,9 +1,11 @@
 """The messages that only a host of emulated chips knows."""
 
+import json
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import Self
 
-from testbed.wire.layout import U16, U32, U64, Packed
+from testbed.wire.layout import F64, U8, U16, U32, U64, Packed
 from testbed.wire.link import Message
 
 
@@ -14,6 +16,7 @@ class NoticeCause(IntEnum):
     UNMODELLED_RADIO_MODE = 1
     RADIO_WITHOUT_CRYSTAL = 2
     WATCHDOG_RESET = 3
+    UNMODELLED_DEVICE_COMMAND = 4  # `address` is the command
 
 
 class Load(IntEnum):
@@ -57,6 +60,34 @@ class FixRegister(Message):
 
     address: U32
     value: U32
+
+
+@dataclass(frozen=True)
+class SetDrift(Message):
+    """How much too fast the node's crystals run, from its next boot on. Without it they are exact."""
+
+    sleep_ppm: F64
+    fast_ppm: F64
+
+
+@dataclass(frozen=True)
+class AttachDevice(Message):
+    """Comes before the node's first `PowerOn`. A node's devices are numbered as they come."""
+
+    description: bytes  # a JSON object of strings: its `kind`, and the pins and buses that this kind takes
+
+    @classmethod
+    def of(cls, kind: str, **terminals: str) -> Self:
+        return cls(json.dumps({"kind": kind, **terminals}).encode())
+
+
+@dataclass(frozen=True)
+class SetDeviceInput(Message):
+    """What the world does to a device from that time on, whether the node is on or off."""
+
+    device: U8
+    value: F64
+    name: bytes  # such as a button's `pressed`
 
 
 @dataclass(frozen=True)

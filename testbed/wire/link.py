@@ -70,11 +70,6 @@ class Emitter(IntEnum):
     NOISE_TRACE = 3
 
 
-class ChipModel(IntEnum):
-    NRF52840 = 0
-    CC2538 = 1
-
-
 @dataclass(frozen=True)
 class Header(Packed):
     size: U32
@@ -335,7 +330,7 @@ class AddNode(Message):
     busy_limit_ns: U64  # a core that gets no further for this long is spinning
     must_sleep: bool  # to stay awake for that long is enough
     is_modem: bool  # its console's bytes have crossed a real line, and take no more time
-    chip: ChipModel
+    chip: Bytes16  # its name, padded with zeros
     flash_bytes: U32  # that the chip has
     instruction_sixteenths_ns: U32  # the mean time of an instruction
     path: bytes  # of the flash's content from its first address, or of a native node's image

@@ -39,6 +39,7 @@ def image(build):
 @pytest.fixture(scope="module")
 def nodes(build, image):
     names = [*FAULTS, *WAITS, "poll_forever", "jump_nowhere", "use_unmodelled_parts", "close_ppi_loop"]
+    names.append("use_gaps_in_models")
     programs = {name: Program(name, busy_limit_ns=5 * MILLISECOND) for name in names}
     programs["no vector"] = Program("spin", image=build("faults.c", "-DRESET_VECTOR=0"))
     return run(image, programs)
@@ -89,6 +90,17 @@ def test_each_unmodelled_register_is_noticed_once_and_the_program_goes_on(image,
     ]
     assert all(notice.pc in image.span("use_unmodelled_parts") for notice in notices)
     assert node["went_on"]
+
+
+def test_what_a_modelled_peripheral_lacks_is_noticed_and_not_kept(nodes):
+    node = nodes["use_gaps_in_models"]
+    register, task, event, interrupt, shortcut = 0x400005B4, 0x4000201C, 0x4000010C, 0x40001168, 0x40008200
+    missing_compare, mode, factory_word, other_modes_register = 0x4000B54C, 0x40003500, 0x10000080, 0x40002518
+    assert [notice.address for _, notice in node.sent(Notice)] == [
+        *(register, task, event, interrupt, shortcut),
+        *(missing_compare, mode, factory_word, other_modes_register),
+    ]
+    assert node.reports["read"] == [0, 0, 0]
 
 
 def test_a_ppi_channel_that_triggers_itself_is_noticed(nodes):

@@ -1,14 +1,14 @@
 using System;
 using Testbed.Wire;
 
-namespace Testbed;
+namespace Testbed.Core;
 
 /// <summary>Something that a node will do at a set time.</summary>
 public sealed class Alarm(AlarmList list, Action action)
 {
     public ulong AtNs { get; private set; } = Protocol.NeverNs;
     public bool IsSet => AtNs != Protocol.NeverNs;
-    public Alarm? Next;
+    internal Alarm? Next;
 
     public void Set(ulong atNs)
     {
@@ -45,11 +45,10 @@ public sealed class Alarm(AlarmList list, Action action)
     }
 }
 
-/// <summary>The few alarms that are set, soonest first; those of one time in the order they were
-/// set.</summary>
+/// <summary>The few alarms that are set, soonest first; those of one time as they were set.</summary>
 public sealed class AlarmList(Action<ulong> onSooner)
 {
-    public Alarm? First;
+    internal Alarm? First;
 
     public ulong NextNs => First?.AtNs ?? Protocol.NeverNs;
 

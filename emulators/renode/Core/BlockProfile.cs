@@ -4,12 +4,12 @@ using System.IO;
 using System.Linq;
 using System.Runtime.InteropServices;
 
-namespace Testbed;
+namespace Testbed.Core;
 
 /// <summary>Counts the blocks of straight code that a core runs, for benchmarks/cycles.py.</summary>
 public sealed class BlockProfile(string path)
 {
-    private readonly Dictionary<(uint Start, uint Instructions, uint Next), long> counts = new();
+    private readonly Dictionary<(uint Start, uint Instructions, uint Next), long> counts = [];
     private uint start, instructions;
 
     /// <summary>Null unless the environment names a file for the counts.</summary>
@@ -28,8 +28,10 @@ public sealed class BlockProfile(string path)
     /// <summary>Appends what was counted since the last time.</summary>
     public void Save(ulong timeNs)
     {
-        File.AppendAllLines(path, counts.Select(row => $"{timeNs} {row.Key.Start} {row.Key.Instructions} " +
-                                                       $"{row.Key.Next} {row.Value}"));
+        File.AppendAllLines(
+            path,
+            counts.Select(row =>
+                $"{timeNs} {row.Key.Start} {row.Key.Instructions} {row.Key.Next} {row.Value}"));
         counts.Clear();
     }
 }

@@ -1,69 +1,67 @@
 using System.Collections.Generic;
 
-namespace Testbed;
+namespace Testbed.Core;
 
 /// <summary>Leads each access of the core that is not to plain memory to its model.</summary>
-public sealed class Bus(Node node, IChip chip)
+public sealed class Bus(
+    IChip chip, InterruptController interrupts, SpinShortcut spins, HangWatch hangs, Notices notices)
 {
     private Dictionary<uint, uint>? fixedRegisters;
-    private SysTick sysTick = null!;
 
-    public void Reset() => sysTick = new SysTick(node, chip.CoreClock);
-    public void Fix(uint address, uint value) => (fixedRegisters ??= new())[address] = value;
+    public SysTick SysTick { get; set; } = null!;
+    public Debugger? Debugger { get; set; }
+
+    public void Fix(uint address, uint value) => (fixedRegisters ??= [])[address] = value;
 
     public uint Read(uint address)
     {
-        if (node.Debugger is { HoldsBus : true })
+        if (Debugger is { HoldsBus: true })
         {
             return ReadForDebugger(address);
         }
-        node.Spins.BeginAccess();
+        spins.BeginAccess();
         var value = ReadModel(address);
-        node.Spins.EndAccess(isWrite: false, value);
+        spins.EndAccess(isWrite: false, value);
         return value;
     }
 
     public void Write(uint address, uint value, uint lanes)
     {
-        if (node.Debugger is { HoldsBus : true })
+        if (Debugger is { HoldsBus: true })
         {
             WriteForDebugger(address, value, lanes);
             return;
         }
-        node.Spins.BeginAccess();
+        spins.BeginAccess();
         WriteModel(address, value, lanes);
-        node.Spins.EndAccess(isWrite: true, value);
+        spins.EndAccess(isWrite: true, value);
     }
 
-    private uint ReadForDebugger(uint address) => node.Debugger!.Access(() => ReadModel(address));
+    private uint ReadForDebugger(uint address) => Debugger!.Access(() => ReadModel(address));
 
-    private void WriteForDebugger(uint address, uint value, uint lanes)
+    private void WriteForDebugger(uint address, uint value, uint lanes) => Debugger!.Access(() =>
     {
-        uint Access()
-        {
-            node.Spins.BeginAccess();
-            WriteModel(address, value, lanes);
-            return 0;
-        }
-        node.Debugger!.Access(Access);
-    }
+        spins.BeginAccess();
+        WriteModel(address, value, lanes);
+        return 0;
+    });
 
     private uint ReadModel(uint address)
     {
-        node.Hangs.OnIdleAccess();
+        hangs.OnIdleAccess();
         if (fixedRegisters != null && fixedRegisters.TryGetValue(address, out var value))
         {
             return value;
         }
         if (InterruptController.Holds(address))
         {
-            return SysTick.Holds(address) ? sysTick.Read(address) : node.Interrupts.Read(address);
+            return SysTick.Holds(address) ? SysTick.Read(address) : interrupts.Read(address);
         }
-        var notices = node.Notices.Total;
+        var noticesBefore = notices.Total;
         value = chip.Read(address);
-        if (node.Notices.Total != notices)
+        if (notices.Total != noticesBefore)
         {
-            node.Hangs.OnUnmodelledRead(address);
+            hangs.OnUnmodelledRead(address);
         }
         return value;
     }
@@ -76,23 +74,23 @@ public sealed class Bus(Node node, IChip chip)
         }
         if (SysTick.Holds(address))
         {
-            sysTick.Write(address, value);
+            SysTick.Write(address, value);
         }
         else if (InterruptController.Holds(address))
         {
-            node.Interrupts.Write(address, value, lanes);
+            interrupts.Write(address, value, lanes);
         }
         else
         {
             chip.Write(address, value, lanes);
         }
-        if (node.Spins.WasDeclaredSteady)
+        if (spins.WasDeclaredSteady)
         {
-            node.Hangs.OnIdleAccess();
+            hangs.OnIdleAccess();
         }
         else
         {
-            node.Hangs.OnProgress();
+            hangs.OnProgress();
         }
     }
 }

@@ -4,7 +4,7 @@ using System.Linq;
 using System.Runtime.InteropServices;
 using Testbed.Wire;
 
-namespace Testbed;
+namespace Testbed.Core;
 
 /// <summary>
 /// Breakpoints and single steps that leave a run as it would have been.
@@ -13,13 +13,14 @@ namespace Testbed;
 /// split. The core therefore waits at the start of a block while a twin steps through it for the debugger.
 /// Afterwards the core runs the block whole, and is given the answers that the twin got from the bus.
 /// </summary>
-public sealed class Debugger(Host host, Node node)
+public sealed class Debugger(
+    Func<Resume> awaitResume, RenodeCore core, InterruptController interrupts, Reporter reporter)
 {
     private const int ShownRegisters = 17, Pc = 15, Anywhere = int.MaxValue, Nowhere = -1;
 
-    private readonly RenodeCore core = node.Core, twin = node.Core.NewTwin();
-    private readonly HashSet<uint> breakpoints = new();
-    private readonly Dictionary<uint, byte[]> watched = new();
+    private readonly RenodeCore twin = core.NewTwin();
+    private readonly HashSet<uint> breakpoints = [];
+    private readonly Dictionary<uint, byte[]> watched = [];
     private readonly Queue<(uint Value, byte[] Memory)> accesses = new();
     private int haltDepth = Nowhere; // a step runs through any interrupt that is nested deeper
     private uint haltedAt, changedAddress;
@@ -31,23 +32,23 @@ public sealed class Debugger(Host host, Node node)
     {
         switch (kind)
         {
-        case Kind.SetTrap:
-            SetTrap(Link.Read<SetTrap>(body, out _));
-            break;
-        case Kind.Halt:
-            haltDepth = Anywhere;
-            break;
-        case Kind.Poke:
-            var address = Link.Read<Poke>(body, out var data).Address;
-            data.CopyTo(core.Memory(address, (uint)data.Length));
-            _ = ChangedAddress(); // the debugger's own write sets off no watch
-            wasAltered = true;
-            break;
-        case Kind.SetRegister:
-            var register = Link.Read<SetRegister>(body, out _);
-            twin[register.Place] = register.Value;
-            wasAltered = true;
-            break;
+            case Kind.SetTrap:
+                SetTrap(Link.Read<SetTrap>(body, out _));
+                break;
+            case Kind.Halt:
+                haltDepth = Anywhere;
+                break;
+            case Kind.Poke:
+                var address = Link.Read<Poke>(body, out var data).Address;
+                data.CopyTo(core.Memory(address, (uint)data.Length));
+                _ = ChangedAddress(); // the debugger's own write sets off no watch
+                wasAltered = true;
+                break;
+            case Kind.SetRegister:
+                var register = Link.Read<SetRegister>(body, out _);
+                twin[register.Place] = register.Value;
+                wasAltered = true;
+                break;
         }
     }
 
@@ -63,7 +64,7 @@ public sealed class Debugger(Host host, Node node)
         twin.TakeRegisters(core);
         twin[Pc] = address;
         isPreviewing = true;
-        for (var done = 1;; done++)
+        for (var done = 1; ; done++)
         {
             HaltIfDue();
             // Only a block's last instruction can branch, sleep or touch the interrupt masks.
@@ -111,7 +112,7 @@ public sealed class Debugger(Host host, Node node)
         return value;
     }
 
-    private bool IsStepping => node.Interrupts.Depth <= haltDepth;
+    private bool IsStepping => interrupts.Depth <= haltDepth;
 
     private bool HasBreakpointNear(uint address, uint instructions)
     {
@@ -134,15 +135,16 @@ public sealed class Debugger(Host host, Node node)
             return;
         }
         var registers = Enumerable.Range(0, ShownRegisters).Select(place => twin[place]).ToArray();
-        node.Send(new Halted(changedAddress), MemoryMarshal.AsBytes(registers.AsSpan()));
+        reporter.Send(new Halted(changedAddress), MemoryMarshal.AsBytes(registers.AsSpan()));
         changedAddress = 0;
-        haltDepth = host.AwaitResume().ForOneInstruction ? node.Interrupts.Depth : Nowhere;
+        haltDepth = awaitResume().ForOneInstruction ? interrupts.Depth : Nowhere;
         haltedAt = wasAltered ? twin.Pc : 0;
     }
 
     private void SetTrap(SetTrap trap)
     {
-        _ = (trap.WatchedBytes, trap.IsSet) switch {
+        _ = (trap.WatchedBytes, trap.IsSet) switch
+        {
             (0, true) => breakpoints.Add(trap.Address),
             (0, false) => breakpoints.Remove(trap.Address),
             (_, true) => watched.TryAdd(trap.Address, core.Memory(trap.Address, trap.WatchedBytes).ToArray()),

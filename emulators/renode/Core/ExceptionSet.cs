@@ -1,6 +1,6 @@
 using System.Numerics;
 
-namespace Testbed;
+namespace Testbed.Core;
 
 /// <summary>One bit for each exception that a core can have.</summary>
 public readonly record struct ExceptionSet(ulong Low, ulong Middle, ulong High)
@@ -9,32 +9,29 @@ public readonly record struct ExceptionSet(ulong Low, ulong Middle, ulong High)
 
     public bool IsEmpty => (Low | Middle | High) == 0;
 
-    public int First => Low != 0      ? BitOperations.TrailingZeroCount(Low)
-                        : Middle != 0 ? 64 + BitOperations.TrailingZeroCount(Middle)
-                                      : 128 + BitOperations.TrailingZeroCount(High);
+    public int First =>
+        Low != 0 ? BitOperations.TrailingZeroCount(Low)
+        : Middle != 0 ? 64 + BitOperations.TrailingZeroCount(Middle)
+        : 128 + BitOperations.TrailingZeroCount(High);
 
     public static ExceptionSet Of(int exception) => Of(1, exception);
 
     /// <summary>The lowest bit stands for `first`. What lies past the capacity is left out.</summary>
-    public static ExceptionSet Of(uint bits, int first) => new(Shift(bits, first), Shift(bits, first - 64),
-                                                               Shift(bits, first - 128));
+    public static ExceptionSet Of(uint bits, int first) =>
+        new(Shift(bits, first), Shift(bits, first - 64), Shift(bits, first - 128));
 
-    public static ExceptionSet operator |(ExceptionSet a, ExceptionSet b) => new(a.Low | b.Low,
-                                                                                 a.Middle | b.Middle,
-                                                                                 a.High | b.High);
+    public static ExceptionSet operator |(ExceptionSet a, ExceptionSet b) =>
+        new(a.Low | b.Low, a.Middle | b.Middle, a.High | b.High);
 
-    public static ExceptionSet operator &(ExceptionSet a, ExceptionSet b) => new(a.Low & b.Low,
-                                                                                 a.Middle &b.Middle,
-                                                                                 a.High &b.High);
+    public static ExceptionSet operator &(ExceptionSet a, ExceptionSet b) =>
+        new(a.Low & b.Low, a.Middle & b.Middle, a.High & b.High);
 
-    public static ExceptionSet operator -(ExceptionSet a, ExceptionSet b) => new(a.Low & ~b.Low,
-                                                                                 a.Middle & ~b.Middle,
-                                                                                 a.High & ~b.High);
+    public static ExceptionSet operator -(ExceptionSet a, ExceptionSet b) =>
+        new(a.Low & ~b.Low, a.Middle & ~b.Middle, a.High & ~b.High);
 
-    public uint WordAt(int first) => (uint)(Shift(Low, -first) | Shift(Middle, 64 - first) |
-                                            Shift(High, 128 - first));
+    public uint WordAt(int first) =>
+        (uint)(Shift(Low, -first) | Shift(Middle, 64 - first) | Shift(High, 128 - first));
 
-    private static ulong Shift(ulong bits, int left) => left is <= -64 or >= 64 ? 0
-                                                        : left >= 0             ? bits << left
-                                                                                : bits >> -left;
+    private static ulong Shift(ulong bits, int left) =>
+        left is <= -64 or >= 64 ? 0 : left >= 0 ? bits << left : bits >> -left;
 }

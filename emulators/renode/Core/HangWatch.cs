@@ -1,10 +1,11 @@
 using System;
 using Testbed.Wire;
 
-namespace Testbed;
+namespace Testbed.Core;
 
 /// <summary>Tells a core that hangs from one that is only busy, or that polls and never sleeps.</summary>
-public sealed class HangWatch(Node node, ulong limitNs, bool mustSleep)
+public sealed class HangWatch(
+    RenodeCore core, InterruptController interrupts, Reporter reporter, ulong limitNs, bool mustSleep)
 {
     private const ulong SecondNs = 1_000_000_000;
     private const uint MostResetsInSecond = 100; // each makes Renode translate all code anew
@@ -19,14 +20,14 @@ public sealed class HangWatch(Node node, ulong limitNs, bool mustSleep)
     private uint resets;
     private bool registersCameBack;
 
-    private ref Wait PresentWait => ref waits[node.Interrupts.Depth];
+    private ref Wait PresentWait => ref waits[interrupts.Depth];
 
     public void BeginSlice(ulong startNs) => sliceNs = startNs;
 
-    public void Reset()
+    public void Reset(ulong nowNs)
     {
         Array.Clear(waits);
-        EndQuiet(node.NowNs);
+        EndQuiet(nowNs);
     }
 
     public void OnOwnReset(ulong nowNs)
@@ -34,7 +35,7 @@ public sealed class HangWatch(Node node, ulong limitNs, bool mustSleep)
         (resets, resetsSinceNs) = nowNs - resetsSinceNs < SecondNs ? (resets + 1, resetsSinceNs) : (1, nowNs);
         if (resets == MostResetsInSecond)
         {
-            node.Fail(FaultCause.ResetLoop, resets);
+            reporter.Fail(FaultCause.ResetLoop, resets);
         }
     }
 
@@ -51,8 +52,8 @@ public sealed class HangWatch(Node node, ulong limitNs, bool mustSleep)
     }
 
     /// <summary>The unmodelled register on which the core has waited for that long, or 0.</summary>
-    public uint AwaitedFor(ulong durationNs) => PresentWait.LatestNs - PresentWait.SinceNs
-                                                > durationNs? PresentWait.Address : 0;
+    public uint AwaitedFor(ulong durationNs) =>
+        PresentWait.LatestNs - PresentWait.SinceNs > durationNs ? PresentWait.Address : 0;
 
     public void Judge(ulong wokeNs, ulong nowNs)
     {
@@ -62,7 +63,7 @@ public sealed class HangWatch(Node node, ulong limitNs, bool mustSleep)
         }
         if (AwaitedFor(limitNs) != 0 || (mustSleep && nowNs - wokeNs > limitNs) || IsStuck(nowNs))
         {
-            node.Fail(FaultCause.Spinning, AwaitedFor(limitNs / 2));
+            reporter.Fail(FaultCause.Spinning, AwaitedFor(limitNs / 2));
         }
     }
 
@@ -83,16 +84,16 @@ public sealed class HangWatch(Node node, ulong limitNs, bool mustSleep)
         }
         if (memory == null)
         {
-            (memory, registersCameBack) = (node.Core.SaveMemory(), false);
-            node.Core.State.SaveRegisters(registers);
+            (memory, registersCameBack) = (core.SaveMemory(), false);
+            core.State.SaveRegisters(registers);
             return false;
         }
-        registersCameBack |= node.Core.State.HasRegisters(registers);
+        registersCameBack |= core.State.HasRegisters(registers);
         if (nowNs - quietSinceNs <= limitNs)
         {
             return false;
         }
-        var isStuck = registersCameBack && memory.AsSpan().SequenceEqual(node.Core.SaveMemory());
+        var isStuck = registersCameBack && memory.AsSpan().SequenceEqual(core.SaveMemory());
         EndQuiet(nowNs);
         return isStuck;
     }

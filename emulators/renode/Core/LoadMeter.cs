@@ -4,13 +4,13 @@ using System.Linq;
 using System.Runtime.InteropServices;
 using Testbed.Wire;
 
-namespace Testbed;
+namespace Testbed.Core;
 
-/// <summary>How long each combination of a chip's loads was on. testbed/energy has their currents.</summary>
-public sealed class LoadMeter(Func<ulong> clockNs)
+/// <summary>How long each combination of a chip's loads was on. testbed/chips has their currents.</summary>
+public sealed class LoadMeter(NodeTime time)
 {
-    private readonly Dictionary<uint, ulong> spentNs = new();
-    private readonly uint[] users = new uint[Enum.GetValues<Load>().Length];
+    private readonly Dictionary<uint, ulong> spentNs = [];
+    private readonly ulong[] users = new ulong[Enum.GetValues<Load>().Length];
     private uint loads;
     private ulong sinceNs;
 
@@ -18,27 +18,26 @@ public sealed class LoadMeter(Func<ulong> clockNs)
     public void Set(Load load, bool isOn, int user = 0)
     {
         ref var own = ref users[(int)load];
-        own = isOn ? own | 1u << user : own & ~(1u << user);
+        own = isOn ? own | 1UL << user : own & ~(1UL << user);
         var next = own != 0 ? loads | 1u << (int)load : loads & ~(1u << (int)load);
         if (next != loads)
         {
-            CountUntil(clockNs());
+            CountUntil(time.UnnoticedNowNs);
             loads = next;
         }
     }
 
     public void SetAllOff()
     {
-        CountUntil(clockNs());
+        CountUntil(time.UnnoticedNowNs);
         Array.Clear(users);
         loads = 0;
     }
 
-    /// <summary>For a load that is on from now while the core is held, so that nothing else
-    /// changes.</summary>
+    /// <summary>For a load that is on from now while the core is held, so that nothing changes.</summary>
     public void Pulse(Load load, ulong durationNs)
     {
-        CountUntil(clockNs());
+        CountUntil(time.UnnoticedNowNs);
         Spent(loads | 1u << (int)load) += durationNs;
         sinceNs += durationNs;
     }
@@ -49,10 +48,8 @@ public sealed class LoadMeter(Func<ulong> clockNs)
         return spentNs.Select(pair => new LoadTime(node, pair.Key, pair.Value));
     }
 
-    private ref ulong Spent(uint combination)
-    {
-        return ref CollectionsMarshal.GetValueRefOrAddDefault(spentNs, combination, out _);
-    }
+    private ref ulong Spent(uint combination) =>
+        ref CollectionsMarshal.GetValueRefOrAddDefault(spentNs, combination, out _);
 
     // The core ends its block before an alarm fires, so a time may lie a little behind the last.
     private void CountUntil(ulong nowNs)

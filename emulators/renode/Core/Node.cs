@@ -1,207 +1,127 @@
 using System;
-using System.Collections.Generic;
-using System.Runtime.CompilerServices;
 using Testbed.Wire;
 
-namespace Testbed;
+namespace Testbed.Core;
 
-/// <summary>
-/// One board in simulated time. Its events are alarms, and slices of the core's work. A slice lasts at most
-/// the lookahead and is cut only by the node's own alarms, so a run does not depend on when the air steps in.
-/// </summary>
-public sealed class Node
+/// <summary>A core with its NVIC, as it boots, works and sleeps. A chip's models stand on it.</summary>
+public sealed class Node : ICoreWiring
 {
-    private readonly Host host;
     private readonly int number;
-    private readonly bool isWired;
-    private readonly IChip chip;
-    private readonly AlarmList alarms;
-    private readonly PriorityQueue<Action, (ulong TimeNs, long Order)> inputs = new();
-    private readonly Alarm inputAlarm;
-    private readonly ulong ownInstructionSixteenthsNs;
-    private long inputCount;
+    private readonly ulong instructionSixteenthsNs;
+    private readonly Notices notices;
+    private readonly HangWatch hangs;
+    private readonly BlockProfile? profile = BlockProfile.IfWanted();
+    private IChip chip = null!;
+    private Bus bus = null!;
+    private bool isAwake, resetRequested;
+    private ulong wokeNs;
 
-    private bool powered, faulted, awake, executing, resetRequested;
-    private ulong eventNs, sliceEndNs;
-
-    // While awake, the core's time follows from the instructions run since a base time, which stalls move.
-    private ulong baseNs, baseInstructions, instructionSixteenthsNs, nextStallNs;
-    private ulong wokeNs, coreNs, busyNs;
-
-    public Node(Host host, int number, AddNode settings, byte[] flash)
+    public Node(Link link, int number, AddNode settings, CoreModel model)
     {
-        this.host = host;
-        this.number = number;
-        isWired = settings.IsWired;
-        alarms = new AlarmList(CutSlice);
-        inputAlarm = NewAlarm(TakeInput);
-        Loads = new LoadMeter(() => executing ? CoreTimeNs() : eventNs);
-        Antenna = new Antenna(host, this);
-        Core = new RenodeCore(this, settings.Chip == ChipModel.Cc2538 ? "cortex-m3" : "cortex-m4f");
-        Spins = new SpinShortcut(this, Core.State);
-        Hangs = new HangWatch(this, settings.BusyLimitNs, settings.MustSleep);
-        Notices = new Notices(this);
-        chip = settings.Chip switch {
-            ChipModel.Nrf52840 => new Nrf52840.Chip(this, settings, flash),
-            ChipModel.Cc2538 => new Cc2538.Chip(this, settings, flash),
-            _ => throw new SwitchExpressionException(settings.Chip),
-        };
-        ownInstructionSixteenthsNs = settings.InstructionSixteenthsNs;
-        Bus = new Bus(this, chip);
-        Interrupts = new InterruptController(this, chip);
+        (this.number, instructionSixteenthsNs) = (number, settings.InstructionSixteenthsNs);
+        Core = new RenodeCore(this, model.RenodeName);
+        Time = new NodeTime(Core);
+        Reporter = new Reporter(link, number, settings.IsWired, Time, Core);
+        Loads = new LoadMeter(Time);
+        notices = new Notices(Reporter, Core);
+        Spins = new SpinShortcut(Time, Core.State, notices);
+        Spins.IsOn &= profile == null;
+        Interrupts = new InterruptController(Core, model, Reporter, notices, Wake, RequestReset);
+        hangs = new HangWatch(Core, Interrupts, Reporter, settings.BusyLimitNs, settings.MustSleep);
     }
 
-    public int QueuePlace;
+    /// <summary>At a loss of power and before every boot, when all alarms have been cancelled.</summary>
+    public event Action? Stopped;
+
     public RenodeCore Core { get; }
-    public Antenna Antenna { get; }
+    public NodeTime Time { get; }
+    public Reporter Reporter { get; }
     public LoadMeter Loads { get; }
-    public Bus Bus { get; }
     public SpinShortcut Spins { get; }
-    public HangWatch Hangs { get; }
-    public Notices Notices { get; }
-    public InterruptController Interrupts { get; private set; }
+    public InterruptController Interrupts { get; }
+    public bool IsPowered { get; private set; }
 
-    public Debugger? Debugger { get; private set; }
+    public ulong NowNs => Time.NowNs;
 
-    public ulong SliceStartNs { get; private set; }
+    public ulong NextNs => Reporter.HasFailed
+        ? Protocol.NeverNs
+        : Math.Min(Time.NextAlarmNs, isAwake ? Time.CoreNs : Protocol.NeverNs);
 
-    public ulong NowNs
+    int ICoreWiring.Preempting => Interrupts.Preempting;
+    bool ICoreWiring.SleepsOnExit => Interrupts.SleepsOnExit;
+
+    /// <summary>A chip is built on its node, so it comes second.</summary>
+    public void Attach(IChip built) =>
+        (chip, bus) = (built, new Bus(built, Interrupts, Spins, hangs, notices));
+
+    public Alarm NewAlarm(Action action) => Time.NewAlarm(action);
+    public void Notice(NoticeCause cause, uint address) => notices.Add(cause, address);
+    public void Fail(FaultCause cause, uint detail) => Reporter.Fail(cause, detail);
+    public void FixRegister(uint address, uint value) => bus.Fix(address, value);
+    public void DivideCoreClock(uint divisor) => Time.SetInstructionTime(divisor * instructionSixteenthsNs);
+
+    /// <summary>`awaitResume` serves the controller until it lets a halted node go on.</summary>
+    public Debugger AttachDebugger(Func<Resume> awaitResume)
     {
-        get {
-            Spins.WasTimeRead = true;
-            return executing ? CoreTimeNs() : eventNs;
-        }
+        Spins.IsOn = false;
+        return bus.Debugger ??= new Debugger(awaitResume, Core, Interrupts, Reporter);
     }
 
-    public ulong NextNs =>
-        faulted ? Protocol.NeverNs : Math.Min(alarms.NextNs, awake ? coreNs : Protocol.NeverNs);
-
-    public Alarm NewAlarm(Action action) => new(alarms, action);
-
-    public void Send<T>(in T message, ReadOnlySpan<byte> tail = default)
-        where T : unmanaged, IMessage => host.Link.Send(number, NowNs, message, tail);
-
-    public void Print(ReadOnlySpan<byte> bytes)
+    public CpuTime Sample(ulong atNs, uint writtenRamBytes)
     {
-        Send(new ConsoleOutput(), bytes);
-        host.StopBefore(isWired ? NowNs + 1 : Protocol.NeverNs);
-    }
-
-    public CpuTime Sample(ulong atNs, bool countsRam)
-    {
-        Core.Profile?.Save(atNs);
-        Notices.Report();
-        return new((ushort)number, busyNs - BusyAfter(atNs), Core.Pc, countsRam ? chip.WrittenRamBytes() : 0);
+        profile?.Save(atNs);
+        notices.Report();
+        return new((ushort)number, Time.BusyNsUntil(atNs), Core.Pc, writtenRamBytes);
     }
 
     public void Step()
     {
-        if (awake && coreNs < alarms.NextNs)
+        if (isAwake && Time.CoreNs < Time.NextAlarmNs)
         {
             RunSlice();
         }
         else
         {
-            eventNs = alarms.NextNs;
-            alarms.First!.Fire();
+            Time.FireNextAlarm();
         }
     }
 
-    public void Receive(Kind kind, ulong timeNs, ReadOnlySpan<byte> body)
+    public void Stop()
     {
-        switch (kind)
+        IsPowered = isAwake = false;
+        Time.StopAll();
+        Stopped?.Invoke();
+        Loads.SetAllOff();
+    }
+
+    public void Boot(ResetCause cause)
+    {
+        Stop();
+        Loads.Set(Load.Powered, true);
+        Interrupts.Reset();
+        DivideCoreClock(1);
+        chip.Reset(cause);
+        bus.SysTick = new SysTick(Time, chip.CoreClock, Interrupts, Spins);
+        hangs.Reset(NowNs);
+        if (!Core.Reset(chip.VectorTable, reportsBlocks: profile != null || bus.Debugger != null))
         {
-        case Kind.FrameStart when!powered: // the frame began in the instant in which the power went
-            break;
-        case Kind.FrameStart:
-            chip.Radio.OnFrameStart(timeNs, Link.Read<FrameStart>(body, out var psdu).RssiDbm, psdu);
-            break;
-        case Kind.FrameEnd:
-            chip.Radio.OnFrameEnd(Link.Read<FrameEnd>(body, out _).Intact);
-            break;
-        case Kind.Measured:
-            chip.Radio.OnMeasured(Link.Read<Measured>(body, out _));
-            break;
-        case Kind.EnergyChanged:
-            Antenna.Energy.Add(timeNs, Link.Read<EnergyChanged>(body, out _).Milliwatts);
-            break;
-        case Kind.AddMemory:
-            var memory = Link.Read<AddMemory>(body, out _);
-            Core.AddMemory(memory.Start, memory.SizeBytes);
-            break;
-        case Kind.FixRegister:
-            var register = Link.Read<FixRegister>(body, out _);
-            Bus.Fix(register.Address, register.Value);
-            break;
-        case Kind.Peek:
-            var peek = Link.Read<Peek>(body, out _);
-            Send(new Peeked(), Core.Memory(peek.Address, peek.Count));
-            host.SayIdle();
-            break;
-        case Kind.SetTrap or Kind.Halt or Kind.Poke or Kind.SetRegister:
-            Spins.IsOn = false;
-            (Debugger ??= new Debugger(host, this)).Receive(kind, body);
-            break;
-        default:
-            inputs.Enqueue(Input(kind, body.ToArray()), (timeNs, inputCount++));
-            AwaitInput();
-            break;
+            Fail(FaultCause.NoVectorTable, 0);
         }
+        IsPowered = true;
+        Wake();
     }
-
-    public void Wake()
-    {
-        if (!awake && powered)
-        {
-            awake = true;
-            baseNs = wokeNs = coreNs = Math.Max(coreNs, eventNs);
-            baseInstructions = Core.State.Instructions;
-            Hangs.OnWake(wokeNs);
-            Loads.Set(Load.Cpu, true);
-            chip.OnWake();
-        }
-    }
-
-    /// <summary>Holds the core, but not its peripherals, from the end of the block that it is in.</summary>
-    public void Stall(ulong durationNs)
-    {
-        nextStallNs += durationNs;
-        EndSlice();
-    }
-
-    public void StallForInstructions(ulong count) => Stall(count * instructionSixteenthsNs / 16);
-
-    /// <summary>At the end of the block that the core is in.</summary>
-    public void EndSlice() => CutSlice(0);
 
     public void RequestReset()
     {
-        Hangs.OnOwnReset(NowNs);
+        hangs.OnOwnReset(NowNs);
         resetRequested = true;
-        EndSlice();
-    }
-
-    public void Fail(FaultCause cause, uint detail)
-    {
-        if (!faulted)
-        {
-            faulted = true;
-            Send(new Fault(cause, detail, Core.Pc, Core.Lr));
-            host.StopBefore(NowNs);
-            EndSlice();
-        }
-    }
-
-    public void Notice(NoticeCause cause, uint address)
-    {
-        Notices.Add(cause, address, 1);
-        Spins.OnNotice(cause, address);
+        Time.EndSlice();
     }
 
     /// <summary>A node that waits on what is not modelled would only come to wait there again.</summary>
     public void ResetByWatchdog(ulong periodNs)
     {
-        if (Hangs.AwaitedFor(periodNs / 2) is not 0 and var register)
+        if (hangs.AwaitedFor(periodNs / 2) is not 0 and var register)
         {
             Fail(FaultCause.Watchdog, register);
             return;
@@ -210,68 +130,68 @@ public sealed class Node
         Boot(ResetCause.Watchdog);
     }
 
-    public void DivideCoreClock(uint divisor)
+    uint ICoreWiring.Read(uint address) => bus.Read(address);
+    void ICoreWiring.Write(uint address, uint value, uint lanes) => bus.Write(address, value, lanes);
+    void ICoreWiring.Raise(int exception) => Interrupts.Raise(exception);
+    void ICoreWiring.SetBasePriority(int value) => Interrupts.SetBasePriority(value);
+
+    int ICoreWiring.Acknowledge()
     {
-        var sixteenthsNs = divisor * (ownInstructionSixteenthsNs != 0 ? ownInstructionSixteenthsNs
-                                                                      : chip.InstructionSixteenthsNs);
-        if (sixteenthsNs != instructionSixteenthsNs)
-        {
-            (baseNs, baseInstructions) = (CoreTimeNs(), Core.State.Instructions);
-            instructionSixteenthsNs = sixteenthsNs;
-            EndSlice();
-        }
+        var exception = Interrupts.Acknowledge();
+        Spins.Disturb();
+        hangs.OnProgress();
+        return exception;
     }
 
-    /// <summary>How many more the core can start before that time.</summary>
-    public ulong InstructionsBefore(ulong timeNs)
+    void ICoreWiring.Complete(int exception)
     {
-        var untilNs = Math.Min(timeNs, sliceEndNs);
-        var nowNs = CoreTimeNs() + 1; // which is rounded down
-        return untilNs > nowNs ? (untilNs - nowNs) * 16 / instructionSixteenthsNs : 0;
+        Spins.Disturb();
+        Interrupts.Complete(exception);
     }
 
-    private ulong CoreTimeNs() => baseNs +
-                                  (Core.State.Instructions - baseInstructions) * instructionSixteenthsNs / 16;
+    int ICoreWiring.OnPrimaskWritten() => Interrupts.RenewLine();
 
-    private ulong BusyAfter(ulong atNs) => coreNs > atNs? coreNs - atNs : 0;
-
-    private void CutSlice(ulong atNs)
+    bool ICoreWiring.EnterBlock(uint address, uint instructions)
     {
-        if (executing && atNs < sliceEndNs)
+        profile?.Enter(address, instructions);
+        return bus.Debugger?.EnterBlock(address, instructions) != false;
+    }
+
+    private void Wake()
+    {
+        if (!isAwake && IsPowered)
         {
-            sliceEndNs = atNs;
-            Core.RequestReturn();
+            isAwake = true;
+            Time.WakeCore();
+            wokeNs = Time.CoreNs;
+            hangs.OnWake(wokeNs);
+            Loads.Set(Load.Cpu, true);
+            chip.OnWake();
         }
     }
 
     private void RunSlice()
     {
-        var startNs = SliceStartNs = coreNs;
-        Hangs.BeginSlice(startNs);
-        sliceEndNs = Math.Min(startNs + Protocol.LookaheadNs, alarms.NextNs);
-        executing = true;
-        while (awake && coreNs < sliceEndNs)
+        Time.BeginSlice();
+        hangs.BeginSlice(Time.SliceStartNs);
+        while (isAwake && Time.HasSliceLeft)
         {
-            var instructionNs = instructionSixteenthsNs;
             Spins.Disturb(); // alarms and the air have had their turn
-            var stop = Core.Execute(((sliceEndNs - coreNs) * 16 + instructionNs - 1) / instructionNs);
-            Debugger?.LeaveCore();
-            baseNs += nextStallNs;
-            nextStallNs = 0;
-            coreNs = CoreTimeNs();
+            Interrupts.RenewLine(); // tlib does not tell when PRIMASK is set
+            var stop = Core.Execute(Time.InstructionsToSliceEnd);
+            bus.Debugger?.LeaveCore();
+            Time.OnCoreReturned();
             OnStop(stop);
         }
-        executing = false;
-        eventNs = coreNs;
-        busyNs += coreNs - startNs;
+        Time.FinishSlice();
         if (resetRequested)
         {
             resetRequested = false;
-            NewAlarm(() => Boot(ResetCause.Software)).Set(coreNs);
+            NewAlarm(() => Boot(ResetCause.Software)).Set(Time.CoreNs);
         }
-        else if (awake)
+        else if (isAwake)
         {
-            Hangs.Judge(wokeNs, coreNs);
+            hangs.Judge(wokeNs, Time.CoreNs);
         }
     }
 
@@ -279,92 +199,17 @@ public sealed class Node
     {
         if (stop == CoreStop.Asleep)
         {
-            awake = false;
+            isAwake = false;
             Loads.Set(Load.Cpu, false);
             chip.OnSleep();
         }
         else if (stop == CoreStop.Looping)
         {
-            baseNs += sliceEndNs - coreNs; // busy, but only an interrupt can change anything
-            coreNs = sliceEndNs;
+            Time.SkipToSliceEnd(); // busy, but only an interrupt can change anything
         }
         else if (stop == CoreStop.Aborted)
         {
             Fail(FaultCause.Aborted, 0);
         }
-    }
-
-    private Action Input(Kind kind, byte[] body) => kind switch {
-        Kind.PowerOn => PowerOn,
-        Kind.PowerOff => WhenPowered(PowerOff),
-        Kind.Reset => WhenPowered(PressReset),
-        Kind.ConsoleInput => WhenPowered(() => chip.TypeOnConsole(body)),
-        _ => throw new SwitchExpressionException(kind),
-    };
-
-    private Action WhenPowered(Action action) => () =>
-    {
-        if (powered)
-        {
-            action();
-        }
-    };
-
-    private void AwaitInput() => inputAlarm.Set(inputs.TryPeek(out _, out var due) ? due.TimeNs
-                                                                                   : Protocol.NeverNs);
-
-    private void TakeInput()
-    {
-        inputs.Dequeue()();
-        AwaitInput();
-    }
-
-    private void PowerOn()
-    {
-        if (!powered)
-        {
-            Send(new PowerOn());
-            Boot(ResetCause.PowerOn);
-        }
-    }
-
-    private void PowerOff()
-    {
-        Send(new PowerOff());
-        Stop();
-    }
-
-    private void PressReset()
-    {
-        Send(new Reset());
-        Boot(ResetCause.Pin);
-    }
-
-    private void Stop()
-    {
-        powered = awake = false;
-        busyNs -= BusyAfter(eventNs);
-        coreNs = eventNs;
-        alarms.Clear();
-        AwaitInput();
-        Antenna.Tune(RadioMode.Off, 0);
-        Loads.SetAllOff();
-    }
-
-    private void Boot(ResetCause cause)
-    {
-        Stop();
-        Loads.Set(Load.Powered, true);
-        Interrupts = new InterruptController(this, chip);
-        DivideCoreClock(1);
-        chip.Reset(cause);
-        Bus.Reset();
-        Hangs.Reset();
-        if (!Core.Reset(chip.VectorTable))
-        {
-            Fail(FaultCause.NoVectorTable, 0);
-        }
-        powered = true;
-        Wake();
     }
 }

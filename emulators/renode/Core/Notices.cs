@@ -1,26 +1,34 @@
+using System;
 using System.Collections.Generic;
 using System.Runtime.InteropServices;
 using Testbed.Wire;
 
-namespace Testbed;
+namespace Testbed.Core;
 
 /// <summary>Counts what a node does that its models cannot vouch for.</summary>
-public sealed class Notices(Node node)
+public sealed class Notices(Reporter reporter, RenodeCore core)
 {
-    private readonly Dictionary<(NoticeCause, uint), (ulong Count, ulong Reported)> counts = new();
+    private readonly Dictionary<(NoticeCause, uint), (ulong Count, ulong Reported)> counts = [];
+
+    public event Action<NoticeCause, uint>? Added;
 
     public ulong Total { get; private set; }
 
-    public void Add(NoticeCause cause, uint address, ulong times)
+    public void Add(NoticeCause cause, uint address)
     {
-        ref var entry =
-            ref CollectionsMarshal.GetValueRefOrAddDefault(counts, (cause, address), out var isKnown);
-        entry.Count += times;
-        Total += times;
-        if (!isKnown)
+        if (counts.TryAdd((cause, address), default))
         {
-            node.Send(new Notice(cause, address, node.Core.Pc));
+            reporter.Send(new Notice(cause, address, core.Pc));
         }
+        Repeat(cause, address, 1);
+        Added?.Invoke(cause, address);
+    }
+
+    /// <summary>Counts one that was added before.</summary>
+    public void Repeat(NoticeCause cause, uint address, ulong times)
+    {
+        CollectionsMarshal.GetValueRefOrNullRef(counts, (cause, address)).Count += times;
+        Total += times;
     }
 
     public void Report()
@@ -29,7 +37,7 @@ public sealed class Notices(Node node)
         {
             if (count > reported)
             {
-                node.Send(new NoticeCount(cause, address, count));
+                reporter.Send(new NoticeCount(cause, address, count));
                 CollectionsMarshal.GetValueRefOrNullRef(counts, (cause, address)).Reported = count;
             }
         }

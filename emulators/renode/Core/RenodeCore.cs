@@ -1,5 +1,6 @@
 using System;
 using System.Collections.Generic;
+using System.Diagnostics.CodeAnalysis;
 using System.IO;
 using System.Linq;
 using System.Reflection;
@@ -12,7 +13,7 @@ using Antmicro.Renode.Peripherals.IRQControllers;
 using Antmicro.Renode.Peripherals.Memory;
 using Antmicro.Renode.Utilities;
 
-namespace Testbed;
+namespace Testbed.Core;
 
 public enum CoreStop
 {
@@ -29,6 +30,7 @@ public enum CoreStop
 /// Each core has its own copy of the translation library, tlib. Its callbacks for the bus and the NVIC are
 /// attached anew, straight to the node: Renode's bus takes locks and asks a time source on every access.
 /// </summary>
+[SuppressMessage("Design", "CA1001", Justification = "A core lasts as long as the process.")]
 public sealed unsafe class RenodeCore
 {
     private const BindingFlags Private = BindingFlags.NonPublic | BindingFlags.Instance;
@@ -38,21 +40,21 @@ public sealed unsafe class RenodeCore
 
     // In tlib's numbering: r0 to r15 and xPSR; CONTROL, the other SP, FPCCR, FPCAR and CPACR; s0 to s31.
     private static readonly int[] registerNumbers =
-        [..Enumerable.Range(0, 16), 25, 18, 22, 23, 24, 27, ..Enumerable.Range(75, 32)];
+        [.. Enumerable.Range(0, 16), 25, 18, 22, 23, 24, 27, .. Enumerable.Range(75, 32)];
 
-    private static Node running = null!;
+    private static ICoreWiring running = null!;
 
-    private readonly Node node;
+    private readonly ICoreWiring wiring;
     private readonly string model;
     private readonly Machine machine = new();
     private readonly CortexM cpu;
-    private readonly List<(uint Start, uint Size, nint Bytes)> memories = new();
+    private readonly List<(uint Start, uint Size, nint Bytes)> memories = [];
     private readonly nint library;
-    private readonly uint *registers;
-    private readonly delegate *unmanaged[SuppressGCTransition]<void> requestReturn;
-    private readonly delegate *unmanaged[SuppressGCTransition]<int, int, void> setInterrupt;
-    private readonly delegate *unmanaged[SuppressGCTransition]<int, void> setEventFlag;
-    private readonly delegate *unmanaged[SuppressGCTransition]<byte, uint> primask;
+    private readonly uint* registers;
+    private readonly delegate* unmanaged[SuppressGCTransition]<void> requestReturn;
+    private readonly delegate* unmanaged[SuppressGCTransition]<int, int, void> setInterrupt;
+    private readonly delegate* unmanaged[SuppressGCTransition]<int, void> setEventFlag;
+    private readonly delegate* unmanaged[SuppressGCTransition]<byte, uint> primask;
     private uint stoppedAt;
     private bool hasFpuOn;
 
@@ -62,27 +64,25 @@ public sealed unsafe class RenodeCore
         ConfigurationManager.Instance.SetNonPersistent("general", "store-table-bits", 61);
     }
 
-    public RenodeCore(Node node, string model)
+    public RenodeCore(ICoreWiring wiring, string model)
     {
-        (this.node, this.model) = (node, model);
+        (this.wiring, this.model) = (wiring, model);
         EmulationManager.Instance.CurrentEmulation.AddMachine(machine);
         cpu = new CortexM(model, machine, new NVIC(machine)); // that NVIC is never used
         machine.SystemBus.Register(cpu, new CPURegistrationPoint());
 
-        var path = (string) typeof(TranslationCPU).GetField("libraryFile", Private)!.GetValue(cpu)!;
+        var path = (string)typeof(TranslationCPU).GetField("libraryFile", Private)!.GetValue(cpu)!;
         library = NativeLibrary.Load(path);
         File.Delete(path); // so that a killed run leaves no copies behind
-        registers = ((delegate * unmanaged<uint *>)Export("tlib_export_state"))();
-        State =
-            new TlibState((byte *)registers, ((delegate * unmanaged<int>)Export("tlib_get_state_size"))());
-        requestReturn = (delegate * unmanaged[SuppressGCTransition]<void>)Export("tlib_set_return_request");
-        setInterrupt = (delegate * unmanaged[SuppressGCTransition]<int, int, void>)Export("tlib_set_irq");
-        setEventFlag = (delegate * unmanaged[SuppressGCTransition]<int, void>)Export("tlib_set_event_flag");
-        primask = (delegate * unmanaged[SuppressGCTransition]<byte, uint>)Export("tlib_get_primask");
+        registers = ((delegate* unmanaged<uint*>)Export("tlib_export_state"))();
+        State = new TlibState((byte*)registers, ((delegate* unmanaged<int>)Export("tlib_get_state_size"))());
+        requestReturn = (delegate* unmanaged[SuppressGCTransition]<void>)Export("tlib_set_return_request");
+        setInterrupt = (delegate* unmanaged[SuppressGCTransition]<int, int, void>)Export("tlib_set_irq");
+        setEventFlag = (delegate* unmanaged[SuppressGCTransition]<int, void>)Export("tlib_set_event_flag");
+        primask = (delegate* unmanaged[SuppressGCTransition]<byte, uint>)Export("tlib_get_primask");
         AttachCallbacks();
     }
 
-    public BlockProfile? Profile { get; } = BlockProfile.IfWanted();
     public TlibState State { get; }
     public bool IsMasked => primask(0) != 0;
     public uint Lr => registers[14];
@@ -113,20 +113,20 @@ public sealed unsafe class RenodeCore
         {
             if (address >= start && (ulong)address - start + count <= size)
             {
-                return new Span<byte>((byte *)bytes + (address - start), (int)count);
+                return new Span<byte>((byte*)bytes + (address - start), (int)count);
             }
         }
         return default;
     }
 
     /// <summary>False if the vector table leads nowhere.</summary>
-    public bool Reset(uint? vectorTable)
+    public bool Reset(uint? vectorTable, bool reportsBlocks)
     {
-        running = node;
+        running = wiring;
         cpu.Reset();
         AdoptThread();
         SetInterruptLine(false);
-        ReportBlocks(Profile != null || node.Debugger != null);
+        ReportBlocks(reportsBlocks);
         (VectorTable, stoppedAt) = (vectorTable ?? 0, 0);
         var vectors = MemoryMarshal.Cast<byte, uint>(Memory(VectorTable, 8));
         if (vectorTable == null || vectors.IsEmpty)
@@ -140,14 +140,11 @@ public sealed unsafe class RenodeCore
 
     public CoreStop Execute(ulong instructions)
     {
-        running = node;
-        if (node.Interrupts.Preempting != 0 && this == node.Core)
+        running = wiring;
+        return cpu.ExecuteInstructions(instructions, out var executed) switch
         {
-            SetInterruptLine(true); // tlib does not tell when PRIMASK is set
-        }
-        return cpu.ExecuteInstructions(instructions, out var executed) switch {
-            ExecutionResult.WaitingForInterrupt when executed ==
-                0 => BranchesToItself() ? CoreStop.Looping : CoreStop.Asleep,
+            ExecutionResult.WaitingForInterrupt when executed == 0 =>
+                BranchesToItself() ? CoreStop.Looping : CoreStop.Asleep,
             ExecutionResult.Aborted => CoreStop.Aborted,
             _ => CoreStop.Yielded,
         };
@@ -169,13 +166,12 @@ public sealed unsafe class RenodeCore
         set => SetRegister(registerNumbers[place], value);
     }
 
-    /// <summary>A second core on the same bus, with memory of its own. Make it before the first
-    /// boot.</summary>
+    /// <summary>A second core on the same bus, with its own memory. Make it before the first boot.</summary>
     public RenodeCore NewTwin()
     {
-        var twin = new RenodeCore(node, model);
+        var twin = new RenodeCore(wiring, model);
         memories.ForEach(memory => twin.AddMemory(memory.Start, memory.Size));
-        running = node;
+        running = wiring;
         twin.cpu.Reset();
         twin.AdoptThread();
         twin.ReportBlocks(false);
@@ -212,8 +208,8 @@ public sealed unsafe class RenodeCore
         }
     }
 
-    public void ForgetTranslations() => ((delegate *
-                                          unmanaged<void>)Export("tlib_invalidate_translation_cache"))();
+    public void ForgetTranslations() =>
+        ((delegate* unmanaged<void>)Export("tlib_invalidate_translation_cache"))();
 
     // tlib runs `b .` as if it were WFI, which would hide the commonest way to hang. Behind a real WFI, the
     // first stop is the sleep and the later ones are the loop.
@@ -221,98 +217,88 @@ public sealed unsafe class RenodeCore
     {
         var isFirstStop = Pc != stoppedAt;
         stoppedAt = Pc;
-        return HalfWordAt(Pc) == BranchToItself && !node.Interrupts.SleepsOnExit &&
+        return HalfWordAt(Pc) == BranchToItself && !wiring.SleepsOnExit &&
                !(isFirstStop && HalfWordAt(Pc - 2) is Wfi or Wfe);
     }
 
-    private void AdoptThread() => typeof(BaseCPU).GetField("cpuThread",
-                                                           Private)!.SetValue(cpu, Thread.CurrentThread);
+    private void AdoptThread() =>
+        typeof(BaseCPU).GetField("cpuThread", Private)!.SetValue(cpu, Thread.CurrentThread);
 
     private void ReportBlocks(bool reports) =>
-        ((delegate * unmanaged<int, void>)Export("tlib_set_block_begin_hook_present"))(reports ? 1 : 0);
+        ((delegate* unmanaged<int, void>)Export("tlib_set_block_begin_hook_present"))(reports ? 1 : 0);
 
-    private ulong Register(int number) => ((delegate *
-                                            unmanaged<int, ulong>)Export("tlib_get_register_value"))(number);
+    private ulong Register(int number) =>
+        ((delegate* unmanaged<int, ulong>)Export("tlib_get_register_value"))(number);
 
     private void SetRegister(int number, ulong value) =>
-        ((delegate * unmanaged<int, ulong, void>)Export("tlib_set_register_value"))(number, value);
+        ((delegate* unmanaged<int, ulong, void>)Export("tlib_set_register_value"))(number, value);
 
     private int HalfWordAt(uint address) => Memory(address, 2) is [var low, var high] ? high << 8 | low : 0;
 
     private nint Export(string name) => NativeLibrary.GetExport(library, name);
 
-    private void Attach(string name, void *callback) =>
-        ((delegate * unmanaged<void *, void>)Export("renode_external_attach__" + name))(callback);
+    private void Attach(string name, void* callback) =>
+        ((delegate* unmanaged<void*, void>)Export("renode_external_attach__" + name))(callback);
 
     private void AttachCallbacks()
     {
         const string read = "FuncUInt64UInt64UInt64__Read", write = "ActionUInt64UInt64UInt64__Write";
-        Attach(read + "ByteFromBus", (delegate * unmanaged<ulong, ulong, ulong>)&ReadBus);
-        Attach(read + "WordFromBus", (delegate * unmanaged<ulong, ulong, ulong>)&ReadBus);
-        Attach(read + "DoubleWordFromBus", (delegate * unmanaged<ulong, ulong, ulong>)&ReadBus);
-        Attach(write + "ByteToBus", (delegate * unmanaged<ulong, ulong, ulong, void>)&WriteByte);
-        Attach(write + "WordToBus", (delegate * unmanaged<ulong, ulong, ulong, void>)&WriteHalfWord);
-        Attach(write + "DoubleWordToBus", (delegate * unmanaged<ulong, ulong, ulong, void>)&WriteWord);
-        Attach("ActionInt32__SetPendingIRQ", (delegate * unmanaged<int, void>)&Raise);
-        Attach("ActionInt32__CompleteIRQ", (delegate * unmanaged<int, void>)&Complete);
-        Attach("FuncInt32__AcknowledgeIRQ", (delegate * unmanaged<int>)&Acknowledge);
-        Attach("FuncInt32__FindPendingIRQ", (delegate * unmanaged<int>)&OnPrimaskWritten);
-        Attach("FuncInt32__PendingMaskedIRQ", (delegate * unmanaged<int>)&Preempting);
-        Attach("ActionInt32UInt32__OnBASEPRIWrite", (delegate * unmanaged<int, uint, void>)&SetBasePriority);
-        Attach("FuncUInt32UInt64UInt32__OnBlockBegin", (delegate * unmanaged<ulong, uint, uint>)&EnterBlock);
+        Attach(read + "ByteFromBus", (delegate* unmanaged<ulong, ulong, ulong>)&ReadBus);
+        Attach(read + "WordFromBus", (delegate* unmanaged<ulong, ulong, ulong>)&ReadBus);
+        Attach(read + "DoubleWordFromBus", (delegate* unmanaged<ulong, ulong, ulong>)&ReadBus);
+        Attach(write + "ByteToBus", (delegate* unmanaged<ulong, ulong, ulong, void>)&WriteByte);
+        Attach(write + "WordToBus", (delegate* unmanaged<ulong, ulong, ulong, void>)&WriteHalfWord);
+        Attach(write + "DoubleWordToBus", (delegate* unmanaged<ulong, ulong, ulong, void>)&WriteWord);
+        Attach("ActionInt32__SetPendingIRQ", (delegate* unmanaged<int, void>)&Raise);
+        Attach("ActionInt32__CompleteIRQ", (delegate* unmanaged<int, void>)&Complete);
+        Attach("FuncInt32__AcknowledgeIRQ", (delegate* unmanaged<int>)&Acknowledge);
+        Attach("FuncInt32__FindPendingIRQ", (delegate* unmanaged<int>)&OnPrimaskWritten);
+        Attach("FuncInt32__PendingMaskedIRQ", (delegate* unmanaged<int>)&Preempting);
+        Attach("ActionInt32UInt32__OnBASEPRIWrite", (delegate* unmanaged<int, uint, void>)&SetBasePriority);
+        Attach("FuncUInt32UInt64UInt32__OnBlockBegin", (delegate* unmanaged<ulong, uint, uint>)&EnterBlock);
     }
 
     private static int LaneShift(ulong address) => (int)(address & 3) * 8;
 
-    private static void WriteBus(ulong address, ulong value,
-                                 uint mask) => running.Bus.Write((uint)address & ~3u,
-                                                                 ((uint)value & mask) << LaneShift(address),
-                                                                 mask << LaneShift(address));
+    private static void WriteBus(ulong address, ulong value, uint mask)
+    {
+        var shift = LaneShift(address);
+        running.Write((uint)address & ~3u, ((uint)value & mask) << shift, mask << shift);
+    }
 
     [UnmanagedCallersOnly]
-    private static ulong ReadBus(ulong address, ulong _) => running.Bus.Read((uint)address & ~3u) >>
-                                                            LaneShift(address);
+    private static ulong ReadBus(ulong address, ulong _) =>
+        running.Read((uint)address & ~3u) >> LaneShift(address);
 
     [UnmanagedCallersOnly]
     private static void WriteByte(ulong address, ulong value, ulong _) => WriteBus(address, value, 0xFF);
 
     [UnmanagedCallersOnly]
-    private static void WriteHalfWord(ulong address, ulong value, ulong _) => WriteBus(address, value,
-                                                                                       0xFFFF);
+    private static void WriteHalfWord(ulong address, ulong value, ulong _) =>
+        WriteBus(address, value, 0xFFFF);
 
     [UnmanagedCallersOnly]
     private static void WriteWord(ulong address, ulong value, ulong _) => WriteBus(address, value, ~0u);
 
     [UnmanagedCallersOnly]
-    private static uint EnterBlock(ulong address, uint instructions)
-    {
-        running.Core.Profile?.Enter((uint)address, instructions);
-        return running.Debugger?.EnterBlock((uint)address, instructions) == false ? 0u : 1u;
-    }
+    private static uint EnterBlock(ulong address, uint instructions) =>
+        running.EnterBlock((uint)address, instructions) ? 1u : 0;
 
     [UnmanagedCallersOnly]
-    private static void Raise(int exception) => running.Interrupts.Raise(exception);
+    private static void Raise(int exception) => running.Raise(exception);
 
     [UnmanagedCallersOnly]
-    private static void Complete(int exception) => running.Interrupts.Complete(exception);
+    private static void Complete(int exception) => running.Complete(exception);
 
     [UnmanagedCallersOnly]
-    private static int Acknowledge() => running.Interrupts.Acknowledge();
+    private static int Acknowledge() => running.Acknowledge();
 
     [UnmanagedCallersOnly]
-    private static int OnPrimaskWritten()
-    {
-        var exception = running.Interrupts.Preempting;
-        if (exception != 0)
-        {
-            running.Core.SetInterruptLine(true);
-        }
-        return exception;
-    }
+    private static int OnPrimaskWritten() => running.OnPrimaskWritten();
 
     [UnmanagedCallersOnly]
-    private static int Preempting() => running.Interrupts.Preempting;
+    private static int Preempting() => running.Preempting;
 
     [UnmanagedCallersOnly]
-    private static void SetBasePriority(int value, uint _) => running.Interrupts.SetBasePriority(value);
+    private static void SetBasePriority(int value, uint _) => running.SetBasePriority(value);
 }

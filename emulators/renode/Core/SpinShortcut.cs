@@ -2,7 +2,7 @@ using System;
 using System.Collections.Generic;
 using Testbed.Wire;
 
-namespace Testbed;
+namespace Testbed.Core;
 
 /// <summary>
 /// Counts the rounds of a polling loop as run, without running them.
@@ -14,24 +14,31 @@ namespace Testbed;
 /// A read counts as repeatable unless its model looks at the time, and a write does not. Models say
 /// otherwise with `Steady` and `Disturb`.
 /// </summary>
-public sealed class SpinShortcut(Node node, TlibState core)
+public sealed class SpinShortcut
 {
     private const int MostAccessesInRound = 32;
 
+    private readonly NodeTime time;
+    private readonly TlibState core;
+    private readonly Notices notices;
     private readonly byte[] registers = new byte[TlibState.RegisterBytes];
-    private readonly List<(NoticeCause, uint)> noticedInRound = new();
+    private readonly List<(NoticeCause, uint)> noticedInRound = [];
     private (nint, uint) place;
     private ulong call, instructions, roundSteadyUntilNs, accessSteadyUntilNs;
     private uint result;
     private int accessesLeft;
     private bool looksLikeLoop, hasKeptRam;
 
+    public SpinShortcut(NodeTime time, TlibState core, Notices notices)
+    {
+        (this.time, this.core, this.notices) = (time, core, notices);
+        notices.Added += OnNotice;
+    }
+
     /// <summary>Off for whoever must see every block of code run.</summary>
-    public bool IsOn { get; set; } =
-        Environment.GetEnvironmentVariable("TESTBED_RUN_SPINS") == null && node.Core.Profile == null;
+    public bool IsOn { get; set; } = Environment.GetEnvironmentVariable("TESTBED_RUN_SPINS") == null;
 
     public bool WasDeclaredSteady { get; private set; }
-    public bool WasTimeRead { get; set; }
 
     /// <summary>Until then, this access again would give the same, and change nothing more.</summary>
     public void Steady(ulong untilNs)
@@ -43,20 +50,12 @@ public sealed class SpinShortcut(Node node, TlibState core)
     /// <summary>Something has changed that a later access may show, as when a read empties a FIFO.</summary>
     public void Disturb() => accessesLeft = 0;
 
-    public void OnNotice(NoticeCause cause, uint address)
-    {
-        if (accessesLeft > 0)
-        {
-            noticedInRound.Add((cause, address));
-        }
-    }
-
-    public void BeginAccess() => (WasDeclaredSteady, WasTimeRead, accessSteadyUntilNs) = (false, false,
-                                                                                          Protocol.NeverNs);
+    public void BeginAccess() =>
+        (WasDeclaredSteady, time.WasRead, accessSteadyUntilNs) = (false, false, Protocol.NeverNs);
 
     public void EndAccess(bool isWrite, uint value)
     {
-        if (!IsOn || (!WasDeclaredSteady && (isWrite || WasTimeRead)))
+        if (!IsOn || (!WasDeclaredSteady && (isWrite || time.WasRead)))
         {
             (accessesLeft, looksLikeLoop) = (0, false);
             return;
@@ -88,6 +87,14 @@ public sealed class SpinShortcut(Node node, TlibState core)
         BeginRound();
     }
 
+    private void OnNotice(NoticeCause cause, uint address)
+    {
+        if (accessesLeft > 0)
+        {
+            noticedInRound.Add((cause, address));
+        }
+    }
+
     private void BeginRound()
     {
         (instructions, roundSteadyUntilNs, accessesLeft) =
@@ -102,11 +109,11 @@ public sealed class SpinShortcut(Node node, TlibState core)
         {
             return;
         }
-        var rounds = Math.Min(core.InstructionsLeft, node.InstructionsBefore(roundSteadyUntilNs)) / length;
+        var rounds = Math.Min(core.InstructionsLeft, time.InstructionsBefore(roundSteadyUntilNs)) / length;
         core.CountAsRun((uint)(rounds * length));
         foreach (var (cause, address) in noticedInRound)
         {
-            node.Notices.Add(cause, address, rounds);
+            notices.Repeat(cause, address, rounds);
         }
         BeginRound();
     }

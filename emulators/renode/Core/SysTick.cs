@@ -1,4 +1,4 @@
-namespace Testbed;
+namespace Testbed.Core;
 
 /// <summary>The core's 24-bit timer (ARMv7-M Architecture Reference Manual, B3.3).</summary>
 public sealed class SysTick
@@ -7,17 +7,19 @@ public sealed class SysTick
     private const uint Calibration = 0xE000E01C;
     private const uint Enable = 1, Interrupts = 2, CoreClock = 4, Counted = 1 << 16, NoReference = 1u << 31;
 
-    private readonly Node node;
-    private readonly CycleClock clock;
+    private readonly NodeTime time;
+    private readonly Oscillator clock;
+    private readonly InterruptController interrupts;
+    private readonly SpinShortcut spins;
     private readonly Alarm alarm;
     private uint control = CoreClock, reload, baseCount;
     private ulong baseCycles;
 
-    public SysTick(Node node, CycleClock clock)
+    public SysTick(NodeTime time, Oscillator clock, InterruptController interrupts, SpinShortcut spins)
     {
-        (this.node, this.clock) = (node, clock);
-        alarm = node.NewAlarm(ReachZero);
-        clock.Changed += Schedule;
+        (this.time, this.clock, this.interrupts, this.spins) = (time, clock, interrupts, spins);
+        alarm = time.NewAlarm(ReachZero);
+        clock.FrequencyChanged += Schedule;
     }
 
     public static bool Holds(uint address) => address is >= Control and <= Calibration;
@@ -28,37 +30,38 @@ public sealed class SysTick
         if (address == Control && (flags & Counted) != 0)
         {
             control &= ~Counted;
-            node.Spins.Disturb();
+            spins.Disturb();
         }
-        return address switch { Control => flags, Reload => reload, Current => Count,
-                                _ => NoReference };
+        return address switch { Control => flags, Reload => reload, Current => Count, _ => NoReference };
     }
 
     public void Write(uint address, uint value)
     {
-        alarm.FireIfDue(node.NowNs);
-        (baseCount, baseCycles) = (Count, clock.Cycles);
+        alarm.FireIfDue(time.NowNs);
+        (baseCount, baseCycles) = (Count, clock.Ticks);
         switch (address)
         {
-        case Control:
-            control = control & Counted | value & (Enable | Interrupts) | CoreClock;
-            break;
-        case Reload:
-            reload = value & 0xFFFFFF;
-            break;
-        case Current:
-            (baseCount, control) = (0, control & ~Counted);
-            break;
+            case Control:
+                control = control & Counted | value & (Enable | Interrupts) | CoreClock;
+                break;
+            case Reload:
+                reload = value & 0xFFFFFF;
+                break;
+            case Current:
+                (baseCount, control) = (0, control & ~Counted);
+                break;
         }
         Schedule();
     }
 
     private uint Count
     {
-        get {
-            var passed = (control & Enable) == 0 ? 0 : clock.Cycles - baseCycles;
-            return (uint)(passed <= baseCount ? baseCount - passed
-                                              : reload - (passed - baseCount - 1) % (reload + 1));
+        get
+        {
+            var passed = (control & Enable) == 0 ? 0 : clock.Ticks - baseCycles;
+            return (uint)(passed <= baseCount
+                ? baseCount - passed
+                : reload - (passed - baseCount - 1) % (reload + 1));
         }
     }
 
@@ -83,7 +86,7 @@ public sealed class SysTick
         Schedule();
         if ((control & Interrupts) != 0)
         {
-            node.Interrupts.RaiseSysTick();
+            interrupts.RaiseSysTick();
         }
     }
 }

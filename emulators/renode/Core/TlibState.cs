@@ -1,7 +1,7 @@
 using System;
 using System.Collections.Generic;
 
-namespace Testbed;
+namespace Testbed.Core;
 
 /// <summary>
 /// The fields of tlib's CPUState that it has no calls for. The offsets are those of Renode 1.16.1 on x86-64.
@@ -21,33 +21,33 @@ public sealed unsafe class TlibState
     private const uint Watched = 0xFFFFFFF8; // matches no address, so the next write replaces it
     private const int MostPagesKept = 8;
 
-    private readonly byte *state;
+    private readonly byte* state;
     private readonly List<nint>?[] pagesByEntry = new List<nint>[Entries];
-    private readonly List<int> entries = new(), written = new();
+    private readonly List<int> entries = [], written = [];
     private byte[] kept = [];
 
-    public TlibState(byte *state, int sizeBytes)
+    public TlibState(byte* state, int sizeBytes)
     {
         this.state = sizeBytes == CurrentBlock ? state : throw new NotSupportedException("another tlib");
     }
 
     /// <summary>During a run, up to the start of the present block of straight code.</summary>
-    public ulong Instructions => *(ulong *)(state + Total);
+    public ulong Instructions => *(ulong*)(state + Total);
 
     /// <summary>Of this run, behind the present block.</summary>
     public uint InstructionsLeft =>
-        *(uint *)(state + Limit) - *(uint *)(state + Done) - *(uint *)(state + InBlock);
+        *(uint*)(state + Limit) - *(uint*)(state + Done) - *(uint*)(state + InBlock);
 
     /// <summary>The translated block that runs, and the instruction's address.</summary>
-    public (nint, uint) Place => (*(nint *)(state + CurrentBlock), ((uint *)state)[15]);
+    public (nint, uint) Place => (*(nint*)(state + CurrentBlock), ((uint*)state)[15]);
 
     /// <summary>SP and LR, which tell one call of a function from another.</summary>
-    public ulong Call => *(ulong *)(state + 13 * sizeof(uint));
+    public ulong Call => *(ulong*)(state + 13 * sizeof(uint));
 
     public void CountAsRun(uint instructions)
     {
-        *(uint *)(state + Done) += instructions;
-        *(ulong *)(state + Total) += instructions;
+        *(uint*)(state + Done) += instructions;
+        *(ulong*)(state + Total) += instructions;
     }
 
     public void SaveRegisters(Span<byte> saved)
@@ -71,7 +71,7 @@ public sealed unsafe class TlibState
             {
                 entries.Add(entry);
             }
-            (pagesByEntry[entry] ??= new()).Add(bytes + offset);
+            (pagesByEntry[entry] ??= []).Add(bytes + offset);
         }
     }
 
@@ -100,7 +100,7 @@ public sealed unsafe class TlibState
                 {
                     Array.Resize(ref kept, 2 * place + PageBytes);
                 }
-                new Span<byte>((byte *)page, PageBytes).CopyTo(kept.AsSpan(place));
+                new Span<byte>((byte*)page, PageBytes).CopyTo(kept.AsSpan(place));
                 place += PageBytes;
             }
         }
@@ -113,7 +113,7 @@ public sealed unsafe class TlibState
         {
             foreach (var page in pagesByEntry[entry]!)
             {
-                if (!new Span<byte>((byte *)page, PageBytes).SequenceEqual(kept.AsSpan(place, PageBytes)))
+                if (!new Span<byte>((byte*)page, PageBytes).SequenceEqual(kept.AsSpan(place, PageBytes)))
                 {
                     return false;
                 }
@@ -128,10 +128,10 @@ public sealed unsafe class TlibState
         return count == written.Count;
     }
 
-    private bool MayBeWritten(int entry) => WriteTag(entry) != Watched ||
-                                            WriteTag(Entries + entry) != Watched;
+    private bool MayBeWritten(int entry) =>
+        WriteTag(entry) != Watched || WriteTag(Entries + entry) != Watched;
 
-    private ref uint WriteTag(int entry) => ref * (uint *)(state + Tlb + entry * EntryBytes + sizeof(uint));
+    private ref uint WriteTag(int entry) => ref *(uint*)(state + Tlb + entry * EntryBytes + sizeof(uint));
 
     private Span<byte> Bytes(int offset, int count) => new(state + offset, count);
 }

@@ -1,10 +1,13 @@
 using System;
+using System.Globalization;
 using System.IO;
 using System.Linq;
 using System.Runtime.InteropServices;
 using System.Runtime.Loader;
+using Testbed.Core;
+using Testbed.Hardware;
 
-namespace Testbed;
+namespace Testbed.Host;
 
 /// <summary>Usage: RenodeHost RENODE_LIBRARIES SOCKET_DESCRIPTOR</summary>
 public static class Program
@@ -14,9 +17,17 @@ public static class Program
 
     public static void Main(string[] arguments)
     {
-        prctl(SetParentDeathSignal, Sigkill);
+        _ = prctl(SetParentDeathSignal, Sigkill);
         FindLibrariesIn(arguments[0]);
-        new Host(new Link(int.Parse(arguments[1]))).Serve();
+        try
+        {
+            new Scheduler(new Link(int.Parse(arguments[1], CultureInfo.InvariantCulture))).Serve();
+        }
+        catch (SetupException refusal)
+        {
+            Console.Error.WriteLine(refusal.Message);
+            Link.Exit(1);
+        }
     }
 
     private static void FindLibrariesIn(string folder)

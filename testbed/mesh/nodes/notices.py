@@ -16,6 +16,7 @@ _WORDINGS = {
         "used the radio without the crystal oscillator, which a real chip needs"
     ),
     NoticeCause.WATCHDOG_RESET: "let the watchdog reset the chip",
+    NoticeCause.UNMODELLED_DEVICE_COMMAND: "sent a device the command {address:#04x}, which is not modelled",
 }
 
 

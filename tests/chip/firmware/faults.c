@@ -99,6 +99,23 @@ PROGRAM(use_unmodelled_parts) {
     report("went_on", 1);
 }
 
+/* All of these lie in peripherals that are modelled. */
+PROGRAM(use_gaps_in_models) {
+    NRF_RADIO->EVENTS_MHRMATCH = 0;
+    NRF_CLOCK->INTENCLR = ~0u;
+    NRF_CLOCK->LFRCMODE = 1;
+    report("read", NRF_CLOCK->LFRCMODE);
+    NRF_UART0->TASKS_SUSPEND = 1;
+    report("read", NRF_CLOCK->EVENTS_DONE);
+    NRF_RADIO->INTENSET = RADIO_INTENSET_SYNC_Msk;
+    NRF_TIMER0->SHORTS = TIMER_SHORTS_COMPARE5_CLEAR_Msk;
+    NRF_RTC0->CC[3] = 1;
+    NRF_SPIM0->ENABLE = SPIS_ENABLE_ENABLE_Enabled;
+    (void)NRF_FICR->ER[0];
+    open_console();
+    report("read", NRF_UART0->RXD);
+}
+
 PROGRAM(close_ppi_loop) {
     connect(FREE_PPI_CHANNEL, &NRF_RADIO->EVENTS_DISABLED, &NRF_RADIO->TASKS_DISABLE);
     NRF_RADIO->TASKS_DISABLE = 1;

@@ -1,0 +1,160 @@
+using System;
+using System.Numerics;
+using Testbed.Hardware;
+using Testbed.Wire;
+
+namespace Testbed.Chips.Nrf52840;
+
+/// <summary>
+/// Tasks, events, shortcuts and interrupt enables, which lie at the same offsets in all of Nordic's
+/// peripherals (product specification, "Peripheral interface"). A model declares those that it has. An event
+/// that cannot come here, such as a power failure, may count among them.
+/// </summary>
+public abstract class NordicPeripheral(Slot slot) : Peripheral(slot)
+{
+    private const uint FirstEvent = 0x100, Shortcuts = 0x200;
+    private const uint IntEn = 0x300, IntEnSet = 0x304, IntEnClr = 0x308;
+
+    private readonly Ppi ppi = slot.Die.Find<Ppi>();
+    private readonly int interrupt = slot.Interrupts[0];
+    private ulong events, knownTasks, knownEvents, knownShortcuts;
+
+    protected uint EnabledInterrupts => this[IntEn];
+    protected uint ShortcutBits => this[Shortcuts];
+
+    public sealed override uint Read(uint offset) => offset switch
+    {
+        < FirstEvent => 0,
+        < Shortcuts when (knownEvents & EventBit(offset)) != 0 => Bit((events & EventBit(offset)) != 0, 1),
+        Shortcuts => ShortcutBits,
+        IntEn or IntEnSet or IntEnClr => EnabledInterrupts,
+        _ => ReadRegister(offset),
+    };
+
+    public sealed override void Write(uint offset, uint value)
+    {
+        CatchUp();
+        switch (offset)
+        {
+            case < FirstEvent when (value & 1) == 0:
+                break;
+            case < FirstEvent when (knownTasks >> (int)offset / 4 & 1) != 0:
+                RunTask(offset);
+                break;
+            case < FirstEvent:
+                NoticeUnmodelled(offset);
+                break;
+            case < Shortcuts: // drivers clear events that they never use
+                events = (value & 1) != 0 ? events | EventBit(offset) : events & ~EventBit(offset);
+                UpdateInterrupt();
+                break;
+            case Shortcuts:
+                this[Shortcuts] = value;
+                NoticeUnless((value & ~knownShortcuts) == 0, Shortcuts);
+                break;
+            case IntEn or IntEnSet or IntEnClr:
+                EnableInterrupts(offset == IntEn ? value : SetOrClear(IntEn, value, offset == IntEnSet));
+                break;
+            default:
+                WriteRegister(offset, value);
+                break;
+        }
+    }
+
+    /// <summary>An event's number is its bit in INTEN.</summary>
+    public void Raise(int number, bool reachesPpi = true)
+    {
+        events |= 1UL << number;
+        UpdateInterrupt();
+        if (reachesPpi)
+        {
+            ppi.Route(BaseAddress + FirstEvent + 4 * (uint)number);
+        }
+    }
+
+    public void Shortcut(int bit, uint task)
+    {
+        if ((ShortcutBits >> bit & 1) != 0)
+        {
+            RunTask(task);
+        }
+    }
+
+    /// <summary>EasyDMA reaches RAM only.</summary>
+    public Span<byte> Dma(uint address, uint count)
+    {
+        var bytes = address >= Die.Ram.Start ? Node.Core.Memory(address, count) : default;
+        if (bytes.Length < count)
+        {
+            Node.Fail(FaultCause.BadAddress, address);
+            return new byte[count];
+        }
+        return bytes;
+    }
+
+    public void Use(Load load, bool isUsed) => Node.Loads.Set(load, isUsed, user: interrupt);
+
+    /// <summary>For a serial master, which has no figure of its own but its clock's and EasyDMA's.</summary>
+    public void UseDma(bool isUsed)
+    {
+        Use(Load.FastClock, isUsed);
+        Use(Load.Dma, isUsed);
+    }
+
+    /// <summary>Tasks go by their offsets; events and shortcuts by their bits.</summary>
+    protected void Declare(
+        ReadOnlySpan<uint> tasks, ReadOnlySpan<int> eventNumbers, ReadOnlySpan<int> shortcuts = default)
+    {
+        foreach (var task in tasks)
+        {
+            knownTasks |= 1UL << (int)task / 4;
+        }
+        foreach (var number in eventNumbers)
+        {
+            knownEvents |= 1UL << number;
+        }
+        foreach (var bit in shortcuts)
+        {
+            knownShortcuts |= 1UL << bit;
+        }
+    }
+
+    protected virtual uint ReadRegister(uint offset) => base.Read(offset);
+    protected virtual void WriteRegister(uint offset, uint value) => base.Write(offset, value);
+
+    /// <summary>Only declared tasks come here.</summary>
+    protected virtual void RunTask(uint offset)
+    {
+    }
+
+    /// <summary>Comes before every write.</summary>
+    protected virtual void CatchUp()
+    {
+    }
+
+    protected virtual void OnInterruptsChanged()
+    {
+    }
+
+    protected void ClearRegisters()
+    {
+        Registers.Clear();
+        events = 0;
+        UpdateInterrupt();
+    }
+
+    private static ulong EventBit(uint offset) => 1UL << (int)(offset - FirstEvent) / 4;
+
+    private void EnableInterrupts(uint enabled)
+    {
+        for (var unknown = enabled & ~this[IntEn] & ~knownEvents; unknown != 0; unknown &= unknown - 1)
+        {
+            NoticeUnmodelled(FirstEvent + 4 * (uint)BitOperations.TrailingZeroCount(unknown));
+        }
+        this[IntEn] = enabled;
+        UpdateInterrupt();
+        OnInterruptsChanged();
+    }
+
+    private void UpdateInterrupt() => Node.Interrupts.SetLine(interrupt, (events & this[IntEn]) != 0);
+}

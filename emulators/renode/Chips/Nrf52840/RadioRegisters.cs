@@ -1,0 +1,101 @@
+using System;
+using System.Linq;
+
+namespace Testbed.Chips.Nrf52840;
+
+// The RADIO's offsets and bits, under the product specification's names. Megahertz is FREQUENCY.
+
+public static class RadioTask
+{
+    public const uint TxEn = 0x00, RxEn = 0x04, Start = 0x08, Stop = 0x0C, Disable = 0x10;
+    public const uint RssiStart = 0x14, RssiStop = 0x18, BcStart = 0x1C, BcStop = 0x20;
+    public const uint EdStart = 0x24, EdStop = 0x28, CcaStart = 0x2C, CcaStop = 0x30;
+
+    public static ReadOnlySpan<uint> All =>
+    [
+        TxEn, RxEn, Start, Stop, Disable, RssiStart, RssiStop, BcStart, BcStop, EdStart, EdStop, CcaStart,
+        CcaStop,
+    ];
+}
+
+public static class RadioEvent
+{
+    public const int Ready = 0, Address = 1, Payload = 2, End = 3, Disabled = 4, RssiEnd = 7, BcMatch = 10;
+    public const int CrcOk = 12, CrcError = 13, FrameStart = 14, EdEnd = 15, EdStopped = 16;
+    public const int CcaIdle = 17, CcaBusy = 18, CcaStopped = 19, TxReady = 21, RxReady = 22, PhyEnd = 27;
+    public const int DevMatch = 5, DevMiss = 6, RateBoost = 20; // only other modes have them
+
+    public static ReadOnlySpan<int> All =>
+    [
+        Ready, Address, Payload, End, Disabled, RssiEnd, BcMatch, CrcOk, CrcError, FrameStart, EdEnd,
+        EdStopped, CcaIdle, CcaBusy, CcaStopped, TxReady, RxReady, PhyEnd, DevMatch, DevMiss, RateBoost,
+    ];
+}
+
+public static class RadioRegister
+{
+    public const uint CrcStatus = 0x400, PacketPtr = 0x504, Megahertz = 0x508, TxPower = 0x50C, Mode = 0x510;
+    public const uint Pcnf0 = 0x514, Pcnf1 = 0x518, CrcCnf = 0x534, CrcPoly = 0x538, CrcInit = 0x53C;
+    public const uint Tifs = 0x544, RssiSample = 0x548, State = 0x550, Whitening = 0x554, Bcc = 0x560;
+    public const uint FirstDeviceAddress = 0x600, HeaderMatchMask = 0x648, ModeCnf0 = 0x650;
+    public const uint Sfd = 0x660, EdCnt = 0x664, EdSample = 0x668, CcaCtrl = 0x66C, Power = 0xFFC;
+}
+
+public static class RadioFormat
+{
+    /// <summary>Product specification, "IEEE 802.15.4 operation": the settings for its frames.</summary>
+    public static readonly (uint Register, uint Mask, uint Value)[] Ieee802154 =
+    [
+        (RadioRegister.Mode, 0xF, 15),
+        (RadioRegister.Pcnf0, 0x070F010F, 0x06000008), // a length byte that counts the CRC; 32 zero bits
+        (RadioRegister.CrcCnf, 0x303, 0x202),          // two bytes, over the PSDU only
+        (RadioRegister.CrcPoly, 0xFFFE, 0x1020),       // the lowest and highest terms are implied
+        (RadioRegister.CrcInit, 0xFFFF, 0),
+        (RadioRegister.Sfd, 0xFF, 0xA7),
+    ];
+}
+
+public enum RadioState : uint
+{
+    Disabled = 0,
+    RxRu = 1,
+    RxIdle = 2,
+    Rx = 3,
+    TxRu = 9,
+    TxIdle = 10,
+    Tx = 11,
+    TxDisable = 12
+}
+
+public static class RadioShortcuts
+{
+    /// <summary>By their bit in SHORTS; bits 7, 9 and 10 are not used.</summary>
+    public static readonly (int Event, uint Task)[] All =
+    [
+        (RadioEvent.Ready, RadioTask.Start),
+        (RadioEvent.End, RadioTask.Disable),
+        (RadioEvent.Disabled, RadioTask.TxEn),
+        (RadioEvent.Disabled, RadioTask.RxEn),
+        (RadioEvent.Address, RadioTask.RssiStart),
+        (RadioEvent.End, RadioTask.Start),
+        (RadioEvent.Address, RadioTask.BcStart),
+        (-1, 0),
+        (RadioEvent.Disabled, RadioTask.RssiStop),
+        (-1, 0),
+        (-1, 0),
+        (RadioEvent.RxReady, RadioTask.CcaStart),
+        (RadioEvent.CcaIdle, RadioTask.TxEn),
+        (RadioEvent.CcaBusy, RadioTask.Disable),
+        (RadioEvent.FrameStart, RadioTask.BcStart),
+        (RadioEvent.Ready, RadioTask.EdStart),
+        (RadioEvent.EdEnd, RadioTask.Disable),
+        (RadioEvent.CcaIdle, RadioTask.Stop),
+        (RadioEvent.TxReady, RadioTask.Start),
+        (RadioEvent.RxReady, RadioTask.Start),
+        (RadioEvent.PhyEnd, RadioTask.Disable),
+        (RadioEvent.PhyEnd, RadioTask.Start),
+    ];
+
+    public static readonly int[] Bits =
+        [.. Enumerable.Range(0, All.Length).Where(bit => All[bit].Event >= 0)];
+}

@@ -1,0 +1,140 @@
+using System;
+using Testbed.Wire;
+
+namespace Testbed.Core;
+
+/// <summary>
+/// Where a node is in the air's time. Its events are alarms, and slices of the core's work. A slice lasts at
+/// most the lookahead and is cut only by the node's own alarms, so a run does not depend on when the air
+/// steps in.
+/// </summary>
+public sealed class NodeTime
+{
+    private readonly RenodeCore core;
+    private readonly AlarmList alarms;
+    private bool isInSlice;
+    private ulong eventNs, sliceEndNs, busyNs;
+
+    // While awake, the core's time follows from the instructions run since a base time, which stalls move.
+    private ulong baseNs, baseInstructions, instructionSixteenthsNs, nextStallNs;
+
+    public NodeTime(RenodeCore core) => (this.core, alarms) = (core, new AlarmList(CutSlice));
+
+    public ulong NowNs
+    {
+        get
+        {
+            WasRead = true;
+            return UnnoticedNowNs;
+        }
+    }
+
+    /// <summary>For bookkeeping, on which nothing that the firmware sees depends.</summary>
+    public ulong UnnoticedNowNs => isInSlice ? ExecutedNs : eventNs;
+
+    /// <summary>Whether `NowNs` was looked at since this was cleared.</summary>
+    public bool WasRead { get; set; }
+
+    /// <summary>How far the core had come when it last returned.</summary>
+    public ulong CoreNs { get; private set; }
+
+    public ulong SliceStartNs { get; private set; }
+    public ulong NextAlarmNs => alarms.NextNs;
+    public bool HasSliceLeft => CoreNs < sliceEndNs;
+
+    public ulong InstructionsToSliceEnd =>
+        ((sliceEndNs - CoreNs) * 16 + instructionSixteenthsNs - 1) / instructionSixteenthsNs;
+
+    private ulong ExecutedNs =>
+        baseNs + (core.State.Instructions - baseInstructions) * instructionSixteenthsNs / 16;
+
+    public Alarm NewAlarm(Action action) => new(alarms, action);
+
+    public void FireNextAlarm()
+    {
+        eventNs = alarms.NextNs;
+        alarms.First!.Fire();
+    }
+
+    public void WakeCore()
+    {
+        baseNs = CoreNs = Math.Max(CoreNs, eventNs);
+        baseInstructions = core.State.Instructions;
+    }
+
+    /// <summary>Forgets every alarm, and what the core has run ahead.</summary>
+    public void StopAll()
+    {
+        busyNs = BusyNsUntil(eventNs);
+        CoreNs = eventNs;
+        alarms.Clear();
+    }
+
+    public void BeginSlice()
+    {
+        SliceStartNs = CoreNs;
+        sliceEndNs = Math.Min(CoreNs + Protocol.LookaheadNs, alarms.NextNs);
+        isInSlice = true;
+    }
+
+    public void OnCoreReturned()
+    {
+        baseNs += nextStallNs;
+        nextStallNs = 0;
+        CoreNs = ExecutedNs;
+    }
+
+    public void SkipToSliceEnd()
+    {
+        baseNs += sliceEndNs - CoreNs;
+        CoreNs = sliceEndNs;
+    }
+
+    public void FinishSlice()
+    {
+        isInSlice = false;
+        eventNs = CoreNs;
+        busyNs += CoreNs - SliceStartNs;
+    }
+
+    /// <summary>At the end of the block that the core is in.</summary>
+    public void EndSlice() => CutSlice(0);
+
+    /// <summary>Holds the core, but not its peripherals, from the end of the block that it is in.</summary>
+    public void Stall(ulong durationNs)
+    {
+        nextStallNs += durationNs;
+        EndSlice();
+    }
+
+    public void StallForInstructions(ulong count) => Stall(count * instructionSixteenthsNs / 16);
+
+    public void SetInstructionTime(ulong sixteenthsNs)
+    {
+        if (sixteenthsNs != instructionSixteenthsNs)
+        {
+            (baseNs, baseInstructions) = (ExecutedNs, core.State.Instructions);
+            instructionSixteenthsNs = sixteenthsNs;
+            EndSlice();
+        }
+    }
+
+    /// <summary>How many more the core can start before that time.</summary>
+    public ulong InstructionsBefore(ulong timeNs)
+    {
+        var untilNs = Math.Min(timeNs, sliceEndNs);
+        var nowNs = ExecutedNs + 1; // which is rounded down
+        return untilNs > nowNs ? (untilNs - nowNs) * 16 / instructionSixteenthsNs : 0;
+    }
+
+    public ulong BusyNsUntil(ulong atNs) => busyNs - (CoreNs > atNs ? CoreNs - atNs : 0);
+
+    private void CutSlice(ulong atNs)
+    {
+        if (isInSlice && atNs < sliceEndNs)
+        {
+            sliceEndNs = atNs;
+            core.RequestReturn();
+        }
+    }
+}

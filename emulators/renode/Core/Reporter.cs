@@ -1,0 +1,37 @@
+using System;
+using Testbed.Wire;
+
+namespace Testbed.Core;
+
+/// <summary>Sends what one node has to tell, with its number and its time.</summary>
+public sealed class Reporter(Link link, int number, bool isWired, NodeTime time, RenodeCore core)
+{
+    public bool HasFailed { get; private set; }
+
+    public void Send<T>(in T message, ReadOnlySpan<byte> tail = default)
+        where T : unmanaged, IMessage => link.Send(number, time.NowNs, message, tail);
+
+    /// <summary>The air must act on what was sent before anything starts that much later.</summary>
+    public void YieldAfter(ulong delayNs) => link.StopBefore(time.NowNs + delayNs);
+
+    public void Print(ReadOnlySpan<byte> bytes)
+    {
+        Send(new ConsoleOutput(), bytes);
+        if (isWired)
+        {
+            YieldAfter(1);
+        }
+    }
+
+    /// <summary>Ends the node.</summary>
+    public void Fail(FaultCause cause, uint detail)
+    {
+        if (!HasFailed)
+        {
+            HasFailed = true;
+            Send(new Fault(cause, detail, core.Pc, core.Lr));
+            YieldAfter(0);
+            time.EndSlice();
+        }
+    }
+}

@@ -1,0 +1,75 @@
+using System;
+using System.Collections.Generic;
+using Testbed.Hardware;
+
+namespace Testbed.Devices;
+
+/// <summary>Sensirion's sensor of temperature in °C and relative humidity in %. It has no noise.</summary>
+[Named("sht4x")]
+public sealed class Sht4x : Device, II2cDevice
+{
+    private const int Address = 0x44;
+    private const byte MeasureHigh = 0xFD, MeasureMedium = 0xF6, MeasureLow = 0xE0, SoftReset = 0x94;
+    private const byte CrcPolynomial = 0x31, CrcStart = 0xFF;
+
+    // The data sheet's longest times, as Zephyr's driver has them.
+    private const ulong HighNs = 8_300_000, MediumNs = 4_500_000, LowNs = 1_600_000, ResetNs = 1_000_000;
+
+    private readonly Queue<byte> result = new();
+    private ulong busyUntilNs;
+
+    public Sht4x(DeviceSetup setup) : base(setup)
+    {
+        (Inputs["temperature"], Inputs["humidity"]) = (25, 50);
+        setup.I2c("bus").Attach(this, Address);
+    }
+
+    public override void PowerOn() => Begin(ResetNs);
+
+    // It never stretches the clock. While it is busy, or has nothing to be read, it does not answer.
+    public bool Start(bool isRead) => NowNs >= busyUntilNs && (!isRead || result.Count > 0);
+
+    public byte Read() => result.TryDequeue(out var next) ? next : byte.MaxValue;
+
+    public bool Write(byte sent)
+    {
+        switch (sent)
+        {
+            case var _ when NowNs < busyUntilNs:
+                return false;
+            case MeasureHigh or MeasureMedium or MeasureLow:
+                Begin(sent == MeasureHigh ? HighNs : sent == MeasureMedium ? MediumNs : LowNs);
+                AddWord((Inputs["temperature"] + 45) / 175);
+                AddWord((Inputs["humidity"] + 6) / 125);
+                return true;
+            case SoftReset:
+                Begin(ResetNs);
+                return true;
+            default:
+                NoticeUnmodelled(sent);
+                return false;
+        }
+    }
+
+    private void Begin(ulong durationNs)
+    {
+        busyUntilNs = NowNs + durationNs;
+        result.Clear();
+    }
+
+    private void AddWord(double shareOfRange)
+    {
+        var word = (ushort)Math.Round(Math.Clamp(shareOfRange, 0, 1) * ushort.MaxValue);
+        var crc = CrcStart;
+        foreach (var part in (byte[])[(byte)(word >> 8), (byte)word])
+        {
+            result.Enqueue(part);
+            crc ^= part;
+            for (var bit = 0; bit < 8; bit++)
+            {
+                crc = (byte)(crc << 1 ^ (crc >> 7) * CrcPolynomial);
+            }
+        }
+        result.Enqueue(crc);
+    }
+}

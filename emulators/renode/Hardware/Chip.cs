@@ -1,0 +1,75 @@
+using System.Linq;
+using Testbed.Core;
+using Testbed.Wire;
+
+namespace Testbed.Hardware;
+
+/// <summary>One node's chip, built from its description.</summary>
+public sealed class Chip : IChip
+{
+    private readonly (Part Part, Window Window)[] rows;
+    private readonly AddressSpace bus;
+    private ISleepListener[] sleepListeners = [];
+
+    public Chip(Node node, ChipDescription description, AddNode settings, byte[] image)
+    {
+        var ram = new Ram(node.Core, description.Ram.Start, description.Ram.SizeBytes);
+        var terminals = new Terminals(description.Pins, description.SpiBuses, description.I2cBuses);
+        Die = new Die(node, settings, image, ram, terminals);
+        bus = Die.Bus;
+        rows = [.. description.Parts.Select(part => (part, Die.AddWindow(part.Address, part.SizeBytes)))];
+        Build(lasting: true, ResetCause.PowerOn);
+        node.Stopped += OnStopped;
+    }
+
+    public Die Die { get; }
+    public IRadio Radio { get; private set; } = null!;
+    public IConsole Console { get; private set; } = null!;
+    public Oscillator CoreClock => Die.Find<ICoreClockSource>().CoreClock;
+    public uint? VectorTable => Die.Find<IBootSource>().VectorTable;
+
+    public uint Read(uint address) => bus.Read(address);
+    public void Write(uint address, uint value, uint lanes) => bus.Write(address, value, lanes);
+
+    public void Reset(ResetCause cause)
+    {
+        if (cause == ResetCause.PowerOn)
+        {
+            Die.Ram.PowerOn();
+        }
+        Build(lasting: false, cause);
+        (Radio, Console) = (Die.Find<IRadio>(), Die.Find<IConsole>());
+        sleepListeners = [.. Die.Parts.OfType<ISleepListener>()];
+    }
+
+    public void OnSleep()
+    {
+        foreach (var listener in sleepListeners)
+        {
+            listener.OnSleep();
+        }
+    }
+
+    public void OnWake()
+    {
+        foreach (var listener in sleepListeners)
+        {
+            listener.OnWake();
+        }
+    }
+
+    private void Build(bool lasting, ResetCause cause)
+    {
+        foreach (var (part, window) in rows.Where(row => row.Part.Lasts == lasting))
+        {
+            var before = cause == ResetCause.PowerOn ? null : window.Model;
+            window.Model = part.Build(new Slot(Die, part.Address, part.Interrupts, cause, before));
+        }
+    }
+
+    private void OnStopped()
+    {
+        Die.Antenna.Tune(RadioMode.Off, 0);
+        Die.Terminals.Release();
+    }
+}

@@ -1,0 +1,44 @@
+using System;
+using Testbed.Core;
+using Testbed.Wire;
+
+namespace Testbed.Hardware;
+
+// What a chip needs of its parts beside their registers. It gives each role to the first part that has it.
+
+/// <summary>
+/// The air's news arrives before the node needs it, but not at the node's own time: keep it for an alarm.
+/// </summary>
+public interface IRadio
+{
+    void OnFrameStart(ulong startNs, float rssiDbm, ReadOnlySpan<byte> psdu);
+    void OnFrameEnd(bool intact);
+
+    /// <summary>Only for a radio that calls `Antenna.Measure`.</summary>
+    void OnMeasured(Measured measured)
+    {
+    }
+}
+
+public interface IConsole
+{
+    void Type(byte[] bytes);
+}
+
+public interface IBootSource
+{
+    /// <summary>Null if the chip would not start the image.</summary>
+    uint? VectorTable { get; }
+}
+
+public interface ICoreClockSource
+{
+    Oscillator CoreClock { get; }
+}
+
+/// <summary>Every part that has this role is told, in the order of the chip's table.</summary>
+public interface ISleepListener
+{
+    void OnSleep();
+    void OnWake();
+}
