@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-CLANG_SOURCES = $(shell find nodes emulators benchmarks examples tests -name '*.[ch]' -o -name '*.cc' -o -name '*.cs')
+CLANG_SOURCES = $(shell find nodes emulators benchmarks examples tests -name '*.[ch]' -o -name '*.cc')
 
 # The Debian package $(2), unless the command $(1) is there.
 lacking = $(shell command -v $(1) >/dev/null || echo $(2))
@@ -38,11 +38,13 @@ lint: .venv/installed
 	$(BIN)/lint-imports --no-cache --no-logo
 	$(BIN)/mypy testbed benchmarks analysis examples/groupkey/groupkey
 	@$(BIN)/clang-format --dry-run --Werror $(CLANG_SOURCES)
+	$(BIN)/python -m testbed.toolchain.csharp_lint
 
 format: .venv/installed
 	$(BIN)/ruff check --fix-only --quiet .
 	$(BIN)/ruff format --quiet .
 	@$(BIN)/clang-format -i $(CLANG_SOURCES)
+	$(BIN)/python -m testbed.toolchain.csharp_lint --fix
 
 test:
 	$(MAKE) --jobs --keep-going --no-print-directory lint test-simulated test-real-time
