@@ -43,6 +43,9 @@ def nodes(image):
         "button": Program("watch_button", inputs=[BUTTON, *press(1, 2)]),
         "sleeper": Program("sleep_until_press", inputs=[BUTTON, *press(5, 6, 9)]),
         "held": Program("sleep_until_press", inputs=[BUTTON, *press(1), (5 * MILLISECOND, link.Reset())]),
+        "detects 0": Program("detect_twice", 0, inputs=[BUTTON, *press(1, 2, 3)]),
+        "detects 1": Program("detect_twice", 1, inputs=[BUTTON, *press(1, 2, 3)]),
+        "list": Program("fill_list"),
         "outputs": Program("drive_pins"),
         "refused": Program("be_refused", inputs=[SENSOR]),
         "suspends": Program("suspend_i2c", inputs=[SENSOR]),
@@ -65,6 +68,11 @@ def test_a_button_pulls_its_pin_low_and_the_latch_remembers(nodes):
 def test_each_edge_raises_its_own_event(nodes):
     times_us = [nodes["button"].us(event) for event in ("fell", "port", "rose")]
     assert times_us == [about_us(1000), about_us(1000), about_us(2000)]
+
+
+@pytest.mark.parametrize(("by_latch", "last_event_us"), [(0, 3000), (1, 1000)])
+def test_a_latch_that_is_left_set_holds_detect_high_if_it_is_asked_to(nodes, by_latch, last_event_us):
+    assert nodes[f"detects {by_latch}"].us("port") == about_us(last_event_us)
 
 
 def test_each_press_wakes_the_core(nodes):
@@ -124,6 +132,10 @@ def test_the_flash_only_clears_bits_within_a_page_and_keeps_them_without_power(n
 
 def test_an_spi_transfer_stops_after_its_byte(nodes):
     assert (nodes["stops"]["sent"], nodes["stops"].us("stopped")) == (3, about_us(100 + 3 * 32))
+
+
+def test_a_list_moves_the_buffer_on_with_each_transfer(nodes):
+    assert nodes["list"].reports["list"] == [0xFF, 0xFF, 0xFF, 0]
 
 
 def test_a_command_that_a_device_lacks_is_noticed(nodes):

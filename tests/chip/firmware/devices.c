@@ -50,6 +50,14 @@ PROGRAM(sleep_until_press) {
     NRF_P1->PIN_CNF[BUTTON] = PULL_UP | SENSE_LOW;
 }
 
+/* The argument is DETECTMODE. Two presses come, and nothing clears the latch. */
+PROGRAM(detect_twice) {
+    NRF_P1->DETECTMODE = argument;
+    NRF_P1->PIN_CNF[BUTTON] = PULL_UP | SENSE_LOW;
+    trace("port", &NRF_GPIOTE->EVENTS_PORT);
+    wait_until_us(4000);
+}
+
 PROGRAM(drive_pins) {
     NRF_P0->PIN_CNF[0] = GPIO_PIN_CNF_DIR_Output;
     NRF_P0->PIN_CNF[1] = GPIO_PIN_CNF_DIR_Output | GPIO_PIN_CNF_INPUT_Msk; /* its input is disconnected */
@@ -193,6 +201,20 @@ PROGRAM(stop_spi) {
     NRF_SPIM2->TASKS_STOP = 1;
     wait_until_us(1000);
     report("sent", NRF_SPIM2->TXD.AMOUNT);
+}
+
+/* Each transfer starts the next, and its byte goes behind the last one. */
+PROGRAM(fill_list) {
+    NRF_SPIM0->RXD.PTR = (uint32_t)received, NRF_SPIM0->RXD.MAXCNT = 1;
+    NRF_SPIM0->RXD.LIST = SPIM_RXD_LIST_LIST_ArrayList;
+    NRF_SPIM0->SHORTS = SPIM_SHORTS_END_START_Msk;
+    NRF_SPIM0->ENABLE = SPIM_ENABLE_ENABLE_Enabled;
+    NRF_SPIM0->TASKS_START = 1;
+    await(&NRF_SPIM0->EVENTS_END);
+    await(&NRF_SPIM0->EVENTS_END);
+    NRF_SPIM0->SHORTS = 0;
+    await(&NRF_SPIM0->EVENTS_END);
+    report_received("list", 0, 4);
 }
 
 PROGRAM(use_unmodelled_commands) {
