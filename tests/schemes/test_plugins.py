@@ -103,9 +103,18 @@ def test_a_scheme_cannot_take_the_key_of_an_event(install):
         load(groupkey=GROUPS, events=[{"at": "1s", "reset": "a"}])
 
 
+@pytest.mark.parametrize("body", ["kind = 'rekey'", "meaning = 'New keys.'"])
+def test_an_event_without_its_key_or_its_meaning_is_laid_at_its_package(install, body):
+    event = f"from testbed.scenario.events.kind import EventKind\nclass Rekey(EventKind): {body}"
+    package = install(f"{GROUPKEY}\n{event}\nPlugin.event_kinds = (Rekey,)", "groupkey")
+    with pytest.raises(SetupError, match=f"{package} is broken: the event Rekey needs"):
+        load(groupkey=GROUPS, events=[{"at": "1s", "reset": "a"}])
+
+
 @pytest.mark.parametrize(
     ("keys", "cause"),
     [
+        ({"groupkey": {"grups": {}}}, "unknown groups key 'grups'"),
         ({"grupkey": GROUPS}, "groupkey"),
         ({"flows": {"f": SEALED}}, "groupkey.groups: is required"),
         ({"groupkey": {"groups": {}}, "flows": {"f": SEALED}}, "flows.f.groupkey: there is no group 'staff'"),

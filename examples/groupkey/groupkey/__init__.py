@@ -16,8 +16,6 @@ _HEADER_BYTES, _TAG_BYTES, _NONCE_BYTES = 8, 8, 13
 
 
 class Groups(Keys):
-    kind = "groupkey"
-
     members: Mapping[str, tuple[str, ...]] = key("groups", by_name(NAME, listed(NAME)), "Who is in which.")
 
     @property
@@ -26,8 +24,6 @@ class Groups(Keys):
 
 
 class GroupSealing(Sealing):
-    kind = "groupkey"
-
     group: str = key("group", NAME, "Who may read the flow.")
 
     @property

@@ -22,6 +22,8 @@ def event_kinds(plugins: tuple[Plugin, ...] = ()) -> Mapping[str, type[EventKind
     found: dict[str, type[EventKind]] = {}
     owners = dict.fromkeys(Timing.defined_keys(), "every event")
     for owner, kind in (*((k.__module__, k) for k in _built_in()), *_contributed(plugins)):
+        if not (kind.kind and hasattr(kind, "meaning")):
+            raise SetupError(f"{owner} is broken: the event {kind.__name__} needs a `kind` and a `meaning`")
         if kind.kind in owners:
             raise SetupError(f"{owner} adds the event key {kind.kind!r}, which {owners[kind.kind]} has too")
         found[kind.kind], owners[kind.kind] = kind, owner

@@ -88,7 +88,7 @@ def plugin_keys(group: Group, define: Callable[[str], Key]) -> Any:
 class Keys:
     """Each subclass is a frozen dataclass. A field without `key` is filled in by whoever reads it."""
 
-    kind: ClassVar[str]  # what messages call this mapping
+    kind: ClassVar[str] = ""  # what messages call this mapping; by default its title
     example: ClassVar[str] = "{key: value}"
     title: ClassVar[str]  # its heading in the manual; by default from the name of the class
 
@@ -145,7 +145,8 @@ class Keys:
         for name, part in item.entries.items():
             if name not in keys:
                 installed = (each for plugged in cls._plugged().values() for each in plugged.group.names())
-                raise refusal(part, context, unknown(f"{cls.kind} key", name, [*keys, *installed]))
+                what = f"{cls.kind or cls.title.lower()} key"
+                raise refusal(part, context, unknown(what, name, [*keys, *installed]))
         written = {name: part for name, part in item.entries.items() if part.value is not None}
         parts = [(keys[name].value, part, below(context, name)) for name, part in written.items()]
         if is_whole:
