@@ -15,9 +15,8 @@ def schedule_event(control: Control, event: Mapping[str, object]) -> int:
     experiment = control.experiment
     at_ns = experiment.soonest_event_ns
     if experiment.scenario.boards and isinstance(event, Mapping):
-        at_ns += max(
-            (kind.notice_on_boards_ns for key, kind in event_kinds().items() if key in event), default=0
-        )
+        kinds = event_kinds(experiment.scenario.plugins)
+        at_ns += max((kind.notice_on_boards_ns for key, kind in kinds.items() if key in event), default=0)
     with _dated(control):
         if at_ns >= experiment.scenario.horizon_ns or experiment.progress.phase == "drain":
             raise InputError("the measured time is over")

@@ -1,6 +1,7 @@
 """The store behind the server."""
 
 import pytest
+from support.pages import api, await_pause, serving
 from support.workloads import served
 
 from testbed.errors import InputError
@@ -13,6 +14,7 @@ from typing import Annotated
 
 from testbed.scenario.events.kind import EventKind
 from testbed.scenario.keys import Keys, key, values
+from testbed.scenario.model.event_views import Control
 from testbed.services import Service
 from testbed.services.plain import PlainStore
 from testbed.summary.section import Measure, Section
@@ -38,6 +40,8 @@ class CheatingStore(PlainStore):
 
 class Tamper(EventKind):
     kind, meaning = "tamper", "The store cheats from now on."
+    control = Control("Tampering", "node")
+    node: str | None = key("node", values.NODE, "What the page sends.", default=None)
 
     def begin(self, stage, occurrence):
         stage.running(CheatingStore).cheats = True
@@ -68,6 +72,17 @@ def test_the_readers_get_what_a_packages_store_gives_them(install, tmp_path):
     assert summary["flows"]["sealed"]["readers"]["alice"]["decrypted"] == 6
     assert summary["flows"]["open"]["delivered"] == 10
     assert any("4 messages that no key opens" in warning for warning in summary["warnings"])
+
+
+def test_the_live_page_offers_and_takes_a_packages_event(install, tmp_path, monkeypatch):
+    install(CHEAT, "cheat", group="services")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=":")
+    file = tmp_path / "cheat.yaml"
+    file.write_text("{duration: 5s, nodes: {a: {backend: native}}, server: {store: {cheat: {flow: f}}}}")
+    with serving("run", file, "--live", "--paused", "--out", tmp_path / "out") as (_, url), api(url) as http:
+        await_pause(http)
+        assert "Tampering" in http.get("").text
+        assert "live-1 starts" in http.post("api/inject", json={"tamper": {"node": "a"}}).text
 
 
 @pytest.mark.parametrize(

@@ -97,7 +97,7 @@ class Server:
             self._has_shown_end.wait(_WATCHED_WITHIN_S)
 
     async def _page(self, _: web.Request) -> web.Response:
-        page = served_page(self._digest.folder.resolve().name, self._token)
+        page = served_page(self._digest.folder.resolve().name, self._token, self._digest.scenario)
         return web.Response(text=page, content_type="text/html")
 
     async def _state(self, request: web.Request) -> web.Response:

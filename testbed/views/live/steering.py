@@ -104,7 +104,8 @@ class Steering:
             self._saves.pop().set_result(None)
 
     def _inject(self, mesh: Mesh, written: Mapping[str, Any]) -> str:
-        kinds = [key for key, kind in event_kinds().items() if kind.control]  # so no file is read
+        known = event_kinds(self.scenario.plugins)
+        kinds = [key for key, kind in known.items() if kind.control]  # so no file is read
         if unknown := [key for key in written if key != "for" and key not in kinds]:
             raise InputError(f"{unknown[0]!r} cannot be injected; the keys are for, {', '.join(kinds)}")
         taken = {event.name for event in mesh.experiment.scenario.events}

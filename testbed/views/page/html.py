@@ -9,6 +9,7 @@ from pathlib import Path
 import jinja2
 
 from testbed.scenario.events.catalog import event_kinds
+from testbed.scenario.model import Scenario
 from testbed.scenario.model.event import Span
 from testbed.views.page.messages import Snapshot
 
@@ -21,14 +22,16 @@ def plotly_script() -> Path:
     return Path(str(distribution("plotly").locate_file("plotly/package_data/plotly.min.js")))
 
 
-def served_page(name: str, token: str) -> str:
+def served_page(name: str, token: str, scenario: Scenario) -> str:
     scripts = (*SCRIPTS, "controls.js", "served.js")
-    return _template().render(name=name, token=token, scripts=scripts, snapshot=None, **_injection_form())
+    form = _injection_form(scenario)
+    return _template().render(name=name, token=token, scripts=scripts, snapshot=None, **form)
 
 
-def _injection_form() -> dict[str, object]:
+def _injection_form(scenario: Scenario) -> dict[str, object]:
     """The menu of events, and each input with the kinds that show it. Kinds share the inputs of one name."""
-    controls = {key: kind.control for key, kind in event_kinds().items() if kind.control}
+    kinds = event_kinds(scenario.plugins)
+    controls = {key: kind.control for key, kind in kinds.items() if kind.control}
     inputs: dict[str, tuple[str, list[str]]] = {}
     for key, control in controls.items():
         for name, offered in control.inputs.items():
@@ -37,7 +40,7 @@ def _injection_form() -> dict[str, object]:
         "controls": controls,
         "inputs": inputs,
         "on_links": [key for key, control in controls.items() if control.aim == "links"],
-        "lasting": [key for key in controls if event_kinds()[key].span in (Span.LASTS, Span.TAKES)],
+        "lasting": [key for key in controls if kinds[key].span in (Span.LASTS, Span.TAKES)],
     }
 
 
