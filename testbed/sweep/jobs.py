@@ -54,7 +54,10 @@ def software() -> dict[str, str]:
         root / "emulators",
         *(p for p in parts if p.name not in _PACKAGES_AFTER_FIGURES),
     )
-    return builds.versions() | {"source": digest_files(*folders)[:16]}
+    digest = hashlib.sha256(digest_files(*folders).encode())
+    for module in sorted(package.glob("*.py")):
+        digest.update(module.read_bytes())
+    return builds.versions() | {"source": digest.hexdigest()[:16]}
 
 
 def plugin_software(scenario: Scenario) -> dict[str, str]:

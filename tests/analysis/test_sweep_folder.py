@@ -64,7 +64,7 @@ def test_a_fingerprint_follows_what_an_application_includes_and_nothing_else(tmp
     assert job_on(application=tmp_path / "app").fingerprint != first.fingerprint
 
 
-@pytest.mark.parametrize(("part", "counts"), [("energy", True), ("mesh", True), ("cli", False)])
+@pytest.mark.parametrize(("part", "counts"), [("energy", True), ("mesh", True), (".", True), ("cli", False)])
 def test_a_fingerprint_follows_the_code_behind_the_figures(tmp_path, monkeypatch, part, counts):
     package = shutil.copytree(Path(jobs.__file__).parents[1], tmp_path / "testbed")
     monkeypatch.setattr(jobs, "__file__", str(package / "sweep" / "jobs.py"))
