@@ -18,10 +18,10 @@ class Lives(NamedTuple):
 
 
 class Batteries:
-    def __init__(self, mesh: Network, meter: ChargeMeter) -> None:
-        self._mesh = mesh
+    def __init__(self, network: Network, meter: ChargeMeter) -> None:
+        self._network = network
         self._meter = meter
-        self._simulation = simulation = mesh.simulation
+        self._simulation = simulation = network.simulation
         self._numbers = {name: simulation.names.index(name) for name in plan_routines(simulation.scenario)}
         known_ns = 0 if simulation.scenario.open_end else simulation.scenario.duration_ns
         self._history = ChargeHistory(list(self._numbers.values()), known_ns)
@@ -55,7 +55,7 @@ class Batteries:
         routines = plan_routines(
             replace(scenario, duration_ns=self._until_ns) if scenario.open_end else scenario
         )
-        for member in self._mesh.flows.stats:
+        for member in self._network.flows.stats:
             if isinstance(member, LogMember) and member.source_name in routines:
                 routines[member.source_name].add_logged(member.name, member.period_ns)
         return routines

@@ -27,16 +27,16 @@ from testbed.wire.link import NEVER_NS
 
 
 class Measurement:
-    def __init__(self, mesh: Network, folder: ResultFolder) -> None:
-        self.warnings = list(mesh.simulation.scenario.warnings)
-        self._mesh = mesh
+    def __init__(self, network: Network, folder: ResultFolder) -> None:
+        self.warnings = list(network.simulation.scenario.warnings)
+        self._network = network
         self._folder = folder
-        self._names = mesh.simulation.names
-        self._lag = mesh.simulation.lag if isinstance(mesh.simulation, RealTimeSimulation) else Lag()
+        self._names = network.simulation.names
+        self._lag = network.simulation.lag if isinstance(network.simulation, RealTimeSimulation) else Lag()
         self._versions = builds.versions()
         self._marks_s = [time.monotonic()]  # when start-up, warm-up and measuring began
         self._first: Usage | None = None
-        self._node_meter = NodeMeter(mesh, folder.tables)
+        self._node_meter = NodeMeter(network, folder.tables)
         self._is_measuring = False
         self.next_ns = NEVER_NS  # of the next sample
         self._stopped_ns: int | None = None
@@ -51,7 +51,7 @@ class Measurement:
         self._marks_s.append(time.monotonic())
 
     def begin_measuring(self) -> None:
-        usage = self._mesh.simulation.usage()
+        usage = self._network.simulation.usage()
         self.next_ns = usage.time_ns + self._scenario.sample_every_ns
         self._marks_s.append(time.monotonic())
         self._first = usage
@@ -65,13 +65,13 @@ class Measurement:
 
     def hand_over(self) -> None:
         """As one of the loop's schedules: takes the sample that is due."""
-        if self._mesh.simulation.now_ns >= self.next_ns:
+        if self._network.simulation.now_ns >= self.next_ns:
             self.next_ns += self._scenario.sample_every_ns
-            self._node_meter.sample(self._mesh.simulation.usage())
+            self._node_meter.sample(self._network.simulation.usage())
 
     def sample_last(self) -> None:
         if self._is_measuring:
-            self._node_meter.sample(self._mesh.simulation.usage())
+            self._node_meter.sample(self._network.simulation.usage())
             self._node_meter.count_ram()
 
     def end_measuring(self) -> None:
@@ -102,22 +102,22 @@ class Measurement:
 
     def summary(self, status: Status, error: str | None) -> Summary:
         """Of the samples and the records that have come."""
-        return self._summary(status, error, self._mesh.flows.stats, None)
+        return self._summary(status, error, self._network.flows.stats, None)
 
     def so_far(self) -> Summary:
         """Up to this moment. `hops` and `peak_ram_bytes` are known only at the end."""
-        flows = self._mesh.flows
+        flows = self._network.flows
         return self._summary(
-            Status.INTERRUPTED, None, flows.up_to_date(flows.stats), self._mesh.simulation.usage()
+            Status.INTERRUPTED, None, flows.up_to_date(flows.stats), self._network.simulation.usage()
         )
 
     def flow_so_far(self, name: str) -> FlowFigures:
-        flows = self._mesh.flows
+        flows = self._network.flows
         return flow_figures(flows.up_to_date(flows.by_name[name]), self._counted_ns, self._hops)
 
     def node_so_far(self, name: str) -> NodeFigures:
         lives = self._node_meter.batteries.lives()
-        return self._node_meter.figures([name], lives, self._mesh.simulation.usage())[name]
+        return self._node_meter.figures([name], lives, self._network.simulation.usage())[name]
 
     def _summary(
         self, status: Status, error: str | None, stats: Sequence[MemberStats], now: Usage | None
@@ -154,11 +154,11 @@ class Measurement:
             },
             fairness=fairness(stats, self._counted_ns),
             nodes=self._node_meter.figures(self._scenario.nodes, lives, now),
-        ).extended(*self._mesh.flows.server_side.figures())
+        ).extended(*self._network.flows.server_side.figures())
         summary.expectations = evaluate_expectations(self._scenario, summary)
         summary.warnings = [
             *self.warnings,
-            *self._mesh.warnings(),
+            *self._network.warnings(),
             *self._lag.warnings(),
             *lives.warnings,
             *spin_warnings(summary.nodes),
@@ -168,11 +168,11 @@ class Measurement:
 
     @property
     def _scenario(self) -> Scenario:
-        return self._mesh.scenario
+        return self._network.scenario
 
     @property
     def _until_ns(self) -> int:
-        return self._mesh.simulation.now_ns if self._stopped_ns is None else self._stopped_ns
+        return self._network.simulation.now_ns if self._stopped_ns is None else self._stopped_ns
 
     @property
     def _counted_ns(self) -> int:
@@ -185,7 +185,7 @@ class Measurement:
         starts_ns = np.arange(self._first.time_ns, self._until_ns, self._scenario.sample_every_ns)
         edges_ns = np.append(starts_ns, self._until_ns)
         count = len(edges_ns) - 1
-        for member in (m for m in self._mesh.flows.stats if m.counts_bytes):
+        for member in (m for m in self._network.flows.stats if m.counts_bytes):
             sizes = np.array([member.bytes_by_sample[index] for index in range(count)])
             goodput_kbps = sizes * 8 / 1000 / (np.diff(edges_ns) / SECOND)
             labels = ([member.name] * count, [member.source_name] * count, [member.target_name] * count)
@@ -194,14 +194,14 @@ class Measurement:
             )
 
     def _count_hops(self) -> None:
-        if any(member.flow.transport.is_routed for member in self._mesh.flows.stats) and self._first:
+        if any(member.flow.transport.is_routed for member in self._network.flows.stats) and self._first:
             numbers = {name: number for number, name in enumerate(self._names)}
             routes = {
                 m.number: hops.Route(
                     m.flow.transport.next_header,
                     *(numbers[self._scenario.radio_of(end)] for end in m.flow.ends[m.label]),
                 )
-                for m in self._mesh.flows.stats
+                for m in self._network.flows.stats
             }
             addresses = [eui64(self._scenario, name) for name in self._names]
             self._hops = hops.count_hops(

@@ -35,14 +35,14 @@ class _Span(NamedTuple):
 
 
 class NodeMeter:
-    def __init__(self, mesh: Network, tables: Tables) -> None:
-        self._mesh = mesh
+    def __init__(self, network: Network, tables: Tables) -> None:
+        self._network = network
         self._tables = tables
-        self._simulation = mesh.simulation
-        self._names = mesh.simulation.names
+        self._simulation = network.simulation
+        self._names = network.simulation.names
         self._numbers = {name: number for number, name in enumerate(self._names)}
-        self._meter = ChargeMeter([mesh.simulation.scenario.nodes[name] for name in self._names])
-        self.batteries = Batteries(mesh, self._meter)
+        self._meter = ChargeMeter([network.simulation.scenario.nodes[name] for name in self._names])
+        self.batteries = Batteries(network, self._meter)
         self._first: _Mark | None = None
         self._last: _Mark | None = None
         self._ram_bytes: dict[int, int] = {}
@@ -83,8 +83,8 @@ class NodeMeter:
         for name in names:
             number = self._numbers[name]
             counts = (first.counts[number], last.counts[number]) if first and last else (None, None)
-            stack = self._mesh.thread_nodes.get(name)
-            joined_ns = stack.joined_ns if stack else self._mesh.log_reader.ready_ns.get(name)
+            stack = self._network.thread_nodes.get(name)
+            joined_ns = stack.joined_ns if stack else self._network.log_reader.ready_ns.get(name)
             figures[name] = NodeFigures(
                 radio_duty_cycle=_measured(min(span.rx[number] + span.tx[number], 1.0)) if span else None,
                 cpu_duty_cycle=_measured(span.cpu[number]) if span else None,
@@ -104,7 +104,7 @@ class NodeMeter:
         return figures
 
     def _mark(self, usage: Usage) -> _Mark:
-        stacks = self._mesh.thread_nodes
+        stacks = self._network.thread_nodes
         counts = [stacks[name].counts.copy() if name in stacks else None for name in self._names]
         return _Mark(usage, self._meter.totals(usage), counts)
 
@@ -118,7 +118,9 @@ class NodeMeter:
         return _Span(rx, tx, cpu, radio_current_ua(spent), current_ua(spent), retries)
 
     def _role(self, name: str) -> str | None:
-        return self._mesh.thread_nodes[name].role.name.lower() if name in self._mesh.thread_nodes else None
+        return (
+            self._network.thread_nodes[name].role.name.lower() if name in self._network.thread_nodes else None
+        )
 
 
 def _gained(key: str, earlier: Counter[str] | None, later: Counter[str] | None) -> int | None:
