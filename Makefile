@@ -10,7 +10,7 @@ TEST_PACKAGES = $(strip $(call lacking,tshark,tshark) $(call lacking,chromium,ch
 	$(call lacking,coap-client-notls,libcoap3-bin))
 
 # These mostly wait for the wall clock, so they run beside the others, and at a higher priority.
-REAL_TIME_TESTS = tests/boards tests/host
+REAL_TIME_TESTS = tests/boards tests/linux
 
 .PHONY: setup demo lint format test test-packages test-setup test-simulated test-real-time test-oldest \
 	benchmark studies reference constraints

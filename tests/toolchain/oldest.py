@@ -19,7 +19,7 @@ SAMPLE = (
     "--ignore=tests/analysis/test_studies.py",
     "tests/boards/test_refusals.py",
     "tests/formats",
-    "tests/host",
+    "tests/linux",
     "tests/influx/test_stream.py",
     "tests/jedi/test_access.py",
     "tests/jedi/test_command.py",

@@ -5,7 +5,7 @@ import pytest
 from testbed.errors import SetupError
 from testbed.toolchain import csharp_lint, renode_host
 
-pytestmark = pytest.mark.xdist_group("chip-circles")
+pytestmark = pytest.mark.xdist_group("csharp-circles")
 
 FILES = {
     "three/A.cs": "class A { B b = new(); }",
