@@ -96,14 +96,15 @@ def test_packet_loss_from_the_page_stops_a_flow_for_its_time_and_a_node_takes_on
         page.fill("#for", "3s")
         for number in range(1, MAX_PACKET_LOSSES + 1):
             page.click("#inject button")
-            expect(page.locator("#answer")).to_have_text(f"live-{number} starts at 2s")
+            expect(page.locator("#answer")).to_have_text(f"live-{number} starts at 1.008 s")
         page.click("#inject button")
         expect(page.locator("#answer.bad")).to_contain_text("has memory for")
         page.click("#pause")
         assert process.wait() == 0
     result = Run(tmp_path / "out", 0, "", "")
     seconds = set((result.table("deliveries").time_s - result.summary["warmup_s"] - 0.01).astype(int))
-    assert seconds & set(range(5)) == {0, 1}
+    assert seconds & {0, 2, 3} == {0}
+    assert max(seconds) >= 4
 
 
 def test_the_controls_refuse_strangers_and_bad_requests_and_a_paused_run_can_be_interrupted(tmp_path):

@@ -1,8 +1,10 @@
 """A result folder is an archive of its run, and a run takes nothing in it that is the user's."""
 
 import hashlib
+import os
 import shutil
 import subprocess
+import sys
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -137,12 +139,10 @@ def test_overwriting_takes_all_of_the_earlier_run_and_nothing_of_the_users(tmp_p
     assert read(out) == before
 
 
-def test_a_run_that_was_killed_is_overwritten(tmp_path):
-    def kill(_):
-        raise SystemExit
-
-    with pytest.raises(SystemExit):
-        run_scenario(scenario_from_mapping(ALONE), tmp_path, on_start=kill)
+def test_a_run_that_was_killed_is_overwritten(tmp_path, tmp_path_factory):
+    scratch = tmp_path_factory.mktemp("left")
+    script = f"import os, testbed; mesh = testbed.start({ALONE!r}, {str(tmp_path)!r}); os._exit(0)"
+    subprocess.run([sys.executable, "-c", script], check=True, env=os.environ | {"TMPDIR": str(scratch)})
     assert (tmp_path / "tables" / "frames.parquet").is_dir()
     assert testbed.run(ALONE, tmp_path, overwrite=True).passed
 
