@@ -8,7 +8,8 @@ from dataclasses import replace
 
 from testbed.basics import SECOND
 from testbed.errors import RunError
-from testbed.mesh.effects.timeline import NOTICE_NS, Timeline
+from testbed.mesh.effects.agenda import NOTICE_NS
+from testbed.mesh.effects.timeline import Timeline
 from testbed.mesh.loop import Loop
 from testbed.mesh.measuring.measurement import Measurement
 from testbed.mesh.network import Network

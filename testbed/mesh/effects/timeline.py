@@ -20,8 +20,6 @@ from testbed.simulation.trace import trace_states
 from testbed.wire import link
 from testbed.wire.layout import Rows
 
-__all__ = ["NOTICE_NS", "Timeline"]
-
 _TRACE_BLOCK_NS = SECOND
 
 
