@@ -12,6 +12,7 @@ from testbed.api.result import Result
 from testbed.errors import RunError
 from testbed.mesh import mesh
 from testbed.mesh.control import Options
+from testbed.mesh.interruption import interrupt_on_termination
 from testbed.results.folder import chosen_folder
 from testbed.scenario.model import Scenario
 from testbed.summary.run import Status, Summary
@@ -30,6 +31,7 @@ class Mesh(mesh.Mesh):
         self.experiment.is_open_ended = True
         self._check = check
         _unclosed.add(self)
+        interrupt_on_termination(lambda: _unclosed)
 
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None

@@ -58,11 +58,12 @@ class Control:
             if stub:
                 stack.callback(stub.close)
             stack.enter_context(locked(out, "run"))
-            folder = ResultFolder(
-                out, scenario, simulation.names, options.overwrite, options.archive or copies
-            )
-            simulation.capture = folder.capture
-            self.experiment = Experiment(simulation, folder, self.interrupt, options.on_progress)
+            with deferred_interrupts(self.interrupt):  # a folder that has been begun gets a whole result
+                folder = ResultFolder(
+                    out, scenario, simulation.names, options.overwrite, options.archive or copies
+                )
+                simulation.capture = folder.capture
+                self.experiment = Experiment(simulation, folder, self.interrupt, options.on_progress)
             self.experiment.network.gdb = stub
             self._resources = stack.pop_all()
 
@@ -81,9 +82,7 @@ class Control:
     @contextmanager
     def call(self, what: str) -> Iterator[None]:
         """Around all that a client asks. Ctrl-C waits for the end of a step. Outside, time stands still."""
-        if self.summary:
-            closed = f"the mesh was closed at {self.measured_ns / SECOND:.3f} s ({self.summary.status})"
-            raise RunError(f"{what} came too late: {closed}")
+        self._check_open(what)
         if self._is_in_call:
             yield
             return
@@ -98,9 +97,15 @@ class Control:
         finally:
             self._is_in_call = False
             self._keep_real_time(False)
-        if self.interrupt.is_set() and not self.summary:
+        if self.interrupt.is_set():
             self.interrupt.clear()
             raise KeyboardInterrupt
+
+    @contextmanager
+    def looking(self) -> Iterator[None]:
+        """Around questions to the processes, which change nothing in the run."""
+        with self.call("a look at the figures"), self._guarded():
+            yield
 
     def before_change(self, method: Callable[[], object]) -> None:
         """Has it called before anything changes, unless its object has been let go by then."""
@@ -147,20 +152,36 @@ class Control:
                 self.experiment.salvage()
             self._end(status, error)
 
+    def _check_open(self, what: str) -> None:
+        if self.summary:
+            closed = f"the mesh was closed at {self.measured_ns / SECOND:.3f} s ({self.summary.status})"
+            raise RunError(f"{what} came too late: {closed}")
+
     @contextmanager
     def _running(self) -> Iterator[None]:
+        self._check_open("the next step")  # a wait's condition may have closed it
+        while self._before_change:
+            if method := self._before_change.pop()():
+                method()
+        with self._guarded():
+            yield
+
+    @contextmanager
+    def _guarded(self) -> Iterator[None]:
         try:
-            while self._before_change:
-                if method := self._before_change.pop()():
-                    method()
             yield
         except (RunError, OSError) as failure:
             error = self.experiment.folder.describe(failure) if isinstance(failure, OSError) else str(failure)
             self.abandon(Status.FAILED, error)
             raise RunError(f"{error}\nThe results so far are in {self.out}.") from None
+        except BaseException:
+            # A signal's handler, such as pytest-timeout's, may leave an answer of the air half read.
+            if not self.experiment.simulation.is_answering:
+                self.abandon(Status.INTERRUPTED)
+            raise
 
     def _end(self, status: Status, error: str | None) -> None:
-        with deferred_interrupts(self.interrupt), self._resources:
+        with deferred_interrupts(self.interrupt, can_be_forced=False), self._resources:
             self.experiment.simulation.close()
             self.summary = self.experiment.finish(status, error)
             self._on_end(self.experiment.folder.path, self.experiment.scenario, self.summary)

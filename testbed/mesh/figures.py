@@ -1,10 +1,11 @@
 """A running mesh's figures so far."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 from testbed.errors import UnknownNameError
 from testbed.mesh.control import Control
+from testbed.mesh.measuring.measurement import Measurement
 from testbed.mesh.waiting import Waiter
 from testbed.scenario.syntax.spelling import unknown
 from testbed.summary.section import Section
@@ -30,6 +31,7 @@ class Figures(Mapping[str, float]):
         if path not in self._values and not self._is_complete:
             self._work_out(str(path))
         if path not in self._values:
+            self._waiter.note_counts()  # it may yet come, for a condition that uses `get` or `in`
             raise UnknownNameError(self._control.stamped(unknown("figure", str(path), self.complete())))
         if path.startswith("flows.") and not path.endswith(_RATES):
             self._waiter.note_counts()
@@ -48,24 +50,32 @@ class Figures(Mapping[str, float]):
 
     def complete(self) -> dict[str, float]:
         if not self._is_complete:
-            self._values = as_floats(self._control.summary or self._control.experiment.measurement.so_far())
+            summary = self._control.summary
+            self._values = as_floats(summary or _look(self._control, Measurement.so_far))
             self._is_complete = True
         return self._values
 
     def _work_out(self, path: str) -> None:
-        experiment = self._control.experiment
+        control = self._control
         section, name, *_ = *path.split("."), ""
-        if not self._control.summary and section == "flows" and name in experiment.network.flows.by_name:
-            self._values |= as_floats(experiment.measurement.flow_so_far(name), f"flows.{name}.")
-        elif not self._control.summary and section == "nodes" and name in experiment.scenario.nodes:
-            self._values |= as_floats(experiment.measurement.node_so_far(name), f"nodes.{name}.")
+        if not control.summary and section == "flows" and name in control.experiment.network.flows.by_name:
+            self._values |= as_floats(_look(control, lambda now: now.flow_so_far(name)), f"flows.{name}.")
+        elif section == "nodes" and name in control.experiment.scenario.nodes:
+            self._values |= figures_of_node(control, name, f"nodes.{name}.")
         else:
             self.complete()
 
 
-def figures_of_node(control: Control, name: str) -> dict[str, float]:
+def figures_of_node(control: Control, name: str, prefix: str = "") -> dict[str, float]:
     summary = control.summary
-    return as_floats(summary.nodes[name] if summary else control.experiment.measurement.node_so_far(name))
+    return as_floats(
+        summary.nodes[name] if summary else _look(control, lambda now: now.node_so_far(name)), prefix
+    )
+
+
+def _look(control: Control, read: Callable[[Measurement], Section]) -> Section:
+    with control.looking():
+        return read(control.experiment.measurement)
 
 
 def as_floats(section: Section, prefix: str = "") -> dict[str, float]:

@@ -17,6 +17,8 @@ from testbed.scenario.model import Scenario
 from testbed.summary.run import Status
 from testbed.wire.console import ThreadRole
 
+__tracebackhide__ = True  # pytest then shows the line of the test, and none of ours
+
 
 class Mesh:
     """Simulated time moves only within its calls, and where it stops changes nothing in the run."""
@@ -36,7 +38,7 @@ class Mesh:
         """After an exception the flows still drain, so that the stored scenario repeats the whole capture."""
         if error is None:
             self.close()
-        elif isinstance(error, Exception) and self.experiment.can_drain:
+        elif not isinstance(error, KeyboardInterrupt) and self.experiment.can_drain:
             self._close(Status.INTERRUPTED)
         else:
             self.control.abandon(Status.INTERRUPTED)
@@ -126,7 +128,8 @@ class Mesh:
     def save(self) -> None:
         """Writes the result so far to its folder now. Otherwise that happens every few seconds."""
         if not self.control.summary:
-            self.control.save()
+            with self.control.call("save"):
+                self.control.save()
 
     def close(self) -> None:
         """Ends the measured time, lets the flows drain, and writes the result. A second call does nothing."""

@@ -175,8 +175,10 @@ class Simulation:
 
     def peek(self, node: int, address: int, count: int) -> bytes:
         """A node's memory. Looking changes nothing in the run."""
+        was_answering, self.is_answering = self.is_answering, False
         self._air.send(debugging.Peek(address, count), node, self.now_ns)
         answer = self._receive().message
+        self.is_answering = was_answering
         assert isinstance(answer, debugging.Peeked)
         return answer.data
 
