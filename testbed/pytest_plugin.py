@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack
 from pathlib import Path
@@ -40,7 +41,11 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
-    if "mesh_seed" in metafunc.fixturenames and _SEEDS in metafunc.config.stash:
+    marks = metafunc.definition.iter_markers("parametrize")
+    has_own_seeds = any(
+        "mesh_seed" in re.findall(r"\w+", str(m.kwargs.get("argnames") or m.args[0])) for m in marks
+    )
+    if "mesh_seed" in metafunc.fixturenames and _SEEDS in metafunc.config.stash and not has_own_seeds:
         metafunc.parametrize("mesh_seed", metafunc.config.stash[_SEEDS], ids="seed{}".format)
 
 
@@ -79,24 +84,24 @@ def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, "Result[pyte
     report = (yield).get_result()
     if report.failed:
         for folder, mesh in item.stash.get(_STARTED, {}).items():
-            if mesh:
-                mesh.save()
-            report.sections.append(("mesh", _describe(folder)))
+            try:
+                if mesh:
+                    mesh.save()
+                text = _describe(folder)
+            except (testbed.TestbedError, OSError) as error:  # or it would end the whole session
+                text = f"its result cannot be shown: {error}"
+            report.sections.append(("mesh", text))
 
 
 def _describe(folder: Path) -> str:
     from testbed.results.reading import read_summary
 
     summary = read_summary(folder)
-    tails = {
-        name: tail
-        for name in summary.nodes
-        if (
-            tail := (folder / "logs" / f"{name}.log").read_text(encoding="utf-8").splitlines()[-_LINES_SHOWN:]
-        )
-    }
+    tails = {name: tail for name in summary.nodes if (tail := _last_lines(folder / "logs" / f"{name}.log"))}
     latest = sorted(tails, key=lambda name: -float(tails[name][-1].partition(" ")[0]))[:_NODES_SHOWN]
     lines = [f"seed: {summary.seed}"]
+    if summary.warmup_s is not None:
+        lines.append(f"the logs count from power-on; the measured time began at {summary.warmup_s:g} s")
     for name in sorted(latest):
         lines += [f"the log of {name} ends with:", *(f"  {line}" for line in tails[name])]
     if len(tails) > len(latest):
@@ -104,6 +109,12 @@ def _describe(folder: Path) -> str:
     lines += [f"warning: {warning}" for warning in summary.warnings]
     lines += [f"report: {folder / 'report.html'}", f"capture: {folder / 'capture.pcap'}"]
     return "\n".join([*lines, f"to repeat it without the test: testbed run {folder / 'scenario.yaml'}"])
+
+
+def _last_lines(log: Path) -> list[str]:
+    """Only a line feed ends one. What follows a node's other control characters has no time in front."""
+    with log.open(encoding="utf-8", newline="\n") as file:
+        return [line.removesuffix("\n") for line in deque(file, _LINES_SHOWN)]
 
 
 def _read_seeds(text: str) -> list[int]:

@@ -57,6 +57,27 @@ def test_a_mesh_that_never_forms_is_described_too():
     assert all(text in printed for text in ("never formed", "seed: 7", "[role: leader]", "report: ")), printed
 
 
+def test_a_failure_shows_the_tests_own_line_and_never_ends_the_session():
+    Path("test_own.py").write_text(f"""
+import shutil, pytest
+
+@pytest.mark.parametrize("mesh_seed", [5])
+def test_odd_log(start_mesh):
+    mesh = start_mesh({PAIR!r})
+    mesh.experiment.folder.logs.write("a", mesh.control.now_ns, b"10%\\rdone\\n")
+    mesh.until(lambda: False, timeout=1)
+
+def test_tidy(start_mesh):
+    with start_mesh({PAIR!r}) as mesh:
+        pass
+    shutil.rmtree(mesh.folder)
+    assert False
+""")
+    printed = run_pytest("--mesh-seeds", "1").stdout
+    assert all(text in printed for text in ("2 failed", "seed: 5", "10%", "cannot be shown")), printed
+    assert "waiting.py" not in printed
+
+
 @pytest.mark.parametrize(("seeds", "cause"), [("9-3", "such as 7"), ("1-99999", "at most 10,000")])
 def test_wrong_seeds_are_refused(seeds, cause):
     done = run_pytest("--mesh-seeds", seeds)
