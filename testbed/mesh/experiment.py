@@ -23,6 +23,7 @@ from testbed.simulation.simulation import Simulation
 from testbed.summary.run import Status, Summary
 
 _SAVE_EVERY_S = 5
+_MOST_STORING_SHARE = 0.05  # of the wall time: a script's scenario grows, and is written whole each time
 
 
 class Experiment:
@@ -45,8 +46,9 @@ class Experiment:
         loop.on_second += [self.network.give_commands, self.measurement.on_second]
         loop.on_stop.append(self._show_and_save)
         self._timeline: Timeline | None = None
+        self.scenario_bytes = (folder.path / "scenario.yaml").stat().st_size  # at most, as things are added
         self._stored = self.scenario
-        self._saved_s = time.monotonic()
+        self._save_due_s = time.monotonic() + _SAVE_EVERY_S
 
     @property
     def scenario(self) -> Scenario:
@@ -131,9 +133,11 @@ class Experiment:
 
     def save(self) -> None:
         """What a killed controller leaves behind."""
+        began_s = time.monotonic()
         self._store_scenario()
+        pause_s = max(_SAVE_EVERY_S, (time.monotonic() - began_s) / _MOST_STORING_SHARE)
         self.folder.save(self.measurement.summary(Status.INTERRUPTED, None))
-        self._saved_s = time.monotonic()
+        self._save_due_s = time.monotonic() + pause_s
 
     def _end_measuring(self) -> None:
         self.measurement.sample_last()
@@ -149,7 +153,7 @@ class Experiment:
 
     def _show_and_save(self) -> None:
         self.progress.show(self.loop.now_ns)
-        if time.monotonic() - self._saved_s >= _SAVE_EVERY_S:
+        if time.monotonic() >= self._save_due_s:
             self.save()
 
     def _check_flows_can_run(self, warm_up: WarmUp) -> None:

@@ -40,8 +40,8 @@ class Network:
         if scenario.border_router:
             self.nodes[SERVER] = ManagedNode(simulation, link.SERVER_NODE)
         self.outages = Outages()
-        self._typed = TypedLines(self.thread_nodes)
-        self.log_reader = LogReader(scenario, self.outages, folder.logs, self._typed.read)
+        self.typed = TypedLines(self.thread_nodes)
+        self.log_reader = LogReader(scenario, self.outages, folder.logs, self.typed.read)
         self.flows = Flows(simulation, self.nodes, self.log_reader, folder.tables)
         self.on_other_record: Callable[[str, console.Message], None] = lambda name, record: None
         self.gdb: GdbStub | None = None
@@ -63,7 +63,7 @@ class Network:
         """Whether a line that is typed now would be carried out, as far as can be known."""
         node = self.nodes.get(name)
         is_starting = name in self._untyped or (node and (not node.has_booted or node.console.is_waiting))
-        return not is_starting and not self._typed.is_busy(name, self.simulation.now_ns)
+        return not is_starting and not self.typed.is_busy(name, self.simulation.now_ns)
 
     def power_on(self) -> None:
         if self.gdb:
@@ -109,7 +109,7 @@ class Network:
                 raise self._unresponsive(node, "it never boots")
 
     def type_lines(self, name: str, lines: Sequence[str], time_ns: int, *, is_off: bool = False) -> None:
-        self._typed.add(name, time_ns, lines, is_off=is_off)
+        self.typed.add(name, time_ns, lines, is_off=is_off)
         if name in self.nodes:
             self.nodes[name].console.type_lines(lines, time_ns)
         else:
@@ -118,7 +118,7 @@ class Network:
 
     def warnings(self) -> list[str]:
         found = self._notices.warnings() + self.log_reader.warnings()
-        found += self._typed.warnings(self.simulation.now_ns)
+        found += self.typed.warnings(self.simulation.now_ns)
         found += [
             f"{node.console.damaged_frames} batches of records from {name} were damaged, and are not counted"
             for name, node in self.nodes.items()
@@ -164,7 +164,7 @@ class Network:
         if time_ns:
             self.log_reader.note(name, time_ns, _POWER_WORDS[change])
         self._untyped.pop(name, None)
-        self._typed.on_boot(name)
+        self.typed.on_boot(name)
         if isinstance(change, link.PowerOff):
             self.outages.begin(name, time_ns)
         else:
@@ -203,7 +203,7 @@ class Network:
                 if version != CONSOLE.version:
                     raise RunError("its firmware speaks another version of the console's messages")
                 node.on_boot(time_ns)
-                self._typed.on_boot(node.name)
+                self.typed.on_boot(node.name)
                 self.flows.need_commands = True
                 if node.name != SERVER:
                     self._note(node.name, time_ns, "boot", None)

@@ -9,12 +9,14 @@ from testbed.errors import CommandError, InputError, UnknownNameError
 from testbed.mesh.additions import inject_event
 from testbed.mesh.control import Control
 from testbed.mesh.figures import figures_of_node
-from testbed.mesh.nodes.typed_lines import REFUSAL
+from testbed.mesh.nodes.typed_lines import ALWAYS_TAKEN, REFUSAL
 from testbed.mesh.nodes.unread_lines import Line
 from testbed.mesh.waiting import Duration, Span, Waiter
 from testbed.scenario.model import ProbeFirmware
 from testbed.scenario.syntax.spelling import unknown
 from testbed.wire.console import ThreadRole
+
+__tracebackhide__ = True  # pytest then shows the line of the test, and none of ours
 
 _RESTARTS = ("reset", "factoryreset")  # OpenThread does not answer these
 _IMAGE_RESTARTS_IN_NS = SECOND
@@ -38,6 +40,10 @@ class Node:
 
     def __repr__(self) -> str:
         return f"<node {self.name}{f': {self.role}' if self.role else ''}>"
+
+    def __str__(self) -> str:
+        """So that it can stand for its name in an event or a flow."""
+        return self.name
 
     @property
     def role(self) -> str | None:
@@ -86,7 +92,8 @@ class Node:
         with self._control.call(f"{self.name}.command({line!r})"):
             span = self._waiter.span(timeout, "timeout")
             self._check_line(line)
-            self._await_prompt(line, span)
+            if line.strip() != ALWAYS_TAKEN or not self._network.typed.unanswered(self.name):
+                self._await_prompt(line, span)
             self._unread.clear()
             boots = self._stack.boots if self._stack else 0
             self.type(line)
@@ -115,6 +122,7 @@ class Node:
             span = self._waiter.span(timeout, "timeout")
             try:
                 compiled = re.compile(pattern)
+                compiled.search("")  # one of bytes fails only now
             except (re.error, TypeError) as error:
                 raise InputError(self._control.stamped(f"{pattern!r} is no pattern: {error}")) from None
             what = f"has printed no line that matches {compiled.pattern!r}"
@@ -145,7 +153,9 @@ class Node:
             self._check_power(line)
             return self._network.takes_commands(self.name)
 
-        self._wait(is_ready, span, f"is still starting, or busy with an earlier command, so not {line!r}")
+        earlier = self._network.typed.unanswered(self.name)
+        cause = f"has not yet answered {earlier!r}" if earlier else "is still starting, or busy"
+        self._wait(is_ready, span, f"{cause}, so it cannot take {line!r}")
 
     def _read_answer(self, line: str, span: Span, boots: int) -> list[str]:
         def check_up() -> None:

@@ -1,5 +1,6 @@
 """Waits for a condition, and looks at it only when its answer may have changed."""
 
+import math
 from collections.abc import Callable
 from datetime import timedelta
 from numbers import Real
@@ -11,6 +12,8 @@ from testbed.mesh.control import Control
 from testbed.scenario.limits import MAX_TIME_NS
 from testbed.scenario.syntax.units import TIME
 from testbed.wire.link import NEVER_NS
+
+__tracebackhide__ = True  # pytest then shows the line of the test, and none of ours
 
 Duration = str | float | timedelta
 
@@ -73,7 +76,7 @@ def _nanoseconds(span: object) -> int:
         span = span.total_seconds()
     if isinstance(span, str):
         span_ns = int(TIME.read(span))
-    elif isinstance(span, Real) and not isinstance(span, bool):
+    elif isinstance(span, Real) and not isinstance(span, bool) and not math.isinf(span):
         span_ns = round(float(span) * SECOND)
     else:
         raise ValueError(f"{span!r} is not a time; give seconds, or a text such as '30s'")

@@ -11,6 +11,8 @@ import pytest
 from support.meshes import PAIR, assert_repeats
 
 import testbed
+from testbed.results.tables import Table, Tables
+from testbed.simulation.connection import Connection
 
 PINGS = {"from": "a", "to": "b", "protocol": "ping"}
 
@@ -33,7 +35,7 @@ def test_a_mistake_names_its_cause_and_time_and_the_mesh_goes_on():
     with testbed.start(PAIR | {"nodes": nodes}) as mesh:
         a, b, probe = mesh.nodes.values()
         mesh.add_flow("pings", PINGS)
-        mesh.inject({"power_off": "b"})
+        mesh.inject({"power_off": b})
         mesh.advance(2)
         for mistake, kind, cause in [
             (lambda: b.command("state"), testbed.CommandError, "node b did not carry out 'state': it is off"),
@@ -42,6 +44,9 @@ def test_a_mistake_names_its_cause_and_time_and_the_mesh_goes_on():
             (lambda: a.command("state\nreset"), testbed.InputError, "must be one line"),
             (lambda: a.command(" "), testbed.InputError, "must be one line"),
             (lambda: a.wait_for("("), testbed.InputError, "is no pattern"),
+            (lambda: a.wait_for(b"Done"), testbed.InputError, "is no pattern"),
+            (lambda: mesh.add_flow(3, PINGS), testbed.InputError, "name must be a text"),
+            (lambda: mesh.advance(float("inf")), testbed.InputError, "is not a time"),
             (lambda: mesh.nodes["c"], KeyError, "unknown node 'c'"),
             (lambda: mesh.nodes["c"], testbed.InputError, "unknown node 'c'"),
             (lambda: mesh.figures["flows.pings.snet"], testbed.InputError, "flows.pings.sent"),
@@ -83,12 +88,41 @@ def test_a_mistake_names_its_cause_and_time_and_the_mesh_goes_on():
     assert_repeats(mesh.result)
 
 
-def test_an_exception_leaves_a_whole_result_that_repeats():
+def test_a_busy_console_names_its_command_and_still_takes_a_factory_reset():
+    with testbed.start(PAIR) as mesh:
+        a = mesh.nodes["a"]
+        a.type("ping fd00::1 8 500")
+        mesh.advance(1)
+        with pytest.raises(
+            testbed.Timeout, match="not yet answered 'ping fd00::1 8 500', so it cannot take 'state'"
+        ):
+            a.command("state", timeout=1)
+        assert a.command("factoryreset") == []
+        assert a.command("channel") == ["26"]
+
+
+def test_a_wait_whose_condition_closes_the_mesh_says_so():
+    with testbed.start(PAIR) as mesh, pytest.raises(testbed.RunError, match="came too late"):
+        mesh.until(mesh.close)
+    assert_whole(mesh.folder, "completed")
+
+
+def test_a_script_cannot_outgrow_the_file_that_repeats_it(monkeypatch):
+    monkeypatch.setattr("testbed.mesh.additions.MAX_FILE_BYTES", 20_000)
+    with testbed.start(PAIR) as mesh, pytest.raises(testbed.InputError, match="would pass the limit"):
+        mesh.until(lambda: mesh.nodes["a"].type("it's: " * 63), timeout="2min")
+    assert 15_000 < (mesh.folder / "scenario.yaml").stat().st_size <= 20_000
+
+
+@pytest.mark.parametrize("kind", [ZeroDivisionError, pytest.fail.Exception])
+def test_an_exception_leaves_a_whole_result_that_repeats(kind):
     mesh = testbed.start(PAIR)
     processes = processes_of(mesh)
     mesh.add_flow("pings", PINGS)
-    with pytest.raises(ZeroDivisionError), mesh:
-        mesh.until(lambda: mesh.time_s > 5 and 1 / 0)
+    mesh.add_flow("up", PINGS | {"protocol": "tcp", "start": "4s"})
+    mesh.until(lambda: mesh.time_s > 5)
+    with pytest.raises(kind), mesh:
+        raise kind
 
     assert assert_whole(mesh.folder, "interrupted").figures["flows.pings.delivered"] == 5
     assert not any(process.is_running() for process in processes)
@@ -106,6 +140,53 @@ def test_ctrl_c_in_a_wait_leaves_a_whole_result():
     assert assert_whole(mesh.folder, "interrupted").figures["flows.pings.delivered"] == 5
     assert not any(process.is_running() for process in processes)
     assert signal.getsignal(signal.SIGINT) is handler
+
+
+@pytest.mark.parametrize(
+    ("owner", "step", "times", "status"),
+    [(Tables, "__init__", 1, "interrupted"), (Table, "finish", 2, "completed")],
+)
+def test_ctrl_c_while_the_folder_is_written_waits_and_is_not_lost(
+    monkeypatch, tmp_path, owner, step, times, status
+):
+    real = getattr(owner, step)
+
+    def interrupted(*arguments):
+        for _ in range(times):
+            signal.raise_signal(signal.SIGINT)
+        real(*arguments)
+
+    monkeypatch.setattr(owner, step, interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        testbed.start(PAIR, "out").close()
+    assert testbed.load("out").status == status
+    assert (tmp_path / "out" / "report.html").is_file()
+
+
+@pytest.mark.parametrize("path", [None, "nodes.a.link_retries", "flows.pings.sent"])
+def test_an_exception_in_the_middle_of_an_answer_closes_the_mesh(monkeypatch, path):
+    mesh = testbed.start(PAIR)
+    mesh.add_flow("pings", PINGS)
+    mesh.advance(1.5)
+    monkeypatch.setattr(Connection, "receive", lambda _: pytest.fail("as pytest-timeout does"))
+    with pytest.raises(pytest.fail.Exception):
+        mesh.figures[path] if path else mesh.advance(1)
+    mesh.close()
+    assert_whole(mesh.folder, "interrupted")
+
+
+def test_sigterm_between_two_calls_leaves_a_whole_result_and_later_ends_python(tmp_path):
+    script = f"""
+import signal, testbed
+try:
+    with testbed.start({PAIR!r}, 'out') as mesh:
+        mesh.advance(3)
+        signal.raise_signal(signal.SIGTERM)
+except KeyboardInterrupt:
+    signal.raise_signal(signal.SIGTERM)
+"""
+    assert subprocess.run([sys.executable, "-c", script]).returncode == -signal.SIGTERM
+    assert assert_whole(tmp_path / "out", "interrupted").summary["simulated_s"] == 3
 
 
 def test_a_mesh_that_is_never_closed_is_when_python_ends(tmp_path):

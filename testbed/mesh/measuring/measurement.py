@@ -36,6 +36,7 @@ class Measurement:
         self._versions = builds.versions()
         self._marks_s = [time.monotonic()]  # when start-up, warm-up and measuring began
         self._first: Usage | None = None
+        self._latest: Usage | None = None
         self._node_meter = NodeMeter(network, folder.tables)
         self._is_measuring = False
         self.next_ns = NEVER_NS  # of the next sample
@@ -107,9 +108,7 @@ class Measurement:
     def so_far(self) -> Summary:
         """Up to this moment. `hops` and `peak_ram_bytes` are known only at the end."""
         flows = self._network.flows
-        return self._summary(
-            Status.INTERRUPTED, None, flows.up_to_date(flows.stats), self._network.simulation.usage()
-        )
+        return self._summary(Status.INTERRUPTED, None, flows.up_to_date(flows.stats), self._usage_now())
 
     def flow_so_far(self, name: str) -> FlowFigures:
         flows = self._network.flows
@@ -117,7 +116,13 @@ class Measurement:
 
     def node_so_far(self, name: str) -> NodeFigures:
         lives = self._node_meter.batteries.lives()
-        return self._node_meter.figures([name], lives, self._network.simulation.usage())[name]
+        return self._node_meter.figures([name], lives, self._usage_now())[name]
+
+    def _usage_now(self) -> Usage:
+        """A script may read every node in turn, and each answer covers them all."""
+        if not self._latest or self._latest.time_ns != self._network.simulation.now_ns:
+            self._latest = self._network.simulation.usage()
+        return self._latest
 
     def _summary(
         self, status: Status, error: str | None, stats: Sequence[MemberStats], now: Usage | None

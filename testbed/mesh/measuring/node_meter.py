@@ -45,6 +45,7 @@ class NodeMeter:
         self.batteries = Batteries(network, self._meter)
         self._first: _Mark | None = None
         self._last: _Mark | None = None
+        self._seen: _Mark | None = None  # by a script, between two samples
         self._ram_bytes: dict[int, int] = {}
 
     def begin(self, usage: Usage) -> None:
@@ -77,7 +78,7 @@ class NodeMeter:
         """Up to `now`, or else to the last sample."""
         first, last = self._first, self._last
         if now and last and now.time_ns > last.usage.time_ns:
-            last = self._mark(now)
+            last = self._seen = self._seen if self._seen and self._seen.usage is now else self._mark(now)
         span = self._span(first, last) if first and last and last is not first else None
         figures = {}
         for name in names:

@@ -8,7 +8,7 @@ from testbed.basics import SECOND, list_names
 
 # As OpenThread, our own console, Contiki-NG, RIOT and Zephyr say it.
 REFUSAL = re.compile(r"^Error( [0-9]+)?: |command not found", re.IGNORECASE)
-_ALWAYS_TAKEN = "factoryreset"
+ALWAYS_TAKEN = "factoryreset"
 _ANSWER_WITHIN_NS = 2 * SECOND
 _UNREAD = "was not read by a node that was starting"
 
@@ -35,6 +35,10 @@ class TypedLines:
         """Whether the built-in firmware still owes an echo or an answer."""
         waiting = self._unechoed.get(name) if name in self._built_in else None
         return name in self._unanswered or bool(waiting and waiting[-1][0] >= now_ns - _ANSWER_WITHIN_NS)
+
+    def unanswered(self, name: str) -> str | None:
+        """The line that the built-in firmware is still carrying out."""
+        return self._unanswered.get(name)
 
     def on_boot(self, name: str) -> None:
         self._unanswered.pop(name, None)
@@ -78,7 +82,7 @@ class TypedLines:
             self._refuse(name, [text for at_ns, text in due if at_ns == due[-1][0]], line)
 
     def _on_echo(self, name: str, text: str) -> None:
-        if name in self._unanswered and text.strip() != _ALWAYS_TAKEN:
+        if name in self._unanswered and text.strip() != ALWAYS_TAKEN:
             what = f"was ignored while {self._unanswered[name]!r} had no answer"
             self._failures[repr(text), what][name] += 1
         elif text.strip():
