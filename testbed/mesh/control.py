@@ -58,7 +58,8 @@ class Control:
             if stub:
                 stack.callback(stub.close)
             stack.enter_context(locked(out, "run"))
-            with deferred_interrupts(self.interrupt):  # a folder that has been begun gets a whole result
+            # A folder that has been begun gets a whole result.
+            with deferred_interrupts(self.interrupt, can_be_forced=False):
                 folder = ResultFolder(
                     out, scenario, simulation.names, options.overwrite, options.archive or copies
                 )

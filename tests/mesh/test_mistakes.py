@@ -143,16 +143,14 @@ def test_ctrl_c_in_a_wait_leaves_a_whole_result():
 
 
 @pytest.mark.parametrize(
-    ("owner", "step", "times", "status"),
-    [(Tables, "__init__", 1, "interrupted"), (Table, "finish", 2, "completed")],
+    ("owner", "step", "status"),
+    [(Tables, "__init__", "interrupted"), (Table, "finish", "completed")],
 )
-def test_ctrl_c_while_the_folder_is_written_waits_and_is_not_lost(
-    monkeypatch, tmp_path, owner, step, times, status
-):
+def test_ctrl_c_while_the_folder_is_written_waits_and_is_not_lost(monkeypatch, tmp_path, owner, step, status):
     real = getattr(owner, step)
 
     def interrupted(*arguments):
-        for _ in range(times):
+        for _ in range(2):
             signal.raise_signal(signal.SIGINT)
         real(*arguments)
 
