@@ -12,7 +12,8 @@ public sealed class Mx25r6435f : Device, ISpiDevice
     private const byte InProgress = 1, WriteEnabled = 2, Erased = 0xFF;
     private const uint Bytes = 8 << 20, PageBytes = 256, SectorBytes = 4096, HeaderBytes = 4;
 
-    // The data sheet's longest tPP and tSE.
+    // The longest tPP and tSE, in both power modes: data sheet 1.5, page 69, as the driver
+    // jcu-eresearch/c-MX25R6435F quotes it. ST's mx25r6435f.h has the same tSE.
     private const ulong ProgramNs = 10_000_000, EraseNs = 240_000_000;
 
     private static readonly byte[] Id = [0xC2, 0x28, 0x17];

@@ -12,8 +12,12 @@ public sealed class Sht4x : Device, II2cDevice
     private const byte MeasureHigh = 0xFD, MeasureMedium = 0xF6, MeasureLow = 0xE0, SoftReset = 0x94;
     private const byte CrcPolynomial = 0x31, CrcStart = 0xFF;
 
-    // The data sheet's longest times, as Zephyr's driver has them.
-    private const ulong HighNs = 8_300_000, MediumNs = 4_500_000, LowNs = 1_600_000, ResetNs = 1_000_000;
+    // The longest tMEAS: data sheet 7.3, table 5, as the driver ph-sht4x-hts quotes it. Zephyr's sht4x.h
+    // has the same, and Sensirion's own embedded-i2c-sht4x waits 10, 5 and 2 ms.
+    private const ulong HighNs = 8_300_000, MediumNs = 4_500_000, LowNs = 1_600_000;
+
+    // tSR, from the same quote and Zephyr's header. For tPU, Zephyr's driver waits as long after power-up.
+    private const ulong ResetNs = 1_000_000;
 
     private readonly Queue<byte> result = new();
     private ulong busyUntilNs;
