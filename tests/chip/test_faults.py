@@ -83,7 +83,7 @@ def test_an_image_without_a_reset_vector_never_boots(nodes):
 
 def test_each_unmodelled_register_is_noticed_once_and_the_program_goes_on(image, nodes):
     node = nodes["use_unmodelled_parts"]
-    addresses = [0x40007500, 0xE000ED94, 0x40001544, 0x40006030, 0x40000500]
+    addresses = [0x40007500, 0xE000ED94, 0x40001544, 0x40000010, 0x40000500]
     notices = [notice for _, notice in node.sent(Notice)]
     assert [(n.cause, n.address) for n in notices] == [
         (NoticeCause.UNMODELLED_REGISTER, a) for a in addresses
@@ -92,15 +92,16 @@ def test_each_unmodelled_register_is_noticed_once_and_the_program_goes_on(image,
     assert node["went_on"]
 
 
-def test_what_a_modelled_peripheral_lacks_is_noticed_and_not_kept(nodes):
+def test_what_a_modelled_peripheral_lacks_is_noticed_and_a_setting_reads_back(nodes):
     node = nodes["use_gaps_in_models"]
-    register, task, event, interrupt, shortcut = 0x400005B4, 0x4000201C, 0x4000010C, 0x40001168, 0x40008200
+    register, task, event, interrupt, shortcut = 0x4000173C, 0x4000201C, 0x40000114, 0x40001168, 0x40008200
     missing_compare, mode, factory_word, other_modes_register = 0x4000B54C, 0x40003500, 0x10000080, 0x40002518
+    ram_off = 0x40000988
     assert [notice.address for _, notice in node.sent(Notice)] == [
         *(register, task, event, interrupt, shortcut),
-        *(missing_compare, mode, factory_word, other_modes_register),
+        *(missing_compare, mode, factory_word, other_modes_register, ram_off),
     ]
-    assert node.reports["read"] == [0, 0, 0]
+    assert node.reports["read"] == [1 << 10, 0, 0, 0xFFDF]
 
 
 def test_a_ppi_channel_that_triggers_itself_is_noticed(nodes):

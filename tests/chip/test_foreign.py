@@ -8,6 +8,9 @@ from testbed.wire import emulated, link
 pytestmark = pytest.mark.xdist_group("chip-foreign")
 
 RUNS_IN_SLEEP = 1
+# GPIOTE's CONFIG from POLARITY on, and the pin's level at first and after each of two OUT tasks.
+NO_EFFECT, SET, CLEAR, TOGGLE, STARTS_HIGH = 0, 1, 2, 3, 1 << 4
+PIN_LEVELS = {NO_EFFECT: [0, 0, 0], SET: [0, 1, 1], CLEAR | STARTS_HIGH: [1, 0, 0], TOGGLE: [0, 1, 0]}
 PROGRAMS = {
     "legacy": Program("echo_on_legacy_uart", inputs=[(500_000, link.ConsoleInput(b"HAL012345"))]),
     "reused byte": Program("send_from_reused_byte"),
@@ -16,6 +19,9 @@ PROGRAMS = {
     "uicr": Program("configure_reset_pin"),
     "egu": Program("chain_through_egu"),
     "pin": Program("sense_console_pin", inputs=[(500_000, link.ConsoleInput(b"x"))]),
+    "harmless": Program("set_harmless_things"),
+    "debounce": Program("debounce_crystal"),
+    **{f"pin tasks {config}": Program("drive_pin_by_tasks", config) for config in PIN_LEVELS},
     "tick": Program("tick"),
     "rounds": Program("count_rounds"),
 }
@@ -59,6 +65,26 @@ def test_an_event_generator_starts_the_thermometer(nodes):
 
 def test_only_the_channel_on_the_console_pin_has_an_event(nodes):
     assert nodes["pin"].reports["IN"] == [1, 0]
+
+
+def test_what_drivers_touch_in_passing_reads_as_on_a_chip_without_errata(nodes):
+    assert nodes["harmless"].reports == {
+        "revision": [0],
+        "PRODTEST": [0xFFFFFFFF],
+        "calibration": [0],
+        "LFRCMODE": [0x10001],
+        "RAM": [0x2FFFF, 0xF],
+        "address": [0],
+    }
+
+
+def test_a_longer_debounce_delays_the_crystal(nodes):
+    assert nodes["debounce"].us("HFCLKSTARTED") == about_us(1000 + 360 + 1024 - 256)
+
+
+@pytest.mark.parametrize("config", PIN_LEVELS)
+def test_a_channel_in_task_mode_drives_its_pin_until_it_is_disabled(nodes, config):
+    assert nodes[f"pin tasks {config}"].reports["IN"] == [*PIN_LEVELS[config], 1, 0, 1]
 
 
 def test_systick_counts_the_core_clock(nodes):

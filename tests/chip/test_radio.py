@@ -200,6 +200,7 @@ def test_a_frame_with_no_room_for_an_fcs_ends_in_a_crc_error(nodes):
 
 def test_maxlen_protects_the_memory_behind_the_buffer(nodes):
     assert nodes["small buffer"].reports["packet"][1:] == [*range(1, 11), *[UNTOUCHED] * 11]
+    assert (nodes["small buffer"]["PDUSTAT"], nodes["receiver"]["PDUSTAT"]) == (1, 0)
 
 
 @pytest.mark.parametrize("name", ["capture", "just in time", "both on 12"])

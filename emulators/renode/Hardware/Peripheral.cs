@@ -29,7 +29,7 @@ public abstract class Peripheral(Slot slot) : Region
 
     public override uint Read(uint offset)
     {
-        NoticeUnless(accesses[offset / 4] != Access.Unmodelled, offset);
+        NoticeUnless(IsDeclared(offset), offset);
         return this[offset];
     }
 
@@ -49,6 +49,8 @@ public abstract class Peripheral(Slot slot) : Region
 
     public void NoticeUnmodelled(uint offset) =>
         Node.Notice(NoticeCause.UnmodelledRegister, BaseAddress + offset);
+
+    protected bool IsDeclared(uint offset) => accesses[offset / 4] != Access.Unmodelled;
 
     protected void NoticeUnless(bool isModelled, uint offset)
     {

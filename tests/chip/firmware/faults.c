@@ -93,7 +93,7 @@ PROGRAM(use_unmodelled_parts) {
         NRF_SAADC->ENABLE = 1;
         MPU->CTRL = 1;
         NRF_RADIO->TIFS = 192;
-        NRF_GPIOTE->TASKS_SET[0] = 1;
+        NRF_CLOCK->TASKS_CAL = 1;
         NRF_POWER->SYSTEMOFF = 1;
     }
     report("went_on", 1);
@@ -103,10 +103,12 @@ PROGRAM(use_unmodelled_parts) {
 PROGRAM(use_gaps_in_models) {
     NRF_RADIO->EVENTS_MHRMATCH = 0;
     NRF_CLOCK->INTENCLR = ~0u;
-    NRF_CLOCK->LFRCMODE = 1;
-    report("read", NRF_CLOCK->LFRCMODE);
+    WORD(0x4000173C) |= 1 << 10; /* only an erratum names it */
+    report("read", WORD(0x4000173C));
     NRF_UART0->TASKS_SUSPEND = 1;
-    report("read", NRF_CLOCK->EVENTS_DONE);
+    NRF_POWER->EVENTS_SLEEPENTER = 0;
+    (void)NRF_POWER->EVENTS_SLEEPENTER; /* this one belongs to the clearing */
+    report("read", NRF_POWER->EVENTS_SLEEPENTER);
     NRF_RADIO->INTENSET = RADIO_INTENSET_SYNC_Msk;
     NRF_TIMER0->SHORTS = TIMER_SHORTS_COMPARE5_CLEAR_Msk;
     NRF_RTC0->CC[3] = 1;
@@ -114,6 +116,8 @@ PROGRAM(use_gaps_in_models) {
     (void)NRF_FICR->ER[0];
     open_console();
     report("read", NRF_UART0->RXD);
+    NRF_POWER->RAM[8].POWERCLR = POWER_RAM_POWER_S5POWER_Msk;
+    report("read", NRF_POWER->RAM[8].POWER);
 }
 
 PROGRAM(close_ppi_loop) {

@@ -70,6 +70,54 @@ PROGRAM(sense_console_pin) {
     report("IN", NRF_GPIOTE->EVENTS_IN[2]), report("IN", NRF_GPIOTE->EVENTS_IN[3]);
 }
 
+/* What start-up code and drivers touch in passing. */
+PROGRAM(set_harmless_things) {
+    for (unsigned word = 0; word < sizeof NRF_FICR->TEMP / 4; word++) {
+        NRF_TEMP->A0 = WORD((uint32_t)&NRF_FICR->TEMP + 4 * word);
+    }
+    WORD(0x4000C504) = 0; /* the thermometer's hidden offset */
+    report("revision", WORD(0xF0000FE0) | WORD(0xF0000FEC));
+    report("PRODTEST", NRF_FICR->PRODTEST[2]);
+    NRF_APPROTECT->FORCEPROTECT = 0;
+    NRF_CLOCK->INTENSET = CLOCK_INTENSET_DONE_Msk | CLOCK_INTENSET_CTTO_Msk;
+    report("calibration", NRF_CLOCK->EVENTS_CTSTARTED | NRF_CLOCK->EVENTS_CTSTOPPED);
+    NRF_CLOCK->LFRCMODE = CLOCK_LFRCMODE_MODE_ULP;
+    report("LFRCMODE", NRF_CLOCK->LFRCMODE);
+    NRF_POWER->RAM[8].POWERSET = POWER_RAM_POWER_S0RETENTION_Msk | POWER_RAM_POWER_S1RETENTION_Msk;
+    NRF_POWER->RAM[8].POWERCLR = POWER_RAM_POWER_S0RETENTION_Msk;
+    report("RAM", NRF_POWER->RAM[8].POWER), report("RAM", NRF_POWER->RAMSTATUS);
+    NRF_RADIO->MHRMATCHMAS = 0xFF;
+    report("address", NRF_RADIO->RXMATCH | NRF_RADIO->DAI);
+    NRF_RADIO->EVENTS_SYNC = 0;
+    (void)NRF_RADIO->EVENTS_SYNC;
+}
+
+PROGRAM(debounce_crystal) {
+    NRF_CLOCK->HFXODEBOUNCE = CLOCK_HFXODEBOUNCE_HFXODEBOUNCE_Db1024us;
+    trace("HFCLKSTARTED", &NRF_CLOCK->EVENTS_HFCLKSTARTED);
+    wait_until_us(1000);
+    NRF_CLOCK->TASKS_HFCLKSTART = 1;
+    await(&NRF_CLOCK->EVENTS_HFCLKSTARTED);
+}
+
+static void report_pin_after(volatile uint32_t *task) {
+    *task = 1;
+    report("IN", NRF_P1->IN >> 4);
+}
+
+/* The pin is an input that is pulled up, until the channel takes it and after it lets go. */
+PROGRAM(drive_pin_by_tasks) {
+    NRF_P1->PIN_CNF[4] = GPIO_PIN_CNF_PULL_Pullup << GPIO_PIN_CNF_PULL_Pos;
+    NRF_GPIOTE->CONFIG[7] = GPIOTE_CONFIG_MODE_Task | (32 + 4) << 8 | argument << 16;
+    report("IN", NRF_P1->IN >> 4);
+    report_pin_after(&NRF_GPIOTE->TASKS_OUT[7]);
+    report_pin_after(&NRF_GPIOTE->TASKS_OUT[7]);
+    report_pin_after(&NRF_GPIOTE->TASKS_SET[7]);
+    report_pin_after(&NRF_GPIOTE->TASKS_CLR[7]);
+    NRF_GPIOTE->CONFIG[7] = 0;
+    report("IN", NRF_P1->IN >> 4);
+}
+
 static void count_tick(void) {
     ticks++;
 }

@@ -117,6 +117,7 @@ static void start_listening(uint32_t shorts) {
 static void report_reception(void) {
     report_state_at_us(DONE_US);
     report("CRCSTATUS", NRF_RADIO->CRCSTATUS);
+    report("PDUSTAT", NRF_RADIO->PDUSTAT);
     report("RSSISAMPLE", NRF_RADIO->RSSISAMPLE);
     for (unsigned index = 0; index < 22; index++) {
         report("packet", packet[index]);

@@ -21,7 +21,7 @@ public sealed class Description : ChipDescription
         Unmodelled(0x40000000, 0x30000), // the peripherals that have no row below
         Unmodelled(0x5002A000, 0x2000), // CryptoCell
         Unmodelled(0xE0000000, 0x100000), // debug and trace
-        Unmodelled(0xF0000000, 0x1000), // their ROM table
+        new(0xF0000000, [], slot => new RomTable(slot), Lasts: true),
         new(0x00000000, [], slot => new Flash(slot), Flash.Bytes, Lasts: true),
         new(0x10000000, [], slot => new FactoryInformation(slot), Lasts: true),
         new(0x10001000, [], slot => new UserInformation(slot), Lasts: true),

@@ -23,6 +23,8 @@ public sealed class FactoryInformation(Slot slot) : Peripheral(slot)
         0x10C => 256, // INFO.RAM, in KiB
         0x110 => 1024, // INFO.FLASH
         0x130 or 0x134 => Erased, // where Nordic's start-up code looks for a revision with errata
+        >= 0x350 and <= 0x358 => Erased, // PRODTEST: done
+        >= 0x404 and <= 0x444 => Erased, // TEMP's calibration, on which no measurement here depends
         _ => base.Read(offset) | Erased,
     };
 }

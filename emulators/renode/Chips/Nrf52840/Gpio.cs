@@ -35,6 +35,7 @@ public sealed class Gpio : Peripheral
             pins[pin].OnChangeInChip = () => Observe(own);
             Observe(pin);
         }
+        gpiote.OutputChanged += pin => Configure(pin, configs[pin]);
     }
 
     public static string NameOf(int pin) => $"P{pin / PortPins}.{pin % PortPins:00}";
@@ -127,7 +128,9 @@ public sealed class Gpio : Peripheral
         outputs = With(outputs, pin, (config & Output) != 0);
         if (pin < Pins)
         {
-            pins[pin].SetFromChip(DriveOf(config, isHigh: (driven >> pin & 1) != 0));
+            pins[pin].SetFromChip(gpiote.LevelOf(pin) is { } isHigh
+                ? DriveOf(config | Output, isHigh)
+                : DriveOf(config, isHigh: (driven >> pin & 1) != 0));
             Observe(pin);
         }
     }

@@ -1,20 +1,45 @@
+using System;
 using Testbed.Hardware;
 using Testbed.Wire;
 
 namespace Testbed.Chips.Nrf52840;
 
-/// <summary>Events from pins' edges and from the ports' DETECT signal. Tasks are not modelled.</summary>
+/// <summary>Events from pins' edges and from the ports' DETECT signal, and tasks that drive pins.</summary>
 public sealed class Gpiote : NordicPeripheral
 {
     public const uint Rising = 1 << 16, Falling = 2 << 16;
 
     private const int Port = 31;
-    private const uint FirstConfig = 0x510, Channels = 8, Mode = 3, ModeAndPin = 0x3F03, EventMode = 1;
+    private const uint FirstOut = 0x00, FirstSet = 0x30, FirstClear = 0x60, FirstConfig = 0x510, Channels = 8;
+    private const uint Mode = 3, ModeAndPin = 0x3F03, EventMode = 1, TaskMode = 3, StartsHigh = 1 << 20;
+
+    private readonly bool[] highs = new bool[Channels];
 
     public Gpiote(Slot slot) : base(slot)
     {
-        Declare([], [0, 1, 2, 3, 4, 5, 6, 7, Port]);
-        Keep(FirstConfig, FirstConfig + 4 * (Channels - 1));
+        Declare([], [Port]);
+        for (var channel = 0u; channel < Channels; channel++)
+        {
+            var step = 4 * channel;
+            Declare([FirstOut + step, FirstSet + step, FirstClear + step], [(int)channel]);
+            Keep(FirstConfig + step);
+        }
+    }
+
+    /// <summary>Gives the pin whose `LevelOf` may be another now.</summary>
+    public event Action<int>? OutputChanged;
+
+    /// <summary>Whether a channel drives that pin high; null if it is left to its port.</summary>
+    public bool? LevelOf(int pin)
+    {
+        for (var channel = 0u; channel < Channels; channel++)
+        {
+            if ((this[FirstConfig + 4 * channel] & ModeAndPin) == ((uint)pin << 8 | TaskMode))
+            {
+                return highs[channel];
+            }
+        }
+        return null;
     }
 
     public void Detect() => Raise(Port);
@@ -31,13 +56,34 @@ public sealed class Gpiote : NordicPeripheral
         }
     }
 
+    protected override void RunTask(uint offset)
+    {
+        var channel = offset % FirstSet / 4;
+        var config = this[FirstConfig + 4 * channel];
+        var edges = offset >= FirstClear ? Falling : offset >= FirstSet ? Rising : config;
+        highs[channel] = highs[channel] ? (edges & Falling) == 0 : (edges & Rising) != 0;
+        UpdatePin(config);
+    }
+
     protected override void WriteRegister(uint offset, uint value)
     {
+        var before = this[offset];
         base.WriteRegister(offset, value);
         if (offset is >= FirstConfig and < FirstConfig + 4 * Channels)
         {
-            NoticeUnless((value & Mode) <= EventMode, offset);
-            Node.Loads.Set(Load.PinEvent, (value & Mode) == EventMode, (int)(offset - FirstConfig) / 4);
+            var channel = (int)(offset - FirstConfig) / 4;
+            highs[channel] = (value & StartsHigh) != 0;
+            UpdatePin(before);
+            UpdatePin(value);
+            Node.Loads.Set(Load.PinEvent, (value & Mode) == EventMode, channel);
+        }
+    }
+
+    private void UpdatePin(uint config)
+    {
+        if ((config & Mode) == TaskMode)
+        {
+            OutputChanged?.Invoke((int)(config & ModeAndPin) >> 8);
         }
     }
 }

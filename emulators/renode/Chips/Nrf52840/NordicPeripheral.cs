@@ -18,6 +18,7 @@ public abstract class NordicPeripheral(Slot slot) : Peripheral(slot)
     private readonly Ppi ppi = slot.Die.Find<Ppi>();
     private readonly int interrupt = slot.Interrupts[0];
     private ulong events, knownTasks, knownEvents, knownShortcuts;
+    private uint lastWritten;
 
     protected uint EnabledInterrupts => this[IntEn];
     protected uint ShortcutBits => this[Shortcuts];
@@ -25,7 +26,7 @@ public abstract class NordicPeripheral(Slot slot) : Peripheral(slot)
     public sealed override uint Read(uint offset) => offset switch
     {
         < FirstEvent => 0,
-        < Shortcuts when (knownEvents & EventBit(offset)) != 0 => Bit((events & EventBit(offset)) != 0, 1),
+        < Shortcuts => ReadEvent(offset),
         Shortcuts => ShortcutBits,
         IntEn or IntEnSet or IntEnClr => EnabledInterrupts,
         _ => ReadRegister(offset),
@@ -34,6 +35,7 @@ public abstract class NordicPeripheral(Slot slot) : Peripheral(slot)
     public sealed override void Write(uint offset, uint value)
     {
         CatchUp();
+        lastWritten = offset;
         switch (offset)
         {
             case < FirstEvent when (value & 1) == 0:
@@ -120,7 +122,17 @@ public abstract class NordicPeripheral(Slot slot) : Peripheral(slot)
     }
 
     protected virtual uint ReadRegister(uint offset) => base.Read(offset);
-    protected virtual void WriteRegister(uint offset, uint value) => base.Write(offset, value);
+
+    // Nordic's commands are tasks, and its flags are events. What else is unknown is most likely a setting,
+    // which a driver may read back, so it is kept as well as noticed.
+    protected virtual void WriteRegister(uint offset, uint value)
+    {
+        base.Write(offset, value);
+        if (!IsDeclared(offset))
+        {
+            this[offset] = value;
+        }
+    }
 
     /// <summary>Only declared tasks come here.</summary>
     protected virtual void RunTask(uint offset)
@@ -144,6 +156,21 @@ public abstract class NordicPeripheral(Slot slot) : Peripheral(slot)
     }
 
     private static ulong EventBit(uint offset) => 1UL << (int)(offset - FirstEvent) / 4;
+
+    private uint ReadEvent(uint offset)
+    {
+        var isKnown = (knownEvents & EventBit(offset)) != 0;
+        if (!isKnown && offset == lastWritten) // nrfx reads each event that it clears, to flush the write
+        {
+            lastWritten = 0;
+            Node.Spins.Disturb();
+        }
+        else
+        {
+            NoticeUnless(isKnown, offset);
+        }
+        return Bit((events & EventBit(offset)) != 0, 1);
+    }
 
     private void EnableInterrupts(uint enabled)
     {

@@ -34,11 +34,14 @@ public sealed class Radio : NordicPeripheral, IRadio
     {
         Declare(RadioTask.All, RadioEvent.All, RadioShortcuts.Bits);
         Show(CrcStatus);
+        Show(RxMatch); // this mode has one logical address, and no device address
+        Show(DeviceAddressIndex);
+        Show(PduStatus);
         Show(RssiSample);
         Show(EdSample);
         Keep(PacketPtr, Tifs); // the addresses among them serve other modes, as do the next two
         Keep(Whitening);
-        Keep(FirstDeviceAddress, HeaderMatchMask);
+        Keep(FirstDeviceAddress, HeaderMatchMask); // a header match only raises an event, which is noticed
         Keep(Bcc);
         Keep(ModeCnf0);
         Keep(Sfd, EdCnt);
@@ -83,7 +86,7 @@ public sealed class Radio : NordicPeripheral, IRadio
         {
             AwaitBitCount();
         }
-        else if (offset is Tifs or HeaderMatchMask && value != 0)
+        else if (offset == Tifs && value != 0)
         {
             NoticeUnmodelled(offset);
         }
@@ -320,6 +323,7 @@ public sealed class Radio : NordicPeripheral, IRadio
                 (byte)RadioMeasurements.EnergyLevel(frameRssiDbm); // the LQI
         }
         state = RadioState.RxIdle;
+        this[PduStatus] = Bit(psduBytes > MaxLength, 1);
         this[CrcStatus] = frameIsIntact && fits ? 1u : 0;
         var verdict = this[CrcStatus] == 1 ? RadioEvent.CrcOk : RadioEvent.CrcError;
         Signal(verdict, RadioEvent.End, RadioEvent.PhyEnd);

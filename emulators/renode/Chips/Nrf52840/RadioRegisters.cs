@@ -35,6 +35,7 @@ public static class RadioEvent
 public static class RadioRegister
 {
     public const uint CrcStatus = 0x400, PacketPtr = 0x504, Megahertz = 0x508, TxPower = 0x50C, Mode = 0x510;
+    public const uint RxMatch = 0x408, DeviceAddressIndex = 0x410, PduStatus = 0x414;
     public const uint Pcnf0 = 0x514, Pcnf1 = 0x518, CrcCnf = 0x534, CrcPoly = 0x538, CrcInit = 0x53C;
     public const uint Tifs = 0x544, RssiSample = 0x548, State = 0x550, Whitening = 0x554, Bcc = 0x560;
     public const uint FirstDeviceAddress = 0x600, HeaderMatchMask = 0x648, ModeCnf0 = 0x650;

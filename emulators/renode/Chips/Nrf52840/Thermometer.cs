@@ -9,6 +9,7 @@ public sealed class Thermometer : NordicPeripheral
 {
     private const uint Start = 0x00, Stop = 0x04, Result = 0x508, QuarterDegrees = 4 * 25;
     private const uint FirstCalibration = 0x520, LastCalibration = 0x570;
+    private const uint HiddenOffset = 0x504; // nrfx's `nrf_temp_init` clears it
     private const int DataReady = 0;
     private const ulong MeasurementNs = 36_000; // product specification, tTEMP
 
@@ -18,6 +19,7 @@ public sealed class Thermometer : NordicPeripheral
     {
         Declare([Start, Stop], [DataReady]);
         Show(Result);
+        Keep(HiddenOffset);
         Keep(FirstCalibration, LastCalibration);
         measured = Node.NewAlarm(EndMeasurement);
     }
