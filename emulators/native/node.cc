@@ -42,9 +42,8 @@ template <typename T> void Node::Request(const T& message, uint64_t answer_in_ns
 }
 
 Node::Node(uint16_t number, const wire::AddNode& settings, const Image& image, Link& link, uint64_t& bound_ns)
-    : number_(number), is_wired_(settings.is_wired), is_modem_(settings.is_modem),
-      busy_limit_ns_(settings.busy_limit_ns), image_(image), base_(image.Reserve()), link_(link),
-      bound_ns_(bound_ns), random_(settings.seed) {
+    : number_(number), is_modem_(settings.is_modem), busy_limit_ns_(settings.busy_limit_ns), image_(image),
+      base_(image.Reserve()), link_(link), bound_ns_(bound_ns), random_(settings.seed) {
     flash_.fill(0xFF);
     services_.device_id = settings.eui64;
     services_.flash = flash_.data();
@@ -62,7 +61,7 @@ Node::Node(uint16_t number, const wire::AddNode& settings, const Image& image, L
         uint64_t& end_ns = running->output_ends_ns_;
         end_ns = std::max(end_ns, running->now_ns_) + count * kConsoleByteNs;
         running->link_.Send(running->number_, end_ns, wire::ConsoleOutput{}, {bytes, count});
-        running->bound_ns_ = std::min(running->bound_ns_, running->is_wired_ ? end_ns + 1 : wire::kNeverNs);
+        running->bound_ns_ = std::min(running->bound_ns_, end_ns + 1);
     };
     services_.random = [](uint8_t* bytes, size_t count) {
         std::generate_n(bytes, count, [] { return uint8_t(running->random_()); });
@@ -185,6 +184,7 @@ Bytes Node::Globals(const wire::Peek& wanted) const {
 void Node::Take(const Input& input) {
     if (input.kind != Kind::ConsoleInput && (firmware_ != nullptr) != (input.kind == Kind::PowerOn)) {
         link_.Forward({input.kind, number_, now_ns_, {}});
+        bound_ns_ = std::min(bound_ns_, now_ns_ + 1);
     }
     if (input.kind == (firmware_ ? Kind::Reset : Kind::PowerOn)) {
         Boot();

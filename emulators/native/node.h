@@ -39,7 +39,7 @@ private:
     void Stop();
 
     const uint16_t number_;
-    const bool is_wired_, is_modem_;
+    const bool is_modem_;
     const uint64_t busy_limit_ns_;
     const Image& image_;
     char* const base_;

@@ -21,6 +21,7 @@ from testbed.wire import console, framing, link
 # OPENTHREAD_CONFIG_MAC_DATA_POLL_TIMEOUT), so from here on a lag changes what the mesh does.
 TOLERATED_LAG_NS = 100 * MILLISECOND
 
+_LOOK_EVERY_NS = 2 * MILLISECOND  # during a wait
 _LEAST_STEP_NS = 500 * MICROSECOND  # half a USB frame: a serial line is no finer
 
 
@@ -119,7 +120,7 @@ class RealTimeSimulation(Simulation):
 
     def run_until(self, time_ns: int, *, stops_at_news: bool = False) -> Iterator[Envelope]:
         if stops_at_news:  # it may come from outside the air, and real time leaves room to look often
-            time_ns = min(time_ns, self.now_ns + link.NEWS_WITHIN_NS)
+            time_ns = min(time_ns, self.now_ns + _LOOK_EVERY_NS)
         if self._origin_ns is None:
             yield from self._step(time_ns)
         while self._origin_ns is not None and self.now_ns < time_ns:

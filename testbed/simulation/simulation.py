@@ -222,7 +222,6 @@ class Simulation:
             node = link.AddNode(
                 eui64=eui64(self.scenario, name),
                 seed=derive(self.scenario.seed, "chip", name),
-                is_wired=self.scenario.nodes[name].role == "border-router",
                 is_modem=self.scenario.nodes[name].backend == "board",
                 busy_limit_ns=self.scenario.nodes[name].busy_limit_ns,
                 must_sleep=not isinstance(self.scenario.nodes[name].firmware, ImageFirmware),

@@ -17,7 +17,6 @@ MOST_MESSAGE_BYTES = 2**30  # a long trace, with a row for each channel, takes h
 # No frame shows in a receiver sooner than its preamble and delimiter take: 10 symbols of 16 us (IEEE
 # 802.15.4-2015, 12.1). A node may therefore run this far ahead of the air.
 LOOKAHEAD_NS = 160_000
-NEWS_WITHIN_NS = 2_000_000
 
 
 class RadioMode(IntEnum):
@@ -222,7 +221,7 @@ class LastArrivals(Message):
 class RunUntil(Message):
     """Answered by all that happens before its time, and then by `Reached`."""
 
-    stops_at_news: bool = False  # within NEWS_WITHIN_NS of a node's console output or change of power
+    stops_at_news: bool = False  # just after a node's console output or change of power
 
 
 @dataclass(frozen=True)
@@ -326,7 +325,6 @@ class HostLost(Message):
 class AddNode(Message):
     eui64: U64
     seed: U64
-    is_wired: bool  # the air reads its console, so console output stops a host as a frame does
     busy_limit_ns: U64  # a core that gets no further for this long is spinning
     must_sleep: bool  # to stay awake for that long is enough
     is_modem: bool  # its console's bytes have crossed a real line, and take no more time

@@ -83,7 +83,7 @@ def test_the_air_takes_any_damage(sanitized):
 def test_the_native_host_takes_any_damage(sanitized):
     image = builds.firmware(None, "native").with_name("probe.elf")
     messages = Recording()
-    messages.send(link.AddNode(1, 1, False, False, 10**9, True, b"nrf52840", 0, 0, bytes(image)))
+    messages.send(link.AddNode(1, 1, 10**9, True, False, b"nrf52840", 0, 0, bytes(image)))
     messages.send(link.PowerOn())
     messages.send(link.ConsoleInput(framing.encode(console.ConfigureProbe(26, 0, 1), 1)), 0, 10**6)
     messages.send(link.Advance(), 0, 10**7)

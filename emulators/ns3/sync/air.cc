@@ -94,8 +94,7 @@ void Air::Pump() {
             Apply(requests_.front());
             requests_.pop_front();
         } else {
-            uint64_t span_ns = stops_at_news_ ? wire::kNewsWithinNs : wire::kNeverNs;
-            AdvanceHosts(std::min({event_ns, stop_ns_, nodes_ns + std::min(span_ns, longest_advance_ns_)}));
+            AdvanceHosts(std::min({event_ns, stop_ns_, nodes_ns + longest_advance_ns_}));
         }
     }
 }
@@ -145,7 +144,6 @@ void Air::AdvanceHosts(uint64_t bound_ns) {
         // Its next event may start a frame.
         bound_ns = &other == first ? bound_ns : std::min(bound_ns, other.next_ns + 1);
     }
-    furthest_bound_ns_ = std::max(furthest_bound_ns_, bound_ns);
     first->link.Send(0, bound_ns, wire::Advance{});
     AwaitIdle(*first);
 }
@@ -170,7 +168,7 @@ void Air::AwaitIdle(NodeHost& host) {
         case Kind::ConsoleOutput:
             if (server_ && server_->ReadsConsoleOf(message.node)) {
                 if (server_->ReadBorderRouter(message)) {
-                    StopForNews();
+                    StopForNews(message);
                 }
                 break;
             }
@@ -179,7 +177,7 @@ void Air::AwaitIdle(NodeHost& host) {
         case Kind::PowerOff:
         case Kind::Reset:
             controller_.Forward(message);
-            StopForNews();
+            StopForNews(message);
             break;
         case Kind::Fault:
             stop_ns_ = std::min(stop_ns_, message.time_ns);
@@ -199,10 +197,10 @@ void Air::AwaitIdle(NodeHost& host) {
     }
 }
 
-// No sooner than any host may have run, or the controller's next message would come too late for it.
-void Air::StopForNews() {
+// A host runs nothing that starts after its news, so the controller's next message is not too late for it.
+void Air::StopForNews(const Received& news) {
     if (stops_at_news_) {
-        stop_ns_ = std::min(stop_ns_, furthest_bound_ns_);
+        stop_ns_ = std::min(stop_ns_, news.time_ns + 1);
     }
 }
 

@@ -33,7 +33,7 @@ private:
     void Apply(const Request& request);
     void AdvanceHosts(uint64_t bound_ns);
     void AwaitIdle(NodeHost& host);
-    void StopForNews();
+    void StopForNews(const Received& news);
     void Enqueue(const Received& message, uint64_t answer_ns);
 
     void ServeController();
@@ -46,6 +46,6 @@ private:
     std::unique_ptr<World> world_;
     std::unique_ptr<Server> server_;
     std::deque<Request> requests_;
-    uint64_t stop_ns_ = 0, longest_advance_ns_ = 0, furthest_bound_ns_ = 0;
+    uint64_t stop_ns_ = 0, longest_advance_ns_ = 0;
     bool stops_at_news_ = false;
 };

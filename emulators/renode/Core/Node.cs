@@ -21,7 +21,7 @@ public sealed class Node : ICoreWiring
         (this.number, instructionSixteenthsNs) = (number, settings.InstructionSixteenthsNs);
         Core = new RenodeCore(this, model.RenodeName);
         Time = new NodeTime(Core);
-        Reporter = new Reporter(link, number, settings.IsWired, Time, Core);
+        Reporter = new Reporter(link, number, Time, Core);
         Loads = new LoadMeter(Time);
         notices = new Notices(Reporter, Core);
         Spins = new SpinShortcut(Time, Core.State, notices);

@@ -4,7 +4,7 @@ using Testbed.Wire;
 namespace Testbed.Core;
 
 /// <summary>Sends what one node has to tell, with its number and its time.</summary>
-public sealed class Reporter(Link link, int number, bool isWired, NodeTime time, RenodeCore core)
+public sealed class Reporter(Link link, int number, NodeTime time, RenodeCore core)
 {
     public bool HasFailed { get; private set; }
 
@@ -14,14 +14,15 @@ public sealed class Reporter(Link link, int number, bool isWired, NodeTime time,
     /// <summary>The air must act on what was sent before anything starts that much later.</summary>
     public void YieldAfter(ulong delayNs) => link.StopBefore(time.NowNs + delayNs);
 
-    public void Print(ReadOnlySpan<byte> bytes)
+    /// <summary>What the server or a waiting script may act on at once.</summary>
+    public void SendNews<T>(in T message, ReadOnlySpan<byte> tail = default)
+        where T : unmanaged, IMessage
     {
-        Send(new ConsoleOutput(), bytes);
-        if (isWired)
-        {
-            YieldAfter(1);
-        }
+        Send(message, tail);
+        YieldAfter(1);
     }
+
+    public void Print(ReadOnlySpan<byte> bytes) => SendNews(new ConsoleOutput(), bytes);
 
     /// <summary>Ends the node.</summary>
     public void Fail(FaultCause cause, uint detail)

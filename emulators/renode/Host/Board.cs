@@ -137,7 +137,7 @@ public sealed class Board
     {
         if (!Node.IsPowered)
         {
-            Node.Reporter.Send(new PowerOn());
+            Node.Reporter.SendNews(new PowerOn());
             devices.ForEach(device => device.PowerOn());
             Node.Boot(ResetCause.PowerOn);
         }
@@ -145,13 +145,13 @@ public sealed class Board
 
     private void PowerOff()
     {
-        Node.Reporter.Send(new PowerOff());
+        Node.Reporter.SendNews(new PowerOff());
         Node.Stop();
     }
 
     private void PressReset()
     {
-        Node.Reporter.Send(new Reset());
+        Node.Reporter.SendNews(new Reset());
         Node.Boot(ResetCause.Pin);
     }
 }
