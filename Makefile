@@ -26,13 +26,17 @@ setup: .venv/installed
 	$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml constraints.txt | .venv/bin/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable '.[tools]'
+	touch $@
+
+.venv/dev-installed: .venv/installed
 	$(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable '.[dev]'
 	touch $@
 
 demo: setup
 	$(BIN)/testbed run scenarios/three-hops.yaml
 
-lint: .venv/installed
+lint: .venv/dev-installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports --no-cache --no-logo
@@ -53,7 +57,7 @@ test-packages: | .venv/bin/pip
 	$(PYTHON) -m testbed.toolchain.system $(TEST_PACKAGES)
 
 # The tests start the command often, and PYTHONDONTWRITEBYTECODE would have it compiled each time.
-test-setup: test-packages .venv/installed
+test-setup: test-packages .venv/dev-installed
 	$(BIN)/python -m compileall -q testbed
 	$(BIN)/testbed doctor
 
