@@ -68,6 +68,18 @@ def test_format_1_opens_when_its_inputs_are_gone(tmp_path):
     assert command("compare", folder, FORMAT_1).returncode == 0
 
 
+def test_a_time_of_day_in_a_stored_scenario_does_not_stop_the_export(tmp_path):
+    """The C parser, which comes with ruamel.yaml 0.18, refuses such a colon inside braces."""
+    folder = shutil.copytree(FORMAT_1, tmp_path / "old")
+    stored = folder / "scenario.yaml"
+    wifi = "- {at: 0s, wifi: {position: [5, 5], channel: 6, load: {09:00: 30%}}}"
+    stored.write_text(stored.read_text().replace("\nevents:\n", f"\nevents:\n{wifi}\n"))
+    assert len(load_stored_scenario(folder).events) == len(load_stored_scenario(FORMAT_1).events) + 1
+    done = command("export", folder, "--format", "influx", "--out", tmp_path / "run.lp")
+    assert done.returncode == 0, done.stderr
+    assert (tmp_path / "run.lp").read_text()
+
+
 def test_overwriting_format_1_takes_its_files_and_leaves_the_users(tmp_path):
     folder = shutil.copytree(FORMAT_1, tmp_path / "out")
     mine = [folder / name for name in ("tables/mine.parquet", "logs/mine.log", "inputs/mine.k7")]

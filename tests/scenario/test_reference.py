@@ -20,7 +20,7 @@ CHIP = "{base: cc2538, ram: 16KiB, memories: [{at: 0x60000000, size: 4KiB}], reg
 
 
 def parse(text):
-    return YAML(typ="safe").load(text)
+    return YAML(typ="safe", pure=True).load(text)
 
 
 def complaints(document):

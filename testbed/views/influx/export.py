@@ -7,11 +7,10 @@ from datetime import datetime
 from pathlib import Path
 
 import pyarrow as pa
-from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
 
 from testbed.errors import InputError
 from testbed.results.reading import read_summary
+from testbed.scenario.syntax.yaml_reader import read_file
 from testbed.views.influx import GRAFANA
 from testbed.views.influx.client import Client
 from testbed.views.influx.placement import Placement, place
@@ -64,7 +63,9 @@ def _reading(folder: Path) -> Iterator[None]:
 
 def _read_clock(folder: Path) -> datetime:
     """Without loading the scenario, whose traces and images may be on another machine."""
+    path = folder / "scenario.yaml"
+    clock = read_file(path, str(path)).at("clock")
     try:
-        return datetime.fromisoformat(str(YAML(typ="safe").load(folder / "scenario.yaml")["clock"]))
-    except (OSError, YAMLError, KeyError, TypeError, ValueError) as error:
-        raise InputError(f"cannot read the clock from {folder / 'scenario.yaml'}: {error}") from error
+        return datetime.fromisoformat(str(clock.value))
+    except ValueError:
+        raise clock.error("`clock` is missing, or is not a date and time") from None
