@@ -19,7 +19,6 @@ SAMPLE = (
     "--ignore=tests/analysis/test_studies.py",
     "tests/boards/test_refusals.py",
     "tests/formats",
-    "tests/linux",
     "tests/influx/test_stream.py",
     "tests/jedi/test_access.py",
     "tests/jedi/test_command.py",
@@ -31,6 +30,8 @@ SAMPLE = (
     "tests/system/test_own_application.py",
     "tests/toolchain/test_downloads.py",
 )
+# As in the Makefile, these run beside the others, and at a higher priority.
+REAL_TIME_SAMPLE = ("tests/linux",)
 
 
 def oldest_python():
@@ -64,10 +65,14 @@ def install_wheel_beside(versions, folder):
     return python
 
 
-def passes_beside(versions, tests):
+def passes_beside(versions, tests, real_time_tests=()):
     with tempfile.TemporaryDirectory() as folder:
-        python = install_wheel_beside(versions, Path(folder))
-        return subprocess.run([python, "-m", "pytest", "--quiet", *tests], cwd=ROOT).returncode == 0
+        pytest = [install_wheel_beside(versions, Path(folder)), "-m", "pytest", "--quiet"]
+        commands = [["nice", *pytest, "--numprocesses", "2", "--dist", "loadgroup", *tests]]
+        if real_time_tests:
+            commands.append([*pytest, *real_time_tests])
+        runs = [subprocess.Popen(command, cwd=ROOT) for command in commands]
+        return {run.wait() for run in runs} == {0}
 
 
 if __name__ == "__main__":
@@ -76,4 +81,4 @@ if __name__ == "__main__":
     mixed = passes_beside(
         {name: bounds[name] for name in ("numpy", "pandas")}, ["tests/analysis/test_api.py"]
     )
-    sys.exit(0 if passes_beside(bounds, SAMPLE) and mixed else 1)
+    sys.exit(0 if passes_beside(bounds, SAMPLE, REAL_TIME_SAMPLE) and mixed else 1)
