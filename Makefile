@@ -33,7 +33,9 @@ setup: .venv/installed
 	$(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable '.[dev]'
 	touch $@
 
-demo: setup
+# The run builds what it needs, which is less than `setup` does.
+demo: .venv/installed
+	$(BIN)/python -m testbed.toolchain.system
 	$(BIN)/testbed run scenarios/three-hops.yaml
 
 lint: .venv/dev-installed
