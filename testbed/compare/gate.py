@@ -8,7 +8,7 @@ from testbed.compare.means import matching
 from testbed.compare.outcomes import Case, Outcome, figure_names
 from testbed.errors import InputError
 from testbed.scenario.model import Bounds
-from testbed.scenario.syntax.yaml_reader import read_file
+from testbed.scenario.syntax.yaml_reader import read_stored
 
 _ROUNDING = 1e-12  # a change of exactly the limit passes
 
@@ -66,7 +66,6 @@ def _judge_change(case: Case, figure: str, change: Change, bounds: Bounds) -> Ve
 
 def _read_bounds(run: Outcome) -> dict[str, Bounds]:
     """Not through the loader: the trees and traces of an old run may be long gone."""
-    path = run.folder / "scenario.yaml"
-    written = read_file(path, str(path)).at("expect").entries
+    written = read_stored(run.folder).at("expect").entries
     bounds = {key: Bounds.read(item, f"expect.{key}") for key, item in written.items()}
     return {key: b for key, b in bounds.items() if b.max_drop is not None or b.max_rise is not None}

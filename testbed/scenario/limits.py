@@ -3,6 +3,7 @@
 from testbed.basics import SECOND
 
 MAX_FILE_BYTES = 4 * 1024 * 1024
+MAX_STORED_BYTES = 256 * 1024 * 1024  # a result's scenario has each default and group written out
 MAX_TEXT_CHARACTERS = 4096
 MAX_DEPTH = 32
 MAX_ALIASED_VALUES = 500_000

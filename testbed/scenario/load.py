@@ -22,7 +22,7 @@ from testbed.scenario.syntax.named_files import without_files
 from testbed.scenario.syntax.origins import Origin, Origins
 from testbed.scenario.syntax.tree import Item, from_python, merge
 from testbed.scenario.syntax.units import TIME
-from testbed.scenario.syntax.yaml_reader import read_file
+from testbed.scenario.syntax.yaml_reader import read_file, read_stored
 
 _MOST_DEFAULT_SAMPLES = 1_000
 
@@ -48,8 +48,7 @@ def load_scenario(
 
 def load_stored_scenario(folder: Path) -> Scenario:
     """The scenario of a result, to look at. The files that it names are not opened, and may be gone."""
-    file = folder / "scenario.yaml"
-    return resolve(without_files(read_file(file, str(file))), ())
+    return resolve(without_files(read_stored(folder)), ())
 
 
 def scenario_from_mapping(

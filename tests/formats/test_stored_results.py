@@ -14,6 +14,7 @@ from support.runs import run
 
 import testbed
 from testbed.scenario import load_scenario
+from testbed.scenario.limits import MAX_FILE_BYTES
 from testbed.scenario.load import load_stored_scenario
 from testbed.views.page.digest import Digest
 
@@ -78,6 +79,17 @@ def test_a_time_of_day_in_a_stored_scenario_does_not_stop_the_export(tmp_path):
     done = command("export", folder, "--format", "influx", "--out", tmp_path / "run.lp")
     assert done.returncode == 0, done.stderr
     assert (tmp_path / "run.lp").read_text()
+
+
+def test_a_result_opens_though_its_scenario_has_outgrown_the_limit_on_a_file(tmp_path):
+    """Writing out each default can more than double a scenario."""
+    folder = shutil.copytree(FORMAT_1, tmp_path / "old")
+    stored = folder / "scenario.yaml"
+    gated = stored.read_text().replace("\nexpect:\n", "\nexpect:\n  flows.stream.delivered: {max_drop: 1%}\n")
+    stored.write_text(gated + "#" * MAX_FILE_BYTES)
+    assert load_stored_scenario(folder).nodes == load_stored_scenario(FORMAT_1).nodes
+    assert command("export", folder, "--format", "influx", "--out", tmp_path / "run.lp").returncode == 0
+    assert command("compare", "--check", FORMAT_1, folder).returncode == 0
 
 
 def test_overwriting_format_1_takes_its_files_and_leaves_the_users(tmp_path):

@@ -20,15 +20,21 @@ _NULLS = ("~", "null", "Null", "NULL")
 _CORE_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "bool", "map", "seq")}
 
 
-def read_file(path: Path, name: str) -> Item:
+def read_file(path: Path, name: str, most_bytes: int = limits.MAX_FILE_BYTES) -> Item:
     """The mapping that a file holds. Messages call the file `name`."""
-    content = read_bounded(path, limits.MAX_FILE_BYTES, name=name)
+    content = read_bounded(path, most_bytes, name=name)
     root = read_text(content, Origin(name, 1, path.absolute().parent))
     if root.empty:
         raise root.error("the file is empty")
     if not isinstance(root.value, dict):
         raise root.error("expected lines of the form `key: value`, with a space after the colon")
     return root
+
+
+def read_stored(folder: Path) -> Item:
+    """The scenario of a result, as it is written."""
+    path = folder / "scenario.yaml"
+    return read_file(path, str(path), limits.MAX_STORED_BYTES)
 
 
 def read_text(content: bytes | str, start: Origin) -> Item:

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from testbed.errors import InputError
 from testbed.results.reading import read_summary
-from testbed.scenario.syntax.yaml_reader import read_file
+from testbed.scenario.syntax.yaml_reader import read_stored
 from testbed.views.influx import GRAFANA
 from testbed.views.influx.client import Client
 from testbed.views.influx.placement import Placement, place
@@ -63,8 +63,7 @@ def _reading(folder: Path) -> Iterator[None]:
 
 def _read_clock(folder: Path) -> datetime:
     """Without loading the scenario, whose traces and images may be on another machine."""
-    path = folder / "scenario.yaml"
-    clock = read_file(path, str(path)).at("clock")
+    clock = read_stored(folder).at("clock")
     try:
         return datetime.fromisoformat(str(clock.value))
     except ValueError:
