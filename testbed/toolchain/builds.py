@@ -128,7 +128,7 @@ def _built_in(openthread_tree: Path | None, target: Target, flags: str) -> tuple
 
     definitions |= {
         "OPENTHREAD_LIBRARIES": libraries,
-        "WIRE_DIR": wire_folder(),
+        "WIRE_DIR": wire_folder("console_messages.h"),
         "BLST_SOURCE": packages.blst_source(),
     }
     if not is_native:
@@ -149,8 +149,9 @@ def versions() -> dict[str, str]:
 
 
 @cache
-def wire_folder() -> Path:
-    sources = generate.sources()
+def wire_folder(*only: str) -> Path:
+    """The generated sources, or those named: a build is then spared when the others change."""
+    sources = {name: text for name, text in generate.sources().items() if name in only or not only}
 
     def write(folder: Path) -> None:
         for name, text in sources.items():

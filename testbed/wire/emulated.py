@@ -17,6 +17,7 @@ class NoticeCause(IntEnum):
     RADIO_WITHOUT_CRYSTAL = 2
     WATCHDOG_RESET = 3
     UNMODELLED_DEVICE_COMMAND = 4  # `address` is the command
+    HARMLESS_REGISTER = 5  # it is not modelled, but nothing in a run depends on it
 
 
 class Load(IntEnum):

@@ -22,6 +22,7 @@ from testbed.wire import debugging, emulated, generate, link
 FIRMWARE = Path(__file__).parent / "firmware"
 NODES = builds.source_root() / "nodes"
 TICKS_PER_US = 16
+HARMLESS = emulated.NoticeCause.HARMLESS_REGISTER
 NOT_THE_CHIPS = (link.Arrivals, link.Switches, link.PowerOn, link.PowerOff, link.Reset)
 
 
@@ -83,6 +84,7 @@ class Outcome:
     tx_ns: float = 0
     current_ua: float = 0
     notice_counts: dict[int, int] = field(default_factory=dict)  # by address
+    harmless: set[int] = field(default_factory=set)  # addresses that are not modelled, and cannot matter
 
     def sent(self, kind):
         return [(time_ns, message) for time_ns, message in self.messages if isinstance(message, kind)]
@@ -128,14 +130,17 @@ def run(image, programs, *, losses_db=None, until_ns=30 * MILLISECOND, seed=1, o
                 simulation.send(number, message, time_ns)
         while simulation.now_ns < until_ns:  # a fault ends a step early
             for number, time_ns, message in simulation.run_until(until_ns):
-                if not isinstance(message, NOT_THE_CHIPS):
+                if isinstance(message, emulated.Notice) and message.cause == HARMLESS:
+                    outcomes[simulation.names[number]].harmless.add(message.address)
+                elif not isinstance(message, NOT_THE_CHIPS):
                     outcomes[simulation.names[number]].messages.append((time_ns, message))
                 if isinstance(message, debugging.Halted):
                     on_halt(simulation)
                     simulation.send(number, debugging.Resume())
         usage = simulation.usage()
-    for (_, address, number), count in simulation.notice_counts.items():
-        outcomes[simulation.names[number]].notice_counts[address] = count
+    for (cause, address, number), count in simulation.notice_counts.items():
+        if cause != HARMLESS:
+            outcomes[simulation.names[number]].notice_counts[address] = count
     currents_ua = current_ua(ChargeMeter([nodes[name] for name in outcomes]).totals(usage))
     for outcome, *spent in zip(
         outcomes.values(), usage.busy_ns, usage.rx_ns, usage.tx_ns, currents_ua, strict=True

@@ -12,6 +12,7 @@ public sealed class Notices(Reporter reporter, RenodeCore core)
 
     public event Action<NoticeCause, uint>? Added;
 
+    /// <summary>Of those that can matter.</summary>
     public ulong Total { get; private set; }
 
     public void Add(NoticeCause cause, uint address)
@@ -28,7 +29,7 @@ public sealed class Notices(Reporter reporter, RenodeCore core)
     public void Repeat(NoticeCause cause, uint address, ulong times)
     {
         CollectionsMarshal.GetValueRefOrNullRef(counts, (cause, address)).Count += times;
-        Total += times;
+        Total += cause == NoticeCause.HarmlessRegister ? 0 : times;
     }
 
     public void Report()

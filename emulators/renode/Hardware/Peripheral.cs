@@ -5,7 +5,7 @@ namespace Testbed.Hardware;
 
 /// <summary>
 /// One page of registers, on any chip. A model handles a register in `Read` and `Write`, or declares it with
-/// `Keep` or `Show`. Any other reads as 0, forgets what is written, and is noticed.
+/// `Keep`, `Show` or `Disregard`. Any other reads as 0, forgets what is written, and is noticed.
 /// </summary>
 public abstract class Peripheral(Slot slot) : Region
 {
@@ -16,6 +16,7 @@ public abstract class Peripheral(Slot slot) : Region
         Unmodelled,
         Shown,
         Kept,
+        Disregarded,
     }
 
     public Node Node { get; } = slot.Die.Node;
@@ -37,18 +38,27 @@ public abstract class Peripheral(Slot slot) : Region
 
     public virtual void Write(uint offset, uint value)
     {
-        if (accesses[offset / 4] == Access.Kept)
+        switch (accesses[offset / 4])
         {
-            this[offset] = value;
-        }
-        else if (accesses[offset / 4] == Access.Unmodelled)
-        {
-            NoticeUnmodelled(offset);
+            case Access.Kept:
+                this[offset] = value;
+                break;
+            case Access.Disregarded when this[offset] != value:
+                this[offset] = value;
+                NoticeHarmless(offset);
+                break;
+            case Access.Unmodelled:
+                NoticeUnmodelled(offset);
+                break;
         }
     }
 
     public void NoticeUnmodelled(uint offset) =>
         Node.Notice(NoticeCause.UnmodelledRegister, BaseAddress + offset);
+
+    /// <summary>For what is not modelled, where no figure of a run could depend on it.</summary>
+    public void NoticeHarmless(uint offset) =>
+        Node.Notice(NoticeCause.HarmlessRegister, BaseAddress + offset);
 
     protected bool IsDeclared(uint offset) => accesses[offset / 4] != Access.Unmodelled;
 
@@ -68,11 +78,15 @@ public abstract class Peripheral(Slot slot) : Region
 
     protected bool IsSet(uint offset, uint bits) => Registers.IsSet(offset, bits);
 
-    /// <summary>These registers read as they were written.</summary>
+    /// <summary>These registers read as they were written, and the model acts on them.</summary>
     protected void Keep(uint first, uint? last = null) => Declare(first, last ?? first, Access.Kept);
 
     /// <summary>These registers read as the model has set them, whatever is written.</summary>
     protected void Show(uint first, uint? last = null) => Declare(first, last ?? first, Access.Shown);
+
+    /// <summary>These read as they were written, but no figure of a run could depend on them.</summary>
+    protected void Disregard(uint first, uint? last = null) =>
+        Declare(first, last ?? first, Access.Disregarded);
 
     private void Declare(uint first, uint last, Access access)
     {

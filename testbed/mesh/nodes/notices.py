@@ -27,6 +27,8 @@ class Notices:
         self._places: dict[tuple[NoticeCause, int], str] = {}
 
     def add(self, number: int, notice: Notice) -> None:
+        if notice.cause == NoticeCause.HARMLESS_REGISTER:
+            return
         key = (notice.cause, notice.address)
         self._numbers[key].append(number)
         if key not in self._places:

@@ -45,6 +45,7 @@ public sealed class Description : ChipDescription
         new(0x40024000, [36], slot => new Rtc(slot, compares: 4)),
         new(0x4000C000, [12], slot => new Thermometer(slot)),
         new(0x4000D000, [13], slot => new Rng(slot)),
+        new(0x4000E000, [14], slot => new Ecb(slot)),
         new(0x40010000, [16], slot => new Watchdog(slot)),
         new(0x40014000, [20], slot => new EventGenerator(slot)),
         new(0x40015000, [21], slot => new EventGenerator(slot)),
