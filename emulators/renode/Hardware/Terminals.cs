@@ -20,13 +20,11 @@ public sealed class Terminals(
     public IPin TakePin(string name) =>
         takenPins.Add(name) ? Pin(name) : throw new SetupException($"two devices are on the pin {name}");
 
-    /// <summary>A chip that is off or in reset neither drives nor senses.</summary>
     public void Release()
     {
         foreach (var pin in pins.Values)
         {
-            pin.OnChangeInChip = null;
-            pin.SetFromChip(Drive.None);
+            pin.Release();
         }
     }
 
