@@ -1,3 +1,4 @@
+using System;
 using System.Collections.Generic;
 using System.Runtime.InteropServices;
 using Testbed.Core;
@@ -13,7 +14,11 @@ public sealed class ConsoleText
     private readonly Alarm pause;
     private readonly List<byte> bytes = [];
 
-    public ConsoleText(Node node) => (this.node, pause) = (node, node.NewAlarm(Print));
+    public ConsoleText(Node node, int port = 0) =>
+        (this.node, Port, pause) = (node, port, node.NewAlarm(PrintGathered));
+
+    /// <summary>The UART's number.</summary>
+    public int Port { get; }
 
     /// <summary>Call it when the byte has ended on the wire.</summary>
     public void Add(byte next, ulong byteNs)
@@ -29,9 +34,12 @@ public sealed class ConsoleText
         }
     }
 
-    private void Print()
+    /// <summary>For bytes that come together, when the last of them has ended.</summary>
+    public void Print(ReadOnlySpan<byte> whole) => node.Reporter.Print(whole);
+
+    private void PrintGathered()
     {
-        node.Reporter.Print(CollectionsMarshal.AsSpan(bytes));
+        Print(CollectionsMarshal.AsSpan(bytes));
         bytes.Clear();
     }
 }
