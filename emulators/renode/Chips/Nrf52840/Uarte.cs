@@ -96,11 +96,12 @@ public sealed class Uarte : NordicPeripheral, IConsole, ISerialReceiver
 
     protected override uint ReadRegister(uint offset)
     {
-        if (offset != RxData || this[Enable] == Enabled)
+        if (offset != RxData)
         {
             return base.ReadRegister(offset);
         }
-        if (IsLegacy && fifo.TryDequeue(out var next))
+        // Also with EasyDMA: Nordic's OpenThread port gives that no buffer, and reads RXD.
+        if (fifo.TryDequeue(out var next))
         {
             this[RxData] = next;
             Node.Spins.Disturb();
