@@ -31,7 +31,7 @@ public enum CoreStop
 /// attached anew, straight to the node: Renode's bus takes locks and asks a time source on every access.
 /// </summary>
 [SuppressMessage("Design", "CA1001", Justification = "A core lasts as long as the process.")]
-public sealed unsafe class RenodeCore
+public sealed unsafe partial class RenodeCore
 {
     private const BindingFlags Private = BindingFlags.NonPublic | BindingFlags.Instance;
     private const int HardInterrupt = 2;      // tlib's CPU_INTERRUPT_HARD
