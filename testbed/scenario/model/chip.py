@@ -22,7 +22,7 @@ _CHIP_NAME = values.choice("chip", CHIPS)
 _MEMORY_SIZE = values.quantity(SIZE, _PAGE_BYTES, 64 << 20, _PAGE_BYTES)
 
 
-def _word(step: int) -> Value[int]:
+def word(step: int) -> Value[int]:
     number = values.integer(0, 2**32 - 1, step)
     in_hex = {"type": ["integer", "string"], "pattern": "^0[xX][0-9a-fA-F]{1,8}$"}
     return Value(number.read, hex, {**number.schema, **in_hex}, "0 to 0xFFFFFFFF")
@@ -32,9 +32,7 @@ class Memory(Keys):
     kind = "memory"
     example = "{at: 0x60000000, size: 1MiB}"
 
-    start: int = key(
-        "at", _word(_PAGE_BYTES), "Its first address. It must lie from 0x60000000 to 0x9FFFFFFF."
-    )
+    start: int = key("at", word(_PAGE_BYTES), "Its first address. It must lie from 0x60000000 to 0x9FFFFFFF.")
     size_bytes: int = key("size", _MEMORY_SIZE, "Its size, in whole pages of 4 KiB.")
 
 
@@ -42,8 +40,8 @@ class Register(Keys):
     kind = "register"
     example = "{at: 0x40003118, reads: 1}"
 
-    address: int = key("at", _word(_WORD_BYTES), "The register's address.")
-    value: int = key("reads", _word(1), "The value that it reads as, whatever is written to it.")
+    address: int = key("at", word(_WORD_BYTES), "The register's address.")
+    value: int = key("reads", word(1), "The value that it reads as, whatever is written to it.")
 
 
 class ChipDescription(Keys):

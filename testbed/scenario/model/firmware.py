@@ -1,14 +1,19 @@
 """What a node runs: the project's firmware, its probe, or a user's image."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from testbed.chips.catalogue import Chip
 from testbed.chips.facts import ChipChanges
-from testbed.scenario.keys import Keys, key, more_keys, section, values
-from testbed.scenario.keys.shapes import or_word
-from testbed.scenario.model.chip import CHIP, ChosenChip
+from testbed.scenario.keys import Keys, Value, key, more_keys, section, values
+from testbed.scenario.keys.shapes import one_or_more, or_word
+from testbed.scenario.model.chip import CHIP, ChosenChip, word
+from testbed.scenario.syntax.tree import Item
+
+# By the number that the emulator gives each.
+CONSOLES = ("uart0", "uart1", "rtt", *(f"rtt{channel}" for channel in range(1, 16)))
+_CONSOLE = replace(values.choice("console", CONSOLES), shown="`uart0`, `uart1`, `rtt`, `rtt1` to `rtt15`")
 
 
 class OpenThreadFirmware(Keys):
@@ -28,14 +33,41 @@ class OpenThreadFirmware(Keys):
     )
 
 
+class ImageFile(Keys):
+    kind = "image"
+    example = "{file: app.bin, at: 0x1000}"
+
+    path: Path = key("file", values.FILE, "The file.")
+    address: int | None = key("at", word(1), "The address of a raw binary's first byte.", default=None)
+
+
+def _read_image_file(item: Item, context: str) -> ImageFile:
+    if isinstance(item.value, dict):
+        return ImageFile.read(item, context)
+    return ImageFile(values.FILE.read(item, context))
+
+
+_IMAGE_FILE = Value(
+    _read_image_file,
+    lambda file: str(file.path) if file.address is None else file.write(),
+    {"anyOf": [values.FILE.schema, section(ImageFile).schema]},
+    f"{values.FILE.shown}, {section(ImageFile).shown}",
+)
+
+
 @dataclass(frozen=True)
 class ImageFirmware:
-    """A user's own ELF."""
+    """A user's own image."""
 
-    image: Path
+    image: Path | tuple[ImageFile, ...]  # a path stands for one file that holds its own addresses
     chip: Chip
     changes: ChipChanges = field(default_factory=ChipChanges)
     chip_file: Path | None = field(default=None, compare=False)  # where `chip` and `changes` came from
+    console: str | None = None
+
+    @property
+    def files(self) -> tuple[ImageFile, ...]:
+        return (ImageFile(self.image),) if isinstance(self.image, Path) else self.image
 
 
 @dataclass(frozen=True)
@@ -54,10 +86,11 @@ class _AnyFirmware(Keys):
     example = "{image: app.elf, chip: nrf52840}"
 
     built_in: dict[str, Any] = more_keys(OpenThreadFirmware.defined_keys().values)
-    image: Path | None = key(
+    image: tuple[ImageFile, ...] | None = key(
         "image",
-        values.FILE,
-        "Your own ELF. It needs `chip`, the `renode` back end, and a fixed `warmup` or a `ready` pattern.",
+        one_or_more(_IMAGE_FILE),
+        "What you would flash: ELF, Intel HEX, UF2 or raw binaries. It needs `chip` and the `renode` back "
+        "end.",
         default=None,
     )
     chip: ChosenChip | None = key(
@@ -66,13 +99,22 @@ class _AnyFirmware(Keys):
         "The chip that runs `image`: its name, a description, or a file that holds one.",
         default=None,
     )
+    console: str | None = key(
+        "console",
+        _CONSOLE,
+        "The one port of `image` that is its log and takes typed lines. Without it, the log has the text "
+        "of all, and the port for typing is found.",
+        default=None,
+    )
     ready: str | None = key("ready", values.PATTERN, "The same as the node's `ready`.", default=None)
 
     def chosen(self) -> Firmware:
-        if self.built_in and not (self.image or self.chip):
+        if self.built_in and not (self.image or self.chip or self.console):
             return OpenThreadFirmware(**self.built_in)
         if self.image and self.chip and not self.built_in:
-            return ImageFirmware(self.image, self.chip.base, self.chip.changes, self.chip.file)
+            first, *others = self.image
+            image = self.image if others or first.address is not None else first.path
+            return ImageFirmware(image, self.chip.base, self.chip.changes, self.chip.file, self.console)
         raise ValueError(
             "expected openthread, probe, {openthread: TREE}, {application: FOLDER} "
             "or {image: FILE, chip: nrf52840}"
@@ -81,7 +123,8 @@ class _AnyFirmware(Keys):
     @classmethod
     def of(cls, firmware: Firmware) -> "_AnyFirmware":
         if isinstance(firmware, ImageFirmware):
-            return cls({}, firmware.image, ChosenChip(firmware.chip, firmware.changes, firmware.chip_file))
+            chip = ChosenChip(firmware.chip, firmware.changes, firmware.chip_file)
+            return cls({}, firmware.files, chip, firmware.console)
         return cls(vars(firmware))
 
 

@@ -1,0 +1,89 @@
+"""A linked ELF: what it puts into flash and RAM, and its functions."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from elftools.common.exceptions import ELFError
+from elftools.elf.constants import SH_FLAGS
+from elftools.elf.elffile import ELFFile
+from elftools.elf.sections import ARMAttributesSection, SymbolTableSection
+from elftools.elf.segments import Segment
+
+from testbed.chips.facts import ChipFacts
+from testbed.chips.image_formats.piece import Piece
+from testbed.errors import InputError
+
+_MICROCONTROLLER = ord("M")  # Arm's build attribute Tag_CPU_arch_profile
+
+
+def is_elf(start: bytes) -> bool:
+    return start.startswith(b"\x7fELF")
+
+
+def read_elf(path: Path, facts: ChipFacts) -> tuple[list[Piece], list[range]]:
+    """Also gives the addresses that each segment takes while it runs."""
+    try:
+        with path.open("rb") as file:
+            elf = ELFFile(file)
+            _check_architecture(path, elf, facts)
+            segments = list(elf.iter_segments("PT_LOAD"))
+            pieces = [piece for segment in segments for piece in _pieces(path, elf, segment)]
+    except (ELFError, OSError, OverflowError, ValueError) as error:
+        raise InputError(f"{path} cannot be read as an ELF file: {error}") from error
+    return pieces, [range(s["p_vaddr"], s["p_vaddr"] + s["p_memsz"]) for s in segments]
+
+
+def function_at(path: Path, address: int) -> str | None:
+    """Its name as the linker has it. None also for a file that is no ELF."""
+    with path.open("rb") as file:
+        table = ELFFile(file).get_section_by_name(".symtab") if is_elf(file.peek()) else None
+        for symbol in table.iter_symbols() if isinstance(table, SymbolTableSection) else ():
+            if (
+                symbol["st_info"]["type"] == "STT_FUNC"
+                and 0 <= address - (symbol["st_value"] & ~1) < symbol["st_size"]
+            ):
+                return str(symbol.name)
+    return None
+
+
+def _pieces(path: Path, elf: ELFFile, segment: Segment) -> Iterator[Piece]:
+    """Only the sections: a linker may start a segment below them, with the file's own header."""
+    data, address = segment.data(), segment["p_paddr"]
+    if len(data) < segment["p_filesz"]:
+        raise InputError(f"{path} is cut short")
+    if not elf.num_sections():
+        yield Piece(address, data)
+    sections = sorted(
+        (section["sh_offset"] - segment["p_offset"], section["sh_size"], section["sh_addralign"])
+        for section in elf.iter_sections()
+        if section["sh_flags"] & SH_FLAGS.SHF_ALLOC and section["sh_type"] != "SHT_NOBITS"
+    )
+    stop = 0
+    for start, size_bytes, alignment in sections:
+        if size_bytes and 0 <= start < len(data):
+            if stop and 0 < start - stop < alignment:
+                yield Piece(address + stop, data[stop:start], is_padding=True)
+            stop = start + size_bytes
+            yield Piece(address + start, data[start:stop])
+
+
+def _check_architecture(path: Path, elf: ELFFile, facts: ChipFacts) -> None:
+    if elf["e_machine"] != "EM_ARM":
+        raise InputError(f"{path} is built for {elf.get_machine_arch()}, not for Arm's {facts.core}")
+    if elf["e_type"] != "ET_EXEC":
+        raise InputError(f"{path} is an object file or a library, not a linked image")
+    section = elf.get_section_by_name(".ARM.attributes")
+    tags = {
+        attribute.tag: attribute.value
+        for vendor in (section.iter_subsections("aeabi") if isinstance(section, ARMAttributesSection) else ())
+        for scope in vendor.iter_subsubsections()
+        for attribute in scope.iter_attributes()
+    }
+    if "TAG_CPU_ARCH" in tags and (
+        tags["TAG_CPU_ARCH"] not in facts.architectures
+        or tags.get("TAG_CPU_ARCH_PROFILE") != _MICROCONTROLLER
+    ):
+        raise InputError(
+            f"{path} is built for the Arm architecture {tags.get('TAG_CPU_NAME', tags['TAG_CPU_ARCH'])}, "
+            f"which the {facts.title}'s {facts.core} cannot run"
+        )
