@@ -70,7 +70,7 @@ class BenchSimulation(RealTimeSimulation):
         return usage
 
     def _add_board(self, name: str, port: str) -> None:
-        number, flash = self.names.index(name), flash_content(self.images[name])
+        number, flash = self.names.index(name), flash_content(self.images[name].paths[0])
         try:
             line = self._cleanup.enter_context(closing(Line(port)))
             line.check_firmware(flash)

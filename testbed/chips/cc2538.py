@@ -39,6 +39,7 @@ FACTS = ChipFacts(
     cycles_per_instruction=1.644,  # the nRF52840's; not derived for this core
     flash=range(0x200000, 0x280000),
     ram=range(0x20000000, 0x20008000),
+    boot_pointer_from_end=0x24,  # in the customer configuration area
     sensitivity_dbm=-97.0,
     data_sheet=_DataSheet(),
 )

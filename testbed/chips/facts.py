@@ -45,7 +45,9 @@ class ChipFacts:
     ram: range
     sensitivity_dbm: float
     data_sheet: DataSheet
-    ignored: range = range(0)  # where an image may put settings that the model does without
+    settings: range = range(0)  # a page apart from the flash, which an image may fill too
+    boot_pointer_from_end: int = 0  # where the flash names its vector table; 0 if that is at its start
+    uf2_families: tuple[int, ...] = ()  # its own first
     tx_powers_dbm: tuple[int, ...] = ()  # that the built-in firmware can set; none if it does not run here
 
     def instruction_sixteenths_ns(self, own_cycles: float | None = None) -> int:

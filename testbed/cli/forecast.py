@@ -17,7 +17,7 @@ from testbed.planning.reach import CUTS_DESCRIBED, Reach
 from testbed.planning.routes import Routes
 from testbed.planning.tree import Tree
 from testbed.scenario.model import ImageFirmware, Scenario
-from testbed.simulation.images import flash_content
+from testbed.simulation.images import program
 from testbed.simulation.simulation import Simulation
 
 _ROWS_AT_ONCE = 1_000
@@ -91,7 +91,7 @@ class Forecast:
 @contextmanager
 def open_forecast(scenario: Scenario) -> Iterator[Forecast]:
     for own in {n.firmware for n in scenario.nodes.values() if isinstance(n.firmware, ImageFirmware)}:
-        flash_content(own.image, own.chip, own.changes)
+        program(own)
     with Simulation(scenario, runs_nodes=False) as simulation:
         yield Forecast(simulation)
 

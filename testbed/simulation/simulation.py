@@ -56,12 +56,17 @@ def added_schemes(names: Iterable[str]) -> list[AddedScheme]:
 
 def built_image(node: Node, schemes: Iterable[str] = ()) -> Path:
     """Every node gets the scenario's schemes, because a flow may be added to any."""
-    if isinstance(node.firmware, ImageFirmware):
-        return node.firmware.image
+    assert not isinstance(node.firmware, ImageFirmware)
     target: builds.Target = "native" if node.backend == "native" else DEFAULT_CHIP
     if isinstance(node.firmware, ProbeFirmware):
         return builds.firmware(None, target).with_name("probe.elf")
     return builds.firmware(node.firmware.tree, target, node.firmware.application, added_schemes(schemes))
+
+
+def _files_of(node: Node, schemes: Iterable[str]) -> images.Files:
+    if isinstance(node.firmware, ImageFirmware):
+        return images.Files(tuple(file.path for file in node.firmware.files))
+    return images.Files((built_image(node, schemes),))
 
 
 class Simulation:
@@ -82,14 +87,13 @@ class Simulation:
         self._stepping = stepping or Stepping()
         self._air_program = builds.air()
         self.images = {
-            name: built_image(scenario.nodes[name], scenario.schemes) for name in self.names if runs_nodes
+            name: _files_of(scenario.nodes[name], scenario.schemes) for name in self.names if runs_nodes
         }
         in_renode = [name for name in self.images if scenario.nodes[name].backend == "renode"]
         native = [name for name in self.images if name not in in_renode]  # a board's modem is one
         self._chips = {name: self._chip(name) for name in self.images}
         self._flash = {
-            own: images.flash_content(own.image, own.chip, own.changes)
-            for own in {self._chips[name] for name in in_renode}
+            own: images.program(own) for own in dict.fromkeys(map(self._chips.__getitem__, in_renode))
         }
         count = min(self._stepping.renode_hosts, len(in_renode))
         self._hosts = [
@@ -189,7 +193,7 @@ class Simulation:
         firmware = self.scenario.nodes[name].firmware
         if isinstance(firmware, ImageFirmware):
             return firmware
-        return ImageFirmware(self.images[name], DEFAULT_CHIP)
+        return ImageFirmware(self.images[name].paths[0], DEFAULT_CHIP)
 
     def _start(self) -> None:
         scratch = Path(self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="testbed-")))
@@ -216,7 +220,7 @@ class Simulation:
     def _add_nodes(self, scratch: Path) -> None:
         flash_files = {image: scratch / f"flash-{index}.bin" for index, image in enumerate(self._flash)}
         for image, file in flash_files.items():
-            file.write_bytes(self._flash[image])
+            file.write_bytes(self._flash[image].flash)
         for number, (name, own) in enumerate(self._chips.items()):
             facts, changes = CHIPS[own.chip], own.changes
             node = link.AddNode(
@@ -228,7 +232,7 @@ class Simulation:
                 chip=own.chip.encode(),
                 flash_bytes=changes.flash_bytes or len(facts.flash),
                 instruction_sixteenths_ns=facts.instruction_sixteenths_ns(changes.cycles_per_instruction),
-                path=bytes(flash_files.get(own, own.image)),
+                path=bytes(flash_files.get(own, own.files[0].path)),
             )
             self._air.send(node, number)
             for memory in changes.memories:
@@ -238,7 +242,11 @@ class Simulation:
         self.usage()  # returns once the hosts have made their nodes
 
     def flash_bytes(self, name: str) -> int | None:
-        return len(flash) if (flash := self._flash.get(self._chips[name])) else None
+        return flash.occupied_bytes if (flash := self._flash.get(self._chips[name])) else None
+
+    def describe_address(self, name: str, address: int) -> str:
+        """As "main (0x1a4)"."""
+        return images.describe_address(self.images[name], address)
 
     def start_server(self) -> None:
         name = self.scenario.radio_of(SERVER)

@@ -26,7 +26,9 @@ class NodeFigures(Section):
     ] = None
     role_changes: Annotated[int | None, Measure("Changes of its role in the measured time")] = None
     parent_changes: Annotated[int | None, Measure("Changes of its parent in the measured time")] = None
-    flash_bytes: Annotated[int | None, Measure("The size of an emulated node's image", "B")] = None
+    flash_bytes: Annotated[int | None, Measure("The flash that an emulated node's image occupies", "B")] = (
+        None
+    )
     peak_ram_bytes: Annotated[int | None, Measure("The RAM that an emulated node ever wrote", "B")] = None
     role: Annotated[str | None, Note("Its last role in Thread")] = None
     eui64: Annotated[str | None, Note("Its address in the capture")] = None

@@ -110,8 +110,6 @@ def refusal(folder, image, chip):
 
 
 def test_a_file_that_is_no_whole_elf_is_refused(tmp_path, image):
-    (tmp_path / "app.hex").write_text(":020000040020DA\n")
-    assert "app.hex cannot be read as an ELF file" in refusal(tmp_path, "app.hex", "cc2538")
     (tmp_path / "cut.elf").write_bytes(image.path.read_bytes()[:5000])
     assert "cut.elf" in refusal(tmp_path, "cut.elf", "cc2538")
 

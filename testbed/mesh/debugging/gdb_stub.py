@@ -97,7 +97,8 @@ class GdbStub:
 
     def _accept(self) -> None:
         if not self._has_met_gdb:
-            image = self._simulation.images[self._simulation.names[self._number]]
+            elves = self._simulation.images[self._simulation.names[self._number]].elves
+            image = elves[-1] if elves else "-ex 'set architecture armv7'"  # the application comes last
             port = self._listener.getsockname()[1]
             _log.info("Waiting for: gdb-multiarch %s -ex 'target remote 127.0.0.1:%d'", image, port)
         self._has_met_gdb = True
