@@ -23,6 +23,12 @@ def judge(summary: Summary) -> int:
     """Says what went wrong, and returns the exit status."""
     for warning in summary.warnings:
         click.echo(f"warning: {warning}", err=True)
+    if summary.notes:
+        click.echo(
+            f"note: registers that are left out but cannot matter: {len(summary.notes)}, "
+            "named in the summary's `notes`",
+            err=True,
+        )
     for expectation in summary.missed:
         click.echo(f"expectation failed: {expectation.describe()}", err=True)
     if not summary.is_complete:

@@ -145,6 +145,8 @@ class Control:
             self.abandon(status if isinstance(error, Finished) else Status.INTERRUPTED)
             raise
         self._end(status, None)
+        if self.summary and self.summary.status == Status.FAILED:
+            raise RunError(f"{self.summary.error}\nThe results are in {self.out}.")
 
     def abandon(self, status: Status, error: str | None = None) -> None:
         """Ends it without a drain, unless it has ended."""

@@ -47,7 +47,7 @@ class Network:
         self.gdb: GdbStub | None = None
         self._folder = folder
         self._failures: list[str] = []
-        self._notices = Notices(simulation)
+        self.notices = Notices(simulation)
         self._board_news: Counter[tuple[str, str]] = Counter()
         self._untyped: dict[str, int] = {}  # when each node gets its boot commands
 
@@ -117,7 +117,7 @@ class Network:
             self.simulation.send(self.simulation.names.index(name), link.ConsoleInput(data), time_ns)
 
     def warnings(self) -> list[str]:
-        found = self._notices.warnings() + self.log_reader.warnings()
+        found = self.notices.warnings() + self.log_reader.warnings()
         found += self.typed.warnings(self.simulation.now_ns)
         found += [
             f"{node.console.damaged_frames} batches of records from {name} were damaged, and are not counted"
@@ -144,6 +144,7 @@ class Network:
             case link.ConsoleOutput(data=data) if name in self.nodes:
                 self._read_console(self.nodes[name], time_ns, data)
             case link.ConsoleOutput(data=data):
+                self.notices.on_output(self.simulation.names.index(name))
                 self.log_reader.write(name, time_ns, data)
             case link.PowerOn() | link.PowerOff() | link.Reset():
                 self._on_power(name, time_ns, message)
@@ -156,7 +157,7 @@ class Network:
                 self._note(name, time_ns, event, what)
                 self._board_news[name, what] += 1
             case emulated.Notice():
-                self._notices.add(self.simulation.names.index(name), message)
+                self.notices.add(self.simulation.names.index(name), message)
             case debugging.Halted() if self.gdb:
                 self.gdb.on_halted(message)
 

@@ -34,7 +34,7 @@ def unpacked(crate: Crate) -> Path:
         # The digest vouches for the names. `extractall` has no filter before Python 3.11.4.
         with tarfile.open(_download(crate)) as archive:
             for member in archive:
-                if member.name.startswith(wanted) and (content := archive.extractfile(member)):
+                if f"{member.name}/".startswith(wanted) and (content := archive.extractfile(member)):
                     path = folder / member.name
                     path.parent.mkdir(parents=True, exist_ok=True)
                     path.touch(member.mode)

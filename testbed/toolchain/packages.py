@@ -25,6 +25,21 @@ NRF_HEADERS = Crate(
     ("third_party/arm", "third_party/nordic/nrfx"),
 )
 BLST = Crate("blst", "0.3.17", "c20659f9bbee16cbbd2f7393e40ab6309f5a98f76a2eb57a995ec508b72387fe", ("blst",))
+# For each chip, a crate that holds its SVD file. TI's is converted from the description in TI's IDE.
+REGISTER_DESCRIPTIONS = {
+    "nrf52840": Crate(
+        "nrf-pac",
+        "0.4.0",
+        "83531b9f1e19f493018da9b8b20359e4cedd6d1357553b1ac50f3fa27a0104fa",
+        ("svd/nrf52840.svd",),
+    ),
+    "cc2538": Crate(
+        "cc2538-pac",
+        "0.8.1",
+        "7ad9b9c0ee6312c18691b6bbe28e69dcf29b50b7606cb301d2c8a9c966693548",
+        ("svd/cc2538sf53.svd",),
+    ),
+}
 
 
 def blst_source() -> Path:

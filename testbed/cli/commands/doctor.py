@@ -4,12 +4,14 @@ import shutil
 
 import click
 
+from testbed.chips.catalogue import CHIPS
 from testbed.errors import SetupError
 from testbed.plugins import SCHEMES, Extension, installed_plugins
 from testbed.scenario.events.catalog import event_kinds
 from testbed.scenario.model import Flow, Scenario
 from testbed.simulation.simulation import added_schemes
 from testbed.toolchain import builds, renode_host, system
+from testbed.toolchain.register_names import register_names
 
 
 @click.command()
@@ -28,6 +30,7 @@ def doctor(install: bool) -> None:
         (f"the host for Renode {versions['renode']}", renode_host.program),
         ("the host for native nodes", builds.native_host),
         ("the native firmware", lambda: builds.firmware(None, "native")),
+        ("the names of the chips' registers", lambda: [register_names(chip) for chip in CHIPS]),
     ):
         build()
         click.echo(f"ready: {title}")

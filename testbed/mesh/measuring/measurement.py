@@ -11,6 +11,7 @@ from testbed.mesh.flows.figures import fairness, flow_figures
 from testbed.mesh.flows.stats import MemberStats
 from testbed.mesh.measuring.figure_warnings import flow_warnings, spin_warnings
 from testbed.mesh.measuring.node_meter import NodeMeter
+from testbed.mesh.measuring.silent_nodes import SilentNodes
 from testbed.mesh.network import Network
 from testbed.results import hops
 from testbed.results.folder import ResultFolder
@@ -138,6 +139,9 @@ class Measurement:
         measured_ns = self.measured_ns
         warmup_ns = self._first.time_ns if self._first else self._until_ns
         lives = self._node_meter.batteries.lives()
+        silent = SilentNodes(
+            self._network, self._node_meter.last_usage if status == Status.COMPLETED else None
+        )
         summary = Summary(
             format=FORMAT,
             status=status,
@@ -160,12 +164,16 @@ class Measurement:
             fairness=fairness(stats, self._counted_ns),
             nodes=self._node_meter.figures(self._scenario.nodes, lives, now),
         ).extended(*self._network.flows.server_side.figures())
+        if failure := silent.failure():
+            summary.fail(failure)
+        summary.notes = self._network.notices.notes()
         summary.expectations = evaluate_expectations(self._scenario, summary)
         summary.warnings = [
             *self.warnings,
             *self._network.warnings(),
             *self._lag.warnings(),
             *lives.warnings,
+            *silent.warnings(),
             *spin_warnings(summary.nodes),
             *flow_warnings(stats, self._counted_ns),
         ]

@@ -48,6 +48,10 @@ class NodeMeter:
         self._seen: _Mark | None = None  # by a script, between two samples
         self._ram_bytes: dict[int, int] = {}
 
+    @property
+    def last_usage(self) -> Usage | None:
+        return self._last.usage if self._last else None
+
     def begin(self, usage: Usage) -> None:
         self._first = self._last = self._mark(usage)
         self.batteries.begin(usage)
