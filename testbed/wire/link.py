@@ -45,6 +45,7 @@ class FaultCause(IntEnum):
     SIGNAL = 5  # in a native node; `detail` is its number
     WATCHDOG = 6  # `detail` is the unmodelled register on which it waited until the watchdog bit
     RESET_LOOP = 7  # `detail` is how often it has reset itself within a second
+    MISSING_ACCELERATOR = 8  # `detail` is a register of it; its results would be wrong
 
 
 class Propagation(IntEnum):

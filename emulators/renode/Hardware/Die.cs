@@ -39,6 +39,18 @@ public sealed class Die(Node node, AddNode settings, byte[] image, Ram ram, Term
         return windows[^1];
     }
 
+    /// <summary>For a DMA that reaches nothing else. Any other address ends the node.</summary>
+    public Span<byte> RamForDma(uint address, uint count)
+    {
+        var bytes = address >= ram.Start ? node.Core.Memory(address, count) : default;
+        if (bytes.Length < count)
+        {
+            node.Fail(FaultCause.BadAddress, address);
+            return new byte[Math.Min(count, ushort.MaxValue + 1)];
+        }
+        return bytes;
+    }
+
     /// <summary>The first part of that kind. A part can find those above it in the chip's table.</summary>
     public T Find<T>() => Parts.OfType<T>().First();
 

@@ -1,4 +1,5 @@
 using System;
+using System.Runtime.InteropServices;
 
 namespace Testbed.Hardware;
 
@@ -14,5 +15,9 @@ public readonly struct Registers()
     public static uint Bit(bool isSet, uint bit) => isSet ? bit : 0;
 
     public bool IsSet(uint offset, uint bits) => (this[offset] & bits) != 0;
+
+    public Span<byte> Bytes(uint offset, int count) =>
+        MemoryMarshal.AsBytes(words.AsSpan()).Slice((int)offset, count);
+
     public void Clear() => Array.Clear(words);
 }

@@ -19,7 +19,6 @@ public sealed class Description : ChipDescription
     public override IReadOnlyList<Part> Parts =>
     [
         Unmodelled(0x40000000, 0x30000), // the peripherals that have no row below
-        Unmodelled(0x5002A000, 0x2000), // CryptoCell
         Unmodelled(0xE0000000, 0x100000), // debug and trace
         new(0xF0000000, [], slot => new RomTable(slot), Lasts: true),
         new(0x00000000, [], slot => new Flash(slot), Flash.Bytes, Lasts: true),
@@ -46,6 +45,9 @@ public sealed class Description : ChipDescription
         new(0x4000C000, [12], slot => new Thermometer(slot)),
         new(0x4000D000, [13], slot => new Rng(slot)),
         new(0x4000E000, [14], slot => new Ecb(slot)),
+        new(0x4000F000, [15], slot => new CcmAndAar(slot)),
+        new(0x5002A000, [], slot => new CryptoCellSwitch(slot)),
+        new(0x5002B000, [42], slot => new CryptoCell(slot)),
         new(0x40010000, [16], slot => new Watchdog(slot)),
         new(0x40014000, [20], slot => new EventGenerator(slot)),
         new(0x40015000, [21], slot => new EventGenerator(slot)),

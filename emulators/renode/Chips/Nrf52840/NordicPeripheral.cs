@@ -82,17 +82,7 @@ public abstract class NordicPeripheral(Slot slot) : Peripheral(slot)
         }
     }
 
-    /// <summary>EasyDMA reaches RAM only.</summary>
-    public Span<byte> Dma(uint address, uint count)
-    {
-        var bytes = address >= Die.Ram.Start ? Node.Core.Memory(address, count) : default;
-        if (bytes.Length < count)
-        {
-            Node.Fail(FaultCause.BadAddress, address);
-            return new byte[count];
-        }
-        return bytes;
-    }
+    public Span<byte> Dma(uint address, uint count) => Die.RamForDma(address, count);
 
     public void Use(Load load, bool isUsed) => Node.Loads.Set(load, isUsed, user: interrupt);
 
