@@ -7,7 +7,6 @@ from typing import NamedTuple
 from testbed.basics import list_names
 from testbed.chips.catalogue import DEFAULT_CHIP, Chip
 from testbed.scenario.model import ImageFirmware, OpenThreadFirmware, ProbeFirmware
-from testbed.simulation.images import describe_address
 from testbed.simulation.simulation import Simulation
 from testbed.toolchain.register_names import register_names
 from testbed.wire.emulated import Notice, NoticeCause
@@ -59,9 +58,9 @@ class Notices:
         self._numbers[topic].append(number)
         register = describe_register(topic.chip, topic.address)
         if topic not in self._deeds:
-            image = self._simulation.images[self._simulation.names[number]]
+            place = self._simulation.describe_address(self._simulation.names[number], notice.pc)
             what = _WORDINGS[topic.cause].format(register=register, address=topic.address)
-            self._deeds[topic] = f"{what}, in {describe_address(image, notice.pc)}"
+            self._deeds[topic] = f"{what}, in {place}"
         if topic.cause == NoticeCause.UNMODELLED_REGISTER and _AWAITS_AN_EVENT.search(register):
             self._awaited.setdefault(number, topic)
 
