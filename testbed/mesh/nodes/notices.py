@@ -75,7 +75,13 @@ class Notices:
         return [self._line(t) for t in self._numbers if t.cause != NoticeCause.HARMLESS_REGISTER]
 
     def notes(self) -> list[str]:
-        return [self._line(t) for t in self._numbers if t.cause == NoticeCause.HARMLESS_REGISTER]
+        """Without the registers that another use has made a warning of."""
+        return [
+            self._line(topic)
+            for topic in self._numbers
+            if topic.cause == NoticeCause.HARMLESS_REGISTER
+            and topic._replace(cause=NoticeCause.UNMODELLED_REGISTER) not in self._numbers
+        ]
 
     def _line(self, topic: _Topic) -> str:
         numbers = sorted(self._numbers[topic])

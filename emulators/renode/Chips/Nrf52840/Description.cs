@@ -18,7 +18,7 @@ public sealed class Description : ChipDescription
 
     public override IReadOnlyList<Part> Parts =>
     [
-        Unmodelled(0x40000000, 0x30000), // the peripherals that have no row below
+        new(0x40000000, [], slot => new MissingPeripherals(slot), 0x30000),
         Unmodelled(0xE0000000, 0x100000), // debug and trace
         new(0xF0000000, [], slot => new RomTable(slot), Lasts: true),
         new(0x00000000, [], slot => new Flash(slot), Flash.Bytes, Lasts: true),
