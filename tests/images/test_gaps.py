@@ -47,7 +47,7 @@ def test_what_cannot_matter_is_named_apart_from_the_warnings(summary):
 
 
 def test_a_node_that_never_sends_a_frame_is_warned_of(summary):
-    assert "a and b never sent a frame" in summary["warnings"]
+    assert "a, b never sent a frame" in summary["warnings"]
 
 
 def test_a_node_that_sleeps_until_an_unmodelled_event_fails_the_run(run_programs):

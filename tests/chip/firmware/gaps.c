@@ -40,6 +40,7 @@ PROGRAM(write_until_it_reads_back) {
 }
 
 PROGRAM(only_claim_to_send) {
+    wait_until_us(50000);
     for (uint32_t count = 0; count < 3; count++) {
         report("sent", count);
         flush();
