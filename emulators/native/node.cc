@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <csetjmp>
+#include <utility>
 
 using wire::Kind;
 
@@ -12,7 +13,8 @@ namespace {
 
 static_assert(NATIVE_NEVER_NS == wire::kNeverNs && NATIVE_RADIO_TX_IDLE == int(wire::RadioMode::TxIdle));
 
-constexpr uint64_t kConsoleByteNs = 10'000; // at 1 Mbaud
+constexpr uint64_t kConsoleByteNs = 10'000;                  // at 1 Mbaud
+constexpr uint64_t kAirByteNs = 32'000, kPhyHeaderBytes = 6; // IEEE 802.15.4-2015, 12.1
 constexpr uint64_t kWatchdogTickNs = 250'000'000;
 constexpr uint64_t kRestNs = 20'000; // a node whose events come closer than this has not slept
 enum Escape { kNone, kReset, kFault };
@@ -48,6 +50,9 @@ Node::Node(uint16_t number, const wire::AddNode& settings, const Image& image, L
     services_.device_id = settings.eui64;
     services_.flash = flash_.data();
     services_.tune = [](uint8_t mode, uint8_t channel) {
+        if (std::exchange(running->frame_ends_ns_, 0) > running->now_ns_) {
+            Request(wire::CutFrame{}, 1);
+        }
         Request(wire::Tune{wire::RadioMode(mode), channel}, wire::kNeverNs);
     };
     services_.measure = [](uint32_t duration_ns) { Request(wire::Measure{duration_ns}, duration_ns); };
@@ -56,6 +61,7 @@ Node::Node(uint16_t number, const wire::AddNode& settings, const Image& image, L
         std::memcpy(psdu, bytes, length);
         FillInFcs({psdu, length});
         Request(wire::Transmit{power_dbm}, 1, {psdu, length});
+        running->frame_ends_ns_ = running->now_ns_ + (kPhyHeaderBytes + length) * kAirByteNs;
     };
     services_.print = [](const uint8_t* bytes, size_t count) {
         uint64_t& end_ns = running->output_ends_ns_;
@@ -156,6 +162,11 @@ void Node::Receive(const Received& message) {
         if (Bytes psdu = message.Tail<wire::FrameStart>(); firmware_) {
             firmware_->frame_start(message.time_ns, message.As<wire::FrameStart>().rssi_dbm, psdu.data(),
                                    psdu.size());
+        }
+        break;
+    case Kind::FrameAmended:
+        if (firmware_) {
+            firmware_->frame_amended(message.body.data(), message.body.size());
         }
         break;
     case Kind::FrameEnd:

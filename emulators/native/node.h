@@ -51,7 +51,7 @@ private:
     std::multimap<uint64_t, Input> inputs_;
 
     const native_node_t* firmware_ = nullptr; // while it has power
-    uint64_t now_ns_ = 0, awake_since_ns_ = 0, input_ends_ns_ = 0, output_ends_ns_ = 0;
+    uint64_t now_ns_ = 0, awake_since_ns_ = 0, input_ends_ns_ = 0, output_ends_ns_ = 0, frame_ends_ns_ = 0;
     wire::Fault fault_{};
     bool has_faulted_ = false;
 };

@@ -109,12 +109,17 @@ static bool passes_filter(const frame_header_t *header) {
            (header->type != FRAME_ACK && is_my_pan && (is_broadcast || is_my_address(header->destination)));
 }
 
+/* The PHY shows what has not arrived yet as 0xFF. */
+static bool may_be_incomplete(frame_address_t address) {
+    return address.size && address.value >> 8 * (address.size - 1) == 0xFF;
+}
+
 /* A frame for someone else is left to the CCA, as Nordic's driver leaves it. */
 static bool may_be_receiving_mine(void) {
     const uint8_t *psdu = phy_incoming();
     frame_header_t header;
     return psdu && frame_parse(psdu, PHY_MAX_PSDU_BYTES, &header) &&
-           (passes_filter(&header) || header.destination.value == UINT64_MAX);
+           (passes_filter(&header) || may_be_incomplete(header.destination));
 }
 
 void phy_on_timer(void) {

@@ -390,6 +390,13 @@ class FrameStart(Message):
 
 
 @dataclass(frozen=True)
+class FrameAmended(Message):
+    """The frame that the node has locked on to goes on otherwise than it was told."""
+
+    psdu: bytes
+
+
+@dataclass(frozen=True)
 class FrameEnd(Message):
     """The receiver is now idle, until it is told to listen again."""
 
@@ -429,6 +436,32 @@ class Tune(Message):
 class Transmit(Message):
     power_dbm: I8
     psdu: bytes  # with its FCS
+
+
+@dataclass(frozen=True)
+class AmendFrame(Message):
+    """Only bytes that are still to be sent may differ; the length, until the delimiter has ended."""
+
+    psdu: bytes  # with its FCS
+
+
+@dataclass(frozen=True)
+class CutFrame(Message):
+    """The radio stops before its frame's end. Unlike after `Tune`, the host waits for the air."""
+
+
+@dataclass(frozen=True)
+class SetTxPower(Message):
+    """For a transmitter that is charged for what the air does not carry."""
+
+    power_dbm: I8
+
+
+@dataclass(frozen=True)
+class SetDelimiter(Message):
+    """A radio locks on only to frames that were sent with its own."""
+
+    delimiter: U8
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,8 @@ struct Address {
 struct Addressing {
     explicit Addressing(const std::vector<uint8_t>& psdu);
 
+    bool operator==(const Addressing&) const = default;
+
     bool IsBroadcast() const {
         return !is_ack && (destination.size == 0 || destination == Address{2, 0xFFFF});
     }

@@ -43,6 +43,12 @@ void Fates::StartFrame(Signal& frame) {
     }
 }
 
+void Fates::ReaddressFrame(Signal& frame) {
+    frame.is_broadcast = frame.is_for_stranger = frame.awaits_proof = false;
+    frame.addressee = kNoNode;
+    StartFrame(frame);
+}
+
 void Fates::EndFrame(ns3::Ptr<Signal> frame) {
     if (frame->awaits_proof) {
         frame->hearers = std::vector<Radio*>();
@@ -88,7 +94,7 @@ void Fates::Settle(Held acknowledged) {
 // It goes by whole seconds, so that no row depends on how often the run is sampled.
 bool Fates::MustWait(const Held& held) const {
     const Signal& frame = *held.frame;
-    uint64_t end_ns = frame.start_ns + AirtimeNs(frame.psdu.size());
+    uint64_t end_ns = frame.EndNs();
     uint64_t waited_s = NowNs() / kSecondNs - end_ns / kSecondNs;
     if (waited_s == 0 || NowNs() % kSecondNs || held.acknowledged_by != kNoNode) {
         return waited_s < kLongestWaitS;

@@ -13,6 +13,7 @@ public:
 
     // Notes whom it seems to be for.
     void StartFrame(Signal& frame) override;
+    void ReaddressFrame(Signal& frame) override;
     void EndFrame(ns3::Ptr<Signal> frame) override;
 
     std::vector<wire::Arrival> TakeSettled();

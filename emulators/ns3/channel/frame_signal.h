@@ -1,5 +1,6 @@
 #pragma once
 
+#include <ns3/event-id.h>
 #include <ns3/spectrum-signal-parameters.h>
 
 #include <vector>
@@ -25,6 +26,9 @@ struct Signal : ns3::SpectrumSignalParameters {
         return power_mw * spectrum->shares[heard_on - kFirstChannel];
     }
     bool MayBeFor(uint16_t node) const { return is_broadcast || is_for_stranger || addressee == node; }
+    uint64_t EndNs() const { return start_ns + AirtimeNs(psdu.size()); }
+    // Once it has been cut short, a receiver makes something else of the rest than the sender meant.
+    const std::vector<uint8_t>& PsduAsHeard() const { return is_cut_short ? remains : psdu; }
 
     double power_mw;
     const Spectrum* spectrum;
@@ -34,7 +38,9 @@ struct Signal : ns3::SpectrumSignalParameters {
     // A frame's own
     const Radio* sender = nullptr;
     int channel = 0;
-    std::vector<uint8_t> psdu;
+    std::vector<uint8_t> psdu, remains;
+    uint8_t delimiter;
+    ns3::EventId end;
     uint32_t number;       // in the capture
     uint64_t sender_count; // of the sender's own frames
     bool is_broadcast = false, is_cut_short = false;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "channel/addressing.h"
 #include "channel/draws.h"
 
 using wire::Fate;
@@ -126,7 +127,23 @@ void Medium::StartTx(ns3::Ptr<ns3::SpectrumSignalParameters> parameters) {
         Reach(*signal, path);
         path.target->StartRx(parameters);
     }
-    ns3::Simulator::Schedule(signal->duration, &Medium::EndSignal, this, signal);
+    signal->end = ns3::Simulator::Schedule(signal->duration, &Medium::EndSignal, this, signal);
+}
+
+void Medium::Amend(ns3::Ptr<Signal> signal, Bytes psdu) {
+    auto before = std::exchange(signal->psdu, {psdu.begin(), psdu.end()});
+    if (psdu.size() != before.size()) {
+        ns3::Simulator::Remove(signal->end);
+        signal->duration = ns3::TimeStep(AirtimeNs(psdu.size()));
+        signal->end = ns3::Simulator::Schedule(ns3::TimeStep(signal->EndNs() - NowNs()), &Medium::EndSignal,
+                                               this, signal);
+    }
+    if (Addressing(before) != Addressing(signal->psdu)) {
+        observer_->ReaddressFrame(*signal);
+    }
+    for (Radio* hearer : signal->hearers) {
+        hearer->PassOnAmendment(*signal, psdu.size() < before.size());
+    }
 }
 
 void Medium::Reach(Signal& signal, const Path& path) {
@@ -159,13 +176,23 @@ void Medium::StartInterference(ns3::Ptr<Signal> signal, const std::vector<double
 
 // Those who had locked on to it still wait for the length that its header gave.
 void Medium::CutShort(Signal& signal) {
+    constexpr uint8_t kNeverSent = 0xFF;
     signal.is_cut_short = true;
+    signal.remains = signal.psdu;
+    for (size_t index = 0; index < signal.psdu.size(); index++) {
+        if (signal.start_ns + AirtimeNs(index + 1) > NowNs()) {
+            bool is_last = index + 1 == signal.psdu.size(); // which must spoil the FCS even by itself
+            signal.remains[index] = is_last ? uint8_t(~signal.psdu[index]) : kNeverSent;
+        }
+    }
     for (Radio* hearer : signal.hearers) {
+        hearer->PassOnAmendment(signal, false);
         hearer->ForgetSignal(signal);
     }
 }
 
 void Medium::EndSignal(ns3::Ptr<Signal> signal) {
+    signal->end = {}; // the event and the signal would keep each other alive
     for (Radio* hearer : signal->hearers) {
         hearer->EndFrame(*signal);
         hearer->ForgetSignal(*signal);

@@ -11,6 +11,8 @@
 class FrameObserver {
 public:
     virtual void StartFrame(Signal& frame) = 0;
+    // Its header has changed while it is being sent.
+    virtual void ReaddressFrame(Signal& frame) = 0;
     virtual void EndFrame(ns3::Ptr<Signal> frame) = 0;
 
 protected:
@@ -42,6 +44,7 @@ public:
 
     void StartTx(ns3::Ptr<ns3::SpectrumSignalParameters> parameters) override;
     void StartInterference(ns3::Ptr<Signal> signal, const std::vector<double>& gains);
+    void Amend(ns3::Ptr<Signal> signal, Bytes psdu) override;
     void CutShort(Signal& signal) override;
 
     // Differs from its last value if a node may have moved since.

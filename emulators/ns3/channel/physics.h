@@ -9,6 +9,7 @@
 constexpr int kFirstChannel = 11, kChannels = 16; // 10.1.3.3
 constexpr uint64_t kBitNs = 4'000;                // 12.2.1
 constexpr uint64_t kHeaderNs = 6 * 8 * kBitNs;    // 12.1: preamble, delimiter and length
+constexpr uint8_t kStandardDelimiter = 0xA7;      // 12.1.2
 
 constexpr uint64_t AirtimeNs(size_t psdu_bytes) {
     return kHeaderNs + psdu_bytes * 8 * kBitNs;

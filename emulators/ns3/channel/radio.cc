@@ -15,6 +15,11 @@ namespace {
 // The lowest value that a radio's RSSI register can hold.
 const double kSilenceMilliwatts = FromDb(-127);
 
+bool CountsAsFrame(const std::vector<uint8_t>& psdu) {
+    constexpr int kAckType = 2;
+    return !psdu.empty() && (psdu[0] & 7) != kAckType;
+}
+
 } // namespace
 
 Radio::Radio(uint16_t node, const wire::AddRadio& settings, NodeHost& host, Carrier& medium,
@@ -57,10 +62,7 @@ void Radio::Tune(RadioMode mode, int channel) {
         ns3::Simulator::Remove(measurement_->end);
         measurement_.reset();
     }
-    if (transmission_) {
-        medium_.CutShort(*transmission_);
-        transmission_ = nullptr;
-    }
+    CutFrame();
     RecordSleep();
     if (mode != RadioMode::Off && !std::exchange(is_recorded_on_, true)) {
         recorder_.AddSwitch(NowNs(), node_, true);
@@ -78,12 +80,24 @@ void Radio::Transmit(int power_dbm, Bytes psdu) {
     transmission_->psdu.assign(psdu.begin(), psdu.end());
     transmission_->sender = this;
     transmission_->sender_count = frames_sent_++;
-    if (constexpr int kAckType = 2; !psdu.empty() && (psdu[0] & 7) != kAckType) {
-        spent_.frames++;
-        spent_.retries += std::exchange(last_psdu_, transmission_->psdu) == transmission_->psdu;
-    }
-    recorder_.AddFrame(*transmission_);
+    transmission_->delimiter = delimiter_;
+    recorder_.AddFrame(transmission_);
     medium_.StartTx(transmission_);
+}
+
+void Radio::AmendFrame(Bytes psdu) {
+    if (!transmission_ ||
+        (psdu.size() != transmission_->psdu.size() && NowNs() >= transmission_->start_ns + kHeaderNs)) {
+        throw std::runtime_error("a radio amends what it has already sent");
+    }
+    medium_.Amend(transmission_, psdu);
+}
+
+void Radio::CutFrame() {
+    if (transmission_) {
+        medium_.CutShort(*transmission_);
+        transmission_ = nullptr;
+    }
 }
 
 void Radio::Measure(uint64_t duration_ns) {
@@ -138,7 +152,7 @@ void Radio::StartRx(ns3::Ptr<ns3::SpectrumSignalParameters> parameters) {
         if (!signal.is_broadcast) {
             Record(signal, Fate::TooWeak, power_mw, sinr);
         }
-    } else if (!is_tuned || mode_ == RadioMode::RxIdle) {
+    } else if (!is_tuned || mode_ == RadioMode::RxIdle || delimiter_ != signal.delimiter) {
         Record(signal, Fate::RadioOff, power_mw, sinr);
     } else if (mode_ == RadioMode::TxIdle || reception_) {
         Record(signal, Fate::Collided, power_mw, sinr);
@@ -152,6 +166,15 @@ void Radio::StartRx(ns3::Ptr<ns3::SpectrumSignalParameters> parameters) {
     }
 }
 
+void Radio::PassOnAmendment(const Signal& signal, bool ends_sooner) {
+    if (reception_ && reception_->signal == &signal) {
+        host_.link.Send(node_, NowNs(), wire::FrameAmended{}, signal.PsduAsHeard());
+        if (ends_sooner) {
+            host_.ExpectEventAt(signal.EndNs());
+        }
+    }
+}
+
 void Radio::ForgetSignal(const Signal& signal) {
     Account();
     std::erase_if(heard_, [&](const Heard& heard) { return heard.signal == &signal; });
@@ -161,6 +184,11 @@ void Radio::ForgetSignal(const Signal& signal) {
 void Radio::EndFrame(const Signal& signal) {
     if (ns3::PeekPointer(transmission_) == &signal) {
         transmission_ = nullptr;
+    }
+    if (signal.sender == this && CountsAsFrame(signal.psdu)) { // only now are its bytes certain
+        spent_.frames++;
+        spent_.retries += last_psdu_ == signal.psdu;
+        last_psdu_ = signal.psdu;
     }
     if (!reception_ || reception_->signal != &signal) {
         return;

@@ -18,6 +18,8 @@ class Recorder;
 // What a radio sends into.
 class Carrier : public ns3::SpectrumChannel {
 public:
+    // The rest of the frame differs from what the sender first gave.
+    virtual void Amend(ns3::Ptr<Signal> signal, Bytes psdu) = 0;
     // The sender stopped before the frame's end.
     virtual void CutShort(Signal& signal) = 0;
 };
@@ -35,10 +37,15 @@ public:
 
     void Tune(wire::RadioMode mode, int channel);
     void Transmit(int power_dbm, Bytes psdu);
+    void AmendFrame(Bytes psdu);
+    void CutFrame();
+    void SetTxPower(int power_dbm) { power_dbm_ = power_dbm; }
+    void SetDelimiter(uint8_t delimiter) { delimiter_ = delimiter; }
     void Measure(uint64_t duration_ns);
     void WatchEnergy(int channel);
 
     void StartRx(ns3::Ptr<ns3::SpectrumSignalParameters> parameters) override;
+    void PassOnAmendment(const Signal& signal, bool ends_sooner);
     void ForgetSignal(const Signal& signal);
     void EndFrame(const Signal& signal);
 
@@ -105,6 +112,7 @@ private:
 
     wire::RadioMode mode_ = wire::RadioMode::Off;
     int channel_ = kFirstChannel;
+    uint8_t delimiter_ = kStandardDelimiter;
     int watched_channel_ = 0;
     double told_mw_ = 0;
     std::vector<Heard> heard_;

@@ -40,18 +40,26 @@ Recorder::Recorder(const std::string& capture_path) {
     Put(PcapHeader{});
 }
 
-void Recorder::AddFrame(Signal& signal) {
-    signal.number = ++frame_count_;
-    auto size = uint32_t(sizeof(TapHeader) + signal.psdu.size());
-    constexpr uint64_t kSecondNs = 1'000'000'000;
-    Put(PacketHeader{uint32_t(signal.start_ns / kSecondNs), uint32_t(signal.start_ns % kSecondNs), size,
-                     size});
-    Put(TapHeader{.channel = uint16_t(signal.channel)});
-    unwritten_.append(signal.psdu.begin(), signal.psdu.end());
+void Recorder::AddFrame(ns3::Ptr<Signal> signal) {
+    PutFramesEndedBy(NowNs());
+    signal->number = ++frame_count_;
+    unfinished_.push_back(signal);
+}
+
+void Recorder::PutFramesEndedBy(uint64_t time_ns) {
+    for (; !unfinished_.empty() && unfinished_.front()->EndNs() <= time_ns; unfinished_.pop_front()) {
+        const Signal& signal = *unfinished_.front();
+        auto size = uint32_t(sizeof(TapHeader) + signal.psdu.size());
+        constexpr uint64_t kSecondNs = 1'000'000'000;
+        Put(PacketHeader{uint32_t(signal.start_ns / kSecondNs), uint32_t(signal.start_ns % kSecondNs), size,
+                         size});
+        Put(TapHeader{.channel = uint16_t(signal.channel)});
+        unwritten_.append(signal.PsduAsHeard().begin(), signal.PsduAsHeard().end());
+    }
 }
 
 // Whole frames in one write, so that a run that is killed leaves a capture that opens.
-void Recorder::Flush(Link& controller) {
+void Recorder::Write() {
     for (size_t done = 0; capture_ >= 0 && done < unwritten_.size();) {
         ssize_t count = write(capture_, unwritten_.data() + done, unwritten_.size() - done);
         if (int cause = errno; count < 0) {
@@ -61,6 +69,16 @@ void Recorder::Flush(Link& controller) {
         done += size_t(count);
     }
     unwritten_.clear();
+}
+
+void Recorder::FinishCapture() {
+    PutFramesEndedBy(wire::kNeverNs);
+    Write();
+}
+
+void Recorder::Flush(Link& controller) {
+    PutFramesEndedBy(NowNs());
+    Write();
     if (!switches_.empty()) {
         controller.Send(0, NowNs(), wire::Switches{}, AsBytes(switches_));
         switches_.clear();

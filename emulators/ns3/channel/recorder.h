@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <string>
 
 #include "channel/frame_signal.h"
@@ -10,17 +11,22 @@ public:
     // An empty path writes no capture.
     explicit Recorder(const std::string& capture_path);
 
-    // Numbers the frame.
-    void AddFrame(Signal& signal);
+    // Numbers the frame. It is written when it has ended, for until then its bytes can change.
+    void AddFrame(ns3::Ptr<Signal> signal);
     void AddSwitch(uint64_t time_ns, uint16_t node, bool is_on) {
         switches_.push_back({time_ns, node, is_on});
     }
     void Flush(Link& controller);
+    // When the run is over: also writes the frames that are still on the air.
+    void FinishCapture();
 
 private:
     template <typename T> void Put(const T& value);
+    void PutFramesEndedBy(uint64_t time_ns);
+    void Write();
 
     int capture_ = -1;
+    std::deque<ns3::Ptr<Signal>> unfinished_;
     std::string unwritten_;
     uint32_t frame_count_ = 0;
     std::vector<wire::Switch> switches_;

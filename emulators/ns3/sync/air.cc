@@ -55,6 +55,9 @@ void Air::Run() {
         ns3::Simulator::ScheduleNow(&Air::Pump, this);
         ns3::Simulator::Run();
     } catch (const Link::Closed& closed) {
+        if (world_) {
+            world_->recorder.FinishCapture();
+        }
         for (uint8_t index = 0; index < hosts_.size(); index++) {
             if (closed.link == &hosts_[index].link) {
                 if (world_) {
@@ -128,6 +131,14 @@ void Air::Apply(const Request& request) {
         radio.Tune(message.As<wire::Tune>().mode, message.As<wire::Tune>().channel);
     } else if (request.kind == Kind::Transmit) {
         radio.Transmit(message.As<wire::Transmit>().power_dbm, message.Tail<wire::Transmit>());
+    } else if (request.kind == Kind::AmendFrame) {
+        radio.AmendFrame(message.Tail<wire::AmendFrame>());
+    } else if (request.kind == Kind::CutFrame) {
+        radio.CutFrame();
+    } else if (request.kind == Kind::SetTxPower) {
+        radio.SetTxPower(message.As<wire::SetTxPower>().power_dbm);
+    } else if (request.kind == Kind::SetDelimiter) {
+        radio.SetDelimiter(message.As<wire::SetDelimiter>().delimiter);
     } else if (request.kind == Kind::WatchEnergy) {
         radio.WatchEnergy(message.As<wire::WatchEnergy>().channel);
     } else {
@@ -156,9 +167,13 @@ void Air::AwaitIdle(NodeHost& host) {
             host.next_ns = message.time_ns;
             return;
         case Kind::Tune:
+        case Kind::SetTxPower:
+        case Kind::SetDelimiter:
             Enqueue(message, wire::kNeverNs);
             break;
         case Kind::Transmit:
+        case Kind::AmendFrame:
+        case Kind::CutFrame:
         case Kind::WatchEnergy:
             Enqueue(message, message.time_ns + 1);
             break;
@@ -241,6 +256,7 @@ void Air::Obey(const Received& message) {
             world_->survey.Budgets(message.As<wire::Survey>().least_snr_db, message.Tail<wire::Survey>());
         controller_.Send(0, NowNs(), wire::Budgets{}, AsBytes(budgets));
     } else if (message.kind == Kind::LastArrivals) {
+        world_->recorder.FinishCapture();
         controller_.Send(0, NowNs(), wire::Arrivals{}, AsBytes(world_->fates.TakeAll()));
     } else if (message.kind == Kind::Sample) {
         Sample(message);

@@ -13,8 +13,11 @@ public sealed class Antenna(Node node)
     public const ulong HeaderNs = 6 * ByteNs;
     public const uint CcaNs = 128_000;
     public const int FcsBytes = 2;
+    public const byte StandardDelimiter = 0xA7;
 
     private int watchedChannel;
+    private byte delimiter = StandardDelimiter;
+    private ulong frameStartNs, frameEndNs;
 
     public EnergyHistory Energy { get; } = new(CcaNs);
 
@@ -23,6 +26,12 @@ public sealed class Antenna(Node node)
 
     public void Tune(RadioMode mode, int channel)
     {
+        if (node.NowNs < frameEndNs)
+        {
+            node.Reporter.Send(new CutFrame());
+            node.Reporter.YieldAfter(1);
+        }
+        frameEndNs = 0;
         node.Reporter.Send(new Tune(mode, (byte)channel));
         node.Loads.Set(Load.Tx, mode == RadioMode.TxIdle);
         node.Loads.Set(Load.Rx, mode != RadioMode.Off && mode != RadioMode.TxIdle);
@@ -42,18 +51,43 @@ public sealed class Antenna(Node node)
     /// <summary>Fills in the last two bytes with the FCS.</summary>
     public void Transmit(Span<byte> psdu, int powerDbm)
     {
-        if (psdu.Length >= FcsBytes)
+        frameStartNs = node.NowNs;
+        Send(new Transmit((sbyte)powerDbm), psdu);
+    }
+
+    /// <summary>
+    /// For bytes that have not begun yet. Call it from an alarm: all nodes' alarms come in the order of their
+    /// times, so a receiver that takes each byte in a later one has it right.
+    /// </summary>
+    public void Amend(Span<byte> psdu) => Send(new AmendFrame(), psdu);
+
+    /// <summary>For a packet that draws current, but that the air does not carry.</summary>
+    public void TransmitUnheard(int powerDbm) => node.Reporter.Send(new SetTxPower((sbyte)powerDbm));
+
+    public void UseDelimiter(byte value)
+    {
+        if (value != delimiter)
         {
-            BitConverter.TryWriteBytes(psdu[^FcsBytes..], Fcs(psdu[..^FcsBytes]));
+            node.Reporter.Send(new SetDelimiter(delimiter = value));
         }
-        node.Reporter.Send(new Transmit((sbyte)powerDbm), psdu);
-        node.Reporter.YieldAfter(1);
     }
 
     public void Measure(uint durationNs)
     {
         node.Reporter.Send(new Measure(durationNs));
         node.Reporter.YieldAfter(durationNs);
+    }
+
+    private void Send<T>(in T message, Span<byte> psdu)
+        where T : unmanaged, IMessage
+    {
+        if (psdu.Length >= FcsBytes)
+        {
+            BitConverter.TryWriteBytes(psdu[^FcsBytes..], Fcs(psdu[..^FcsBytes]));
+        }
+        frameEndNs = frameStartNs + HeaderNs + (ulong)psdu.Length * ByteNs;
+        node.Reporter.Send(message, psdu);
+        node.Reporter.YieldAfter(1);
     }
 
     // IEEE 802.15.4-2015, 7.2.10: the ITU-T CRC, least significant bit first, a byte at a time.

@@ -50,6 +50,11 @@ public sealed class Board
             case Kind.FrameStart:
                 chip.Radio.OnFrameStart(timeNs, Link.Read<FrameStart>(body, out var psdu).RssiDbm, psdu);
                 break;
+            case Kind.FrameAmended when Node.IsPowered:
+                chip.Radio.OnFrameAmended(body);
+                break;
+            case Kind.FrameAmended:
+                break;
             case Kind.FrameEnd:
                 chip.Radio.OnFrameEnd(Link.Read<FrameEnd>(body, out _).Intact);
                 break;

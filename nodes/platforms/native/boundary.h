@@ -29,6 +29,7 @@ typedef struct {
 
     /* These only leave word for an event; none runs the firmware. */
     void (*frame_start)(uint64_t now_ns, float rssi_dbm, const uint8_t *psdu, size_t length);
+    void (*frame_amended)(const uint8_t *psdu, size_t length);
     void (*frame_end)(bool intact);
     void (*measured)(float energy_dbm, bool carrier);
     void (*type)(uint64_t now_ns, const uint8_t *bytes, size_t count);

@@ -15,7 +15,7 @@ static void run_next(void) {
 }
 
 const native_node_t *native_entry(void) {
-    static const native_node_t node = {native_boot,   native_next_ns, run_next,   phy_frame_start,
-                                       phy_frame_end, phy_measured,   native_type};
+    static const native_node_t node = {native_boot,       native_next_ns, run_next,     phy_frame_start,
+                                       phy_frame_amended, phy_frame_end,  phy_measured, native_type};
     return &node;
 }

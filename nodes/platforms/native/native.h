@@ -27,6 +27,7 @@ void native_serve(void);
 
 void phy_on_event(void);
 void phy_frame_start(uint64_t start_ns, float rssi_dbm, const uint8_t *psdu, size_t length);
+void phy_frame_amended(const uint8_t *psdu, size_t length);
 void phy_frame_end(bool intact);
 void phy_measured(float energy_dbm, bool carrier);
 

@@ -141,13 +141,23 @@ void phy_on_event(void) {
     }
 }
 
+static void await_frame_end(const uint8_t *psdu, size_t length) {
+    memcpy(incoming, psdu, length);
+    incoming_length = (uint8_t)length;
+    enter(RECEIVING, incoming_start_ns + AIRTIME_NS(length));
+}
+
 void phy_frame_start(uint64_t start_ns, float rssi_dbm, const uint8_t *psdu, size_t length) {
     if (state == LISTENING) {
-        memcpy(incoming, psdu, length);
-        incoming_length = (uint8_t)length;
         incoming_dbm = rssi_dbm;
         incoming_start_ns = start_ns + RX_CHAIN_DELAY_NS;
-        enter(RECEIVING, incoming_start_ns + AIRTIME_NS(length));
+        await_frame_end(psdu, length);
+    }
+}
+
+void phy_frame_amended(const uint8_t *psdu, size_t length) {
+    if (state == RECEIVING) {
+        await_frame_end(psdu, length);
     }
 }
 

@@ -7,8 +7,11 @@ using static Testbed.Chips.Nrf52840.RadioRegister;
 
 namespace Testbed.Chips.Nrf52840;
 
-/// <summary>The RADIO in IEEE 802.15.4 mode: its states, and the frames that it sends and receives.</summary>
-public sealed class Radio : NordicPeripheral, IRadio
+/// <summary>
+/// The RADIO: its states, and the events of the frames that it sends and receives. In any mode but IEEE
+/// 802.15.4 it takes its time and current, but the air carries nothing to it or from it.
+/// </summary>
+public sealed class Radio : NordicPeripheral, IRadio, ISleepListener
 {
     // Product specification, "IEEE 802.15.4 operation": tTXEN and tRXEN, their fast kinds, and tTXDISABLE.
     private const ulong RampUpNs = 130_000, FastRampUpNs = 40_000, TxDisableNs = 21_000;
@@ -17,31 +20,46 @@ public sealed class Radio : NordicPeripheral, IRadio
     // of a transmitter when the receiver was on.
     private const ulong RxChainDelayNs = 23_000, RxToTxNs = 20_000;
 
-    private const uint MaxPsduBytes = 127;
+    // The other modes' tTXEN and tTXDISABLE at 1 Mbit/s, as recalled from the product specification.
+    private const ulong OtherRampUpNs = 140_000, OtherTxDisableNs = 6_000;
+
+    // Assumed: TIFS has a receiver ready a symbol before the answer is due.
+    private const ulong ListensEarlyNs = 16_000;
+
+    // The length and three bytes, as the pattern for ACKs in nrf_802154_core.c shows.
+    private const int MatchedBytes = 4;
+
+    private const int WeakestDbm = -40, StrongestDbm = 8;
+    private const uint FastRampUp = 1, CcaTestMode = 4, WhiteningFixedBit = 0x40;
 
     private readonly Clock clock;
     private readonly RadioMeasurements measurements;
-    private readonly Alarm transition, framePart, bitMatch;
-    private readonly byte[] frame = new byte[MaxPsduBytes];
+    private readonly RadioPacket packet;
+    private readonly Alarm transition, framePart, bitMatch, headerMatch;
     private RadioState state;
-    private int channel, psduBytes, nextFrameEvent;
-    private uint packetAddress;
+    private RadioFormat format;
+    private int channel, payloadBytes, nextFrameEvent;
+    private ulong? lastBitNs; // of the frame whose end has disabled the radio by a shortcut
     private ulong listeningSinceNs, frameStartNs, countingSinceNs = Protocol.NeverNs;
     private float frameRssiDbm;
-    private bool frameIsIntact;
+    private bool isIeee802154, frameIsIntact;
 
     public Radio(Slot slot) : base(slot)
     {
         Declare(RadioTask.All, RadioEvent.All, RadioShortcuts.Bits);
         Show(CrcStatus);
-        Show(RxMatch); // this mode has one logical address, and no device address
+        Show(RxMatch, RxCrc); // this mode has one logical address, and no device address
         Show(DeviceAddressIndex);
         Show(PduStatus);
         Show(RssiSample);
         Show(EdSample);
-        Keep(PacketPtr, Tifs); // the addresses among them serve other modes, as do the next two
-        Keep(Whitening);
-        Keep(FirstDeviceAddress, HeaderMatchMask); // a header match only raises an event, which is noticed
+        Keep(PacketPtr, Pcnf1);
+        Keep(CrcCnf, CrcInit);
+        Keep(Tifs);
+        Disregard(Base0, RxAddresses); // these serve other modes, whose use is noticed
+        Disregard(Whitening);
+        Disregard(FirstDeviceAddress, DeviceAddressConfiguration - 4);
+        Keep(DeviceAddressConfiguration, HeaderMask);
         Keep(Bcc);
         Keep(ModeCnf0);
         Keep(Sfd, EdCnt);
@@ -50,6 +68,8 @@ public sealed class Radio : NordicPeripheral, IRadio
         transition = Node.NewAlarm(EndTransition);
         framePart = Node.NewAlarm(EndFramePart);
         bitMatch = Node.NewAlarm(() => Signal(RadioEvent.BcMatch));
+        headerMatch = Node.NewAlarm(MatchHeader);
+        packet = new RadioPacket(this);
         measurements = new RadioMeasurements(this, number => Signal(number));
         clock = Die.Find<Clock>();
         clock.CrystalStopped += CheckCrystal;
@@ -59,17 +79,23 @@ public sealed class Radio : NordicPeripheral, IRadio
     public void OnFrameStart(ulong startNs, float rssiDbm, ReadOnlySpan<byte> psdu)
     {
         // The node has run ahead, and may have stopped listening since.
-        if (state == RadioState.Rx && listeningSinceNs <= startNs && !framePart.IsSet)
+        if (state == RadioState.Rx && isIeee802154 && listeningSinceNs <= startNs && !framePart.IsSet)
         {
-            psdu.CopyTo(frame);
-            (psduBytes, frameRssiDbm, frameIsIntact) = (psdu.Length, rssiDbm, false);
+            (frameRssiDbm, frameIsIntact) = (rssiDbm, false);
+            packet.Receive(startNs + RxChainDelayNs, psdu);
             BeginFrame(startNs + RxChainDelayNs);
         }
     }
 
+    public void OnFrameAmended(ReadOnlySpan<byte> psdu) => packet.Amend(psdu);
+
     public void OnFrameEnd(bool intact) => frameIsIntact = intact;
 
     public void OnMeasured(Measured measured) => measurements.OnMeasured(measured);
+
+    public void OnSleep() => packet.OnSleep();
+
+    public void OnWake() => packet.OnWake();
 
     protected override uint ReadRegister(uint offset) =>
         offset == State ? (uint)state : base.ReadRegister(offset);
@@ -81,14 +107,15 @@ public sealed class Radio : NordicPeripheral, IRadio
             Enter(RadioState.Disabled, RadioMode.Off);
             ResetRegisters();
         }
-        base.WriteRegister(offset, offset == Power ? value & 1 : value);
+        base.WriteRegister(offset, offset switch
+        {
+            Power => value & 1,
+            Whitening => value | WhiteningFixedBit,
+            _ => value,
+        });
         if (offset == Bcc)
         {
             AwaitBitCount();
-        }
-        else if (offset == Tifs && value != 0)
-        {
-            NoticeUnmodelled(offset);
         }
     }
 
@@ -108,9 +135,9 @@ public sealed class Radio : NordicPeripheral, IRadio
                 Transmit();
                 break;
             case (RadioTask.Start, RadioState.RxIdle):
-                (packetAddress, listeningSinceNs) = (this[PacketPtr], Node.NowNs);
-                Dma(packetAddress, 1); // a bad pointer fails here, in the function that gave it
-                EnterWhileMeasuring(RadioState.Rx, RadioMode.Listen);
+                StartPacket();
+                listeningSinceNs = Node.NowNs;
+                EnterWhileMeasuring(RadioState.Rx, isIeee802154 ? RadioMode.Listen : RadioMode.RxIdle);
                 break;
             case (RadioTask.Stop, RadioState.Rx):
                 EnterWhileMeasuring(RadioState.RxIdle, RadioMode.RxIdle);
@@ -120,7 +147,7 @@ public sealed class Radio : NordicPeripheral, IRadio
                 break;
             case (RadioTask.Disable, RadioState.TxRu or RadioState.TxIdle or RadioState.Tx):
                 Enter(RadioState.TxDisable, RadioMode.TxIdle);
-                transition.Set(Node.NowNs + TxDisableNs);
+                transition.Set(Node.NowNs + (isIeee802154 ? TxDisableNs : OtherTxDisableNs));
                 break;
             case (RadioTask.Disable, not RadioState.TxDisable):
                 Disable();
@@ -142,12 +169,14 @@ public sealed class Radio : NordicPeripheral, IRadio
     {
         ClearRegisters();
         (this[Megahertz], this[ModeCnf0], this[Sfd], this[CcaCtrl], this[Power]) =
-            (2, 0x200, 0xA7, 0x052D0000, 1);
+            (2, 0x200, Antenna.StandardDelimiter, 0x052D0000, 1);
+        this[Whitening] = WhiteningFixedBit;
     }
 
     /// <summary>Raises events that happen together, then runs each task of their shortcuts once.</summary>
     private void Signal(params ReadOnlySpan<int> numbers)
     {
+        packet.StoreArrivedBytes(); // the PPI may start another peripheral that reads them
         foreach (var number in numbers)
         {
             Raise(number);
@@ -166,36 +195,64 @@ public sealed class Radio : NordicPeripheral, IRadio
 
     private void Enter(RadioState next, RadioMode mode)
     {
-        state = next;
-        transition.Cancel();
-        framePart.Cancel();
         measurements.Cancel();
-        StopBitCounter();
-        Die.Antenna.Tune(mode, channel);
+        EnterWhileMeasuring(next, mode);
     }
 
     private void EnterWhileMeasuring(RadioState next, RadioMode mode)
     {
-        var endNs = measurements.EndNs;
-        Enter(next, mode);
-        measurements.GoOnUntil(endNs);
+        state = next;
+        transition.Cancel();
+        framePart.Cancel();
+        headerMatch.Cancel();
+        packet.Stop();
+        StopBitCounter();
+        Die.Antenna.Tune(mode, channel);
+        measurements.GoOn();
     }
 
-    private void RunMeasurementTask(uint task) =>
+    private void RunMeasurementTask(uint task)
+    {
+        NoticeUnless(task != RadioTask.CcaStart || (this[CcaCtrl] & 7) < CcaTestMode, CcaCtrl);
         measurements.RunTask(task, state, IsPastAddress ? frameRssiDbm : null);
+    }
 
     private void RampUp(RadioState next, RadioMode mode)
     {
-        var megahertz = this[Megahertz];
-        channel = (int)Math.Clamp(megahertz / 5 + 10, 11, 26);
-        ExpectSetting(Megahertz, megahertz == 5 * (channel - 10));
-        foreach (var (register, mask, value) in RadioFormat.Ieee802154)
-        {
-            ExpectSetting(register, (this[register] & mask) == value);
-        }
-        var fastNs = state is RadioState.RxIdle or RadioState.Rx ? RxToTxNs : FastRampUpNs;
+        channel = (int)Math.Clamp((this[Megahertz] & 0x7F) / 5 + 10, 11, 26);
+        isIeee802154 = (this[Mode] & 0xF) == RadioFormat.Ieee802154Mode;
+        CheckSettings();
+        var readyNs = ReadyNs(next);
         Enter(next, mode);
-        transition.Set(Node.NowNs + ((this[ModeCnf0] & 1) != 0 ? fastNs : RampUpNs));
+        transition.Set(readyNs);
+    }
+
+    // As recalled from the product specification, TIFS holds only with the default ramp-up, and only where
+    // shortcuts lead from a frame's end through DISABLED to the next ramp-up.
+    private ulong ReadyNs(RadioState rampUp)
+    {
+        if (IsSet(ModeCnf0, FastRampUp))
+        {
+            return Node.NowNs + (state is RadioState.RxIdle or RadioState.Rx ? RxToTxNs : FastRampUpNs);
+        }
+        var soonestNs = Node.NowNs + (isIeee802154 ? RampUpNs : OtherRampUpNs);
+        var earlyNs = rampUp == RadioState.RxRu ? ListensEarlyNs : 0;
+        return lastBitNs is { } sinceNs && (ShortcutBits & RadioShortcuts.AfterDisabled) != 0
+            ? Math.Max(soonestNs, sinceNs + (this[Tifs] & 0x3FF) * 1000UL - earlyNs)
+            : soonestNs;
+    }
+
+    private void CheckSettings()
+    {
+        ExpectSetting(Mode, isIeee802154);
+        if (isIeee802154)
+        {
+            ExpectSetting(Megahertz, this[Megahertz] == 5 * (channel - 10));
+            foreach (var (register, mask, value) in RadioFormat.Ieee802154Settings)
+            {
+                ExpectSetting(register, (this[register] & mask) == value);
+            }
+        }
     }
 
     private void ExpectSetting(uint register, bool isModelled)
@@ -219,6 +276,7 @@ public sealed class Radio : NordicPeripheral, IRadio
     {
         Enter(RadioState.Disabled, RadioMode.Off);
         Signal(RadioEvent.Disabled);
+        lastBitNs = null;
     }
 
     private void EndTransition()
@@ -238,21 +296,35 @@ public sealed class Radio : NordicPeripheral, IRadio
         }
     }
 
-    private int MaxLength => (int)Math.Min(this[Pcnf1] & 0xFF, MaxPsduBytes);
+    private void StartPacket()
+    {
+        format = isIeee802154 ? RadioFormat.Ieee802154 : RadioFormat.Of(Registers);
+        packet.Start();
+        Die.Antenna.UseDelimiter((byte)this[Sfd]);
+    }
 
     private void Transmit()
     {
-        psduBytes = Math.Min(Dma(this[PacketPtr], 1)[0] & (int)MaxPsduBytes, MaxLength);
-        Dma(this[PacketPtr] + 1, (uint)Math.Max(psduBytes - Antenna.FcsBytes, 0)).CopyTo(frame);
+        var listedDbm = RadioPower.Dbm((sbyte)this[TxPower]);
+        NoticeUnless(listedDbm != null, TxPower);
+        var powerDbm = listedDbm ?? Math.Clamp((int)(sbyte)this[TxPower], WeakestDbm, StrongestDbm);
+        StartPacket();
         state = RadioState.Tx;
-        Die.Antenna.Transmit(frame.AsSpan(0, psduBytes), (sbyte)this[TxPower]);
+        if (isIeee802154)
+        {
+            packet.Send(powerDbm);
+        }
+        else
+        {
+            Die.Antenna.TransmitUnheard(powerDbm);
+        }
         BeginFrame(Node.NowNs);
     }
 
     private void BeginFrame(ulong startNs)
     {
         frameStartNs = startNs;
-        AwaitFramePart(RadioEvent.Address, Antenna.SyncHeaderNs);
+        AwaitFramePart(RadioEvent.Address, format.AddressEndNs);
     }
 
     private void AwaitFramePart(int number, ulong sinceStartNs)
@@ -263,31 +335,48 @@ public sealed class Radio : NordicPeripheral, IRadio
 
     private void EndFramePart()
     {
-        var payloadBytes = Math.Max(psduBytes - Antenna.FcsBytes, 0);
-        var number = nextFrameEvent;
-        switch (number)
+        switch (nextFrameEvent)
         {
             case RadioEvent.Address:
-                AwaitFramePart(RadioEvent.FrameStart, Antenna.HeaderNs);
+                AwaitFramePart(RadioEvent.FrameStart, format.HeaderEndNs);
+                // SYNC belongs in the preamble, but no frame can show here before its delimiter.
+                Signal(state == RadioState.Rx ? [RadioEvent.Sync, RadioEvent.Address] : [RadioEvent.Address]);
                 break;
             case RadioEvent.FrameStart:
-                if (state == RadioState.Rx)
-                {
-                    var stored = Math.Min(payloadBytes, MaxLength);
-                    var packet = Dma(packetAddress, 1 + (uint)stored);
-                    packet[0] = (byte)psduBytes;
-                    frame.AsSpan(0, stored).CopyTo(packet[1..]);
-                }
-                AwaitFramePart(RadioEvent.Payload, Antenna.HeaderNs + (ulong)payloadBytes * Antenna.ByteNs);
+                payloadBytes =
+                    isIeee802154 ? packet.PayloadBytes : RadioFormat.PayloadBytes(Registers, packet.InRam(2));
+                AwaitHeader();
+                AwaitFramePart(RadioEvent.Payload, format.PayloadEndNs(payloadBytes));
+                Signal(RadioEvent.FrameStart);
                 break;
             case RadioEvent.Payload:
-                AwaitFramePart(RadioEvent.End, Antenna.HeaderNs + (ulong)psduBytes * Antenna.ByteNs);
+                AwaitFramePart(RadioEvent.End, FrameNs);
+                Signal(RadioEvent.Payload);
                 break;
             default:
-                EndFrame(payloadBytes);
-                return;
+                EndFrame();
+                break;
         }
-        Signal(number);
+    }
+
+    private ulong FrameNs => isIeee802154
+        ? format.PayloadEndNs(packet.PsduBytes)
+        : format.PayloadEndNs(payloadBytes) + format.TrailerNs;
+
+    private void AwaitHeader()
+    {
+        if (state == RadioState.Rx && this[HeaderMask] != 0 && 1 + packet.PsduBytes >= MatchedBytes)
+        {
+            headerMatch.Set(frameStartNs + format.PayloadEndNs(MatchedBytes - 1));
+        }
+    }
+
+    private void MatchHeader()
+    {
+        if (((packet.FirstWord ^ this[HeaderPattern]) & this[HeaderMask]) == 0)
+        {
+            Signal(RadioEvent.MhrMatch);
+        }
     }
 
     private bool IsPastAddress => framePart.IsSet && nextFrameEvent != RadioEvent.Address;
@@ -295,7 +384,7 @@ public sealed class Radio : NordicPeripheral, IRadio
     // It counts on after a match, so a handler can ask for a later one.
     private void AwaitBitCount()
     {
-        var matchNs = countingSinceNs + this[Bcc] * Antenna.ByteNs / 8;
+        var matchNs = countingSinceNs + this[Bcc] * format.BitNs;
         var isAhead = countingSinceNs != Protocol.NeverNs && matchNs > Node.NowNs;
         bitMatch.Set(isAhead ? matchNs : Protocol.NeverNs);
     }
@@ -306,26 +395,30 @@ public sealed class Radio : NordicPeripheral, IRadio
         bitMatch.Cancel();
     }
 
-    private void EndFrame(int payloadBytes)
+    private void EndFrame()
     {
         bitMatch.FireIfDue(Node.NowNs);
+        if (state is not (RadioState.Tx or RadioState.Rx)) // the match has stopped it, through the PPI
+        {
+            return;
+        }
         StopBitCounter();
+        packet.Stop();
+        if ((ShortcutBits & RadioShortcuts.DisableAtEnd) != 0)
+        {
+            lastBitNs = Node.NowNs - (state == RadioState.Rx ? RxChainDelayNs : 0);
+        }
         if (state == RadioState.Tx)
         {
             state = RadioState.TxIdle;
             Signal(RadioEvent.End, RadioEvent.PhyEnd);
             return;
         }
-        var fits = psduBytes >= Antenna.FcsBytes && psduBytes <= MaxLength;
-        if (fits)
-        {
-            Dma(packetAddress + 1 + (uint)payloadBytes, 1)[0] =
-                (byte)RadioMeasurements.EnergyLevel(frameRssiDbm); // the LQI
-        }
+        packet.EndReception(frameIsIntact, (byte)RadioMeasurements.EnergyLevel(frameRssiDbm));
         state = RadioState.RxIdle;
-        this[PduStatus] = Bit(psduBytes > MaxLength, 1);
-        this[CrcStatus] = frameIsIntact && fits ? 1u : 0;
-        var verdict = this[CrcStatus] == 1 ? RadioEvent.CrcOk : RadioEvent.CrcError;
-        Signal(verdict, RadioEvent.End, RadioEvent.PhyEnd);
+        var isGood = frameIsIntact && packet.HasFcs && !packet.IsTooLong;
+        (this[PduStatus], this[CrcStatus], this[RxCrc]) =
+            (Bit(packet.IsTooLong, 1), Bit(isGood, 1), packet.Fcs);
+        Signal(isGood ? RadioEvent.CrcOk : RadioEvent.CrcError, RadioEvent.End, RadioEvent.PhyEnd);
     }
 }

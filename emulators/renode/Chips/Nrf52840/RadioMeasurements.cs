@@ -20,6 +20,7 @@ public sealed class RadioMeasurements
     private readonly Alarm measurement;
     private uint measuringTask, periodsLeft, peakLevel;
     private Measured measured;
+    private bool rssiIsWanted; // it is taken with whichever measurement ends next
 
     /// <summary>`signal` raises an event of the radio, with its shortcuts.</summary>
     public RadioMeasurements(Peripheral radio, Action<int> signal)
@@ -29,24 +30,22 @@ public sealed class RadioMeasurements
     }
 
     public uint? TaskAfterRampUp { get; private set; }
-    public ulong EndNs => measurement.AtNs;
 
     public void OnMeasured(Measured result) => measured = result;
 
     public void Cancel()
     {
         measurement.Cancel();
-        TaskAfterRampUp = null;
+        (TaskAfterRampUp, rssiIsWanted) = (null, false);
     }
 
     /// <summary>The air drops a measurement at any change of mode, so the rest is asked for again.</summary>
-    public void GoOnUntil(ulong endNs)
+    public void GoOn()
     {
-        if (endNs != Protocol.NeverNs && endNs > node.NowNs)
+        if (measurement.IsSet && measurement.AtNs > node.NowNs)
         {
-            antenna.Measure((uint)(endNs - node.NowNs));
+            antenna.Measure((uint)(measurement.AtNs - node.NowNs));
         }
-        measurement.Set(endNs);
     }
 
     public static uint EnergyLevel(float dbm) => (uint)Math.Clamp(MathF.Round(dbm - EnergyFloorDbm), 0, 127);
@@ -63,8 +62,12 @@ public sealed class RadioMeasurements
             case (RadioTask.RssiStart, RadioState.Rx) when frameDbm is { } dbm:
                 ReportRssi(dbm);
                 break;
-            case (RadioTask.RssiStart, RadioState.Rx or RadioState.RxIdle) when !measurement.IsSet:
-                Measure(task, RssiSampleNs);
+            case (RadioTask.RssiStart, RadioState.Rx or RadioState.RxIdle):
+                rssiIsWanted = true;
+                MeasureWantedRssi();
+                break;
+            case (RadioTask.RssiStop, _):
+                rssiIsWanted = false;
                 break;
             case (RadioTask.CcaStart or RadioTask.EdStart, RadioState.Rx or RadioState.RxIdle):
                 (periodsLeft, peakLevel) = (registers[EdCnt] & 0x1FFFFF, 0);
@@ -86,27 +89,38 @@ public sealed class RadioMeasurements
         measurement.Set(node.NowNs + durationNs);
     }
 
+    private void MeasureWantedRssi()
+    {
+        if (rssiIsWanted && !measurement.IsSet)
+        {
+            Measure(RadioTask.RssiStart, RssiSampleNs);
+        }
+    }
+
     private void StopMeasurement(uint task, int stoppedEvent)
     {
         TaskAfterRampUp = TaskAfterRampUp == task ? null : TaskAfterRampUp;
         if (measuringTask == task)
         {
             measurement.Cancel();
+            MeasureWantedRssi();
         }
         signal(stoppedEvent);
     }
 
     private void EndMeasurement()
     {
-        if (measuringTask == RadioTask.RssiStart)
+        var task = measuringTask;
+        if (rssiIsWanted)
         {
+            rssiIsWanted = false;
             ReportRssi(measured.EnergyDbm);
         }
-        else if (measuringTask == RadioTask.CcaStart)
+        if (task == RadioTask.CcaStart)
         {
             signal(IsBusy() ? RadioEvent.CcaBusy : RadioEvent.CcaIdle);
         }
-        else
+        else if (task == RadioTask.EdStart)
         {
             EndEnergyPeriod();
         }
@@ -133,11 +147,12 @@ public sealed class RadioMeasurements
     private bool IsBusy()
     {
         var energy = measured.EnergyDbm > EnergyFloorDbm + (int)(registers[CcaCtrl] >> 8 & 0xFF);
+        var carrier = measured.Carrier && registers[CcaCtrl] >> 24 != 0; // CCACORRCNT enables the correlator
         return (registers[CcaCtrl] & 7) switch
         {
-            1 => measured.Carrier,
-            2 => measured.Carrier && energy,
-            3 => measured.Carrier || energy,
+            1 => carrier,
+            2 => carrier && energy,
+            3 => carrier || energy,
             _ => energy,
         };
     }

@@ -23,37 +23,38 @@ public static class RadioEvent
     public const int Ready = 0, Address = 1, Payload = 2, End = 3, Disabled = 4, RssiEnd = 7, BcMatch = 10;
     public const int CrcOk = 12, CrcError = 13, FrameStart = 14, EdEnd = 15, EdStopped = 16;
     public const int CcaIdle = 17, CcaBusy = 18, CcaStopped = 19, TxReady = 21, RxReady = 22, PhyEnd = 27;
+    public const int MhrMatch = 23, Sync = 26;
     public const int DevMatch = 5, DevMiss = 6, RateBoost = 20; // only other modes have them
 
     public static ReadOnlySpan<int> All =>
     [
         Ready, Address, Payload, End, Disabled, RssiEnd, BcMatch, CrcOk, CrcError, FrameStart, EdEnd,
         EdStopped, CcaIdle, CcaBusy, CcaStopped, TxReady, RxReady, PhyEnd, DevMatch, DevMiss, RateBoost,
+        MhrMatch, Sync,
     ];
 }
 
 public static class RadioRegister
 {
     public const uint CrcStatus = 0x400, PacketPtr = 0x504, Megahertz = 0x508, TxPower = 0x50C, Mode = 0x510;
-    public const uint RxMatch = 0x408, DeviceAddressIndex = 0x410, PduStatus = 0x414;
+    public const uint RxMatch = 0x408, RxCrc = 0x40C, DeviceAddressIndex = 0x410, PduStatus = 0x414;
     public const uint Pcnf0 = 0x514, Pcnf1 = 0x518, CrcCnf = 0x534, CrcPoly = 0x538, CrcInit = 0x53C;
     public const uint Tifs = 0x544, RssiSample = 0x548, State = 0x550, Whitening = 0x554, Bcc = 0x560;
-    public const uint FirstDeviceAddress = 0x600, HeaderMatchMask = 0x648, ModeCnf0 = 0x650;
+    public const uint Base0 = 0x51C, RxAddresses = 0x530, FirstDeviceAddress = 0x600;
+    public const uint DeviceAddressConfiguration = 0x640, HeaderPattern = 0x644, HeaderMask = 0x648;
+    public const uint ModeCnf0 = 0x650;
     public const uint Sfd = 0x660, EdCnt = 0x664, EdSample = 0x668, CcaCtrl = 0x66C, Power = 0xFFC;
 }
 
-public static class RadioFormat
+public static class RadioPower
 {
-    /// <summary>Product specification, "IEEE 802.15.4 operation": the settings for its frames.</summary>
-    public static readonly (uint Register, uint Mask, uint Value)[] Ieee802154 =
-    [
-        (RadioRegister.Mode, 0xF, 15),
-        (RadioRegister.Pcnf0, 0x070F010F, 0x06000008), // a length byte that counts the CRC; 32 zero bits
-        (RadioRegister.CrcCnf, 0x303, 0x202),          // two bytes, over the PSDU only
-        (RadioRegister.CrcPoly, 0xFFFE, 0x1020),       // the lowest and highest terms are implied
-        (RadioRegister.CrcInit, 0xFFFF, 0),
-        (RadioRegister.Sfd, 0xFF, 0xA7),
-    ];
+    /// <summary>Nordic's register description of TXPOWER. Null for a value that it does not list.</summary>
+    public static int? Dbm(sbyte setting) => setting switch
+    {
+        (>= 2 and <= 8) or 0 or -4 or -8 or -12 or -16 or -20 or -40 => setting,
+        -30 => -40,
+        _ => null,
+    };
 }
 
 public enum RadioState : uint
@@ -70,6 +71,8 @@ public enum RadioState : uint
 
 public static class RadioShortcuts
 {
+    public const uint DisableAtEnd = 1 << 1 | 1 << 20, AfterDisabled = 1 << 2 | 1 << 3;
+
     /// <summary>By their bit in SHORTS; bits 7, 9 and 10 are not used.</summary>
     public static readonly (int Event, uint Task)[] All =
     [
