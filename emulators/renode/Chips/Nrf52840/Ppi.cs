@@ -1,14 +1,21 @@
+using System;
+using System.Collections.Generic;
 using System.Numerics;
 using Testbed.Hardware;
 
 namespace Testbed.Chips.Nrf52840;
 
-/// <summary>Lets an event start tasks, without the core.</summary>
+/// <summary>
+/// Lets an event start tasks, without the core. A channel takes no time here, but keeps its place: a task's
+/// own events pass after those that were already on their way.
+/// </summary>
 public sealed class Ppi : Peripheral
 {
     private const uint ChEn = 0x500, ChEnSet = 0x504, ChEnClr = 0x508;
     private const uint FirstEndPoint = 0x510, FirstGroup = 0x800, FirstFork = 0x910;
     private const uint Channels = 32, ProgrammableChannels = 20, Groups = 6;
+    private const uint FirstPeripheral = 0x40000000, PeripheralsBytes = 0x30000;
+    private const uint FirstTask = 0x000, FirstEvent = 0x100, TasksOrEventsBytes = 0x100;
 
     // Channels 20 to 31, from the product specification's table of pre-programmed channels.
     private static readonly (uint Event, uint Task)[] Fixed =
@@ -27,7 +34,10 @@ public sealed class Ppi : Peripheral
         (0x4000B140, 0x40008000),
     ];
 
-    private uint busyChannels;
+    private readonly Queue<(uint Channel, uint CausingChannels)> passing = new();
+    private readonly uint[] checkedEvents = new uint[ProgrammableChannels];
+    private uint causingChannels;
+    private int holds;
 
     public Ppi(Slot slot) : base(slot)
     {
@@ -43,16 +53,31 @@ public sealed class Ppi : Peripheral
         }
     }
 
+    /// <summary>After any write, for a peripheral that raises an event only while someone waits for it.</summary>
+    public event Action? Rewired;
+
+    public bool Awaits(uint eventAddress) => ChannelsOf(eventAddress) != 0;
+
+    /// <summary>Until `Release`, events wait. That lets a peripheral's shortcuts come first.</summary>
+    public void Hold() => holds++;
+
+    public void Release()
+    {
+        while (holds == 1 && passing.TryDequeue(out var next))
+        {
+            Pass(next.Channel, next.CausingChannels);
+        }
+        holds--;
+    }
+
     public void Route(uint eventAddress)
     {
-        for (var channels = this[ChEn]; channels != 0; channels &= channels - 1)
+        Hold();
+        for (var channels = ChannelsOf(eventAddress); channels != 0; channels &= channels - 1)
         {
-            var channel = (uint)BitOperations.TrailingZeroCount(channels);
-            if (this[FirstEndPoint + 8 * channel] == eventAddress)
-            {
-                Pass(channel);
-            }
+            passing.Enqueue(((uint)BitOperations.TrailingZeroCount(channels), causingChannels));
         }
+        Release();
     }
 
     public override uint Read(uint offset) => base.Read(offset is ChEnSet or ChEnClr ? ChEn : offset);
@@ -72,28 +97,73 @@ public sealed class Ppi : Peripheral
                 base.Write(offset, value);
                 break;
         }
+        CheckEvents();
+        Rewired?.Invoke();
     }
 
-    // A channel takes no time here, so one that leads back to its own event would never end.
-    private void Pass(uint channel)
+    private static bool IsAmong(uint firstOffset, uint address) =>
+        address - FirstPeripheral < PeripheralsBytes && (address & 0xFFF) - firstOffset < TasksOrEventsBytes &&
+        address % 4 == 0;
+
+    private uint ChannelsOf(uint eventAddress)
+    {
+        var found = 0u;
+        for (var channels = this[ChEn]; channels != 0; channels &= channels - 1)
+        {
+            var channel = BitOperations.TrailingZeroCount(channels);
+            found |= Bit(this[FirstEndPoint + 8 * (uint)channel] == eventAddress, 1u << channel);
+        }
+        return found;
+    }
+
+    private void CheckEvents()
+    {
+        var channels = this[ChEn] & (1u << (int)ProgrammableChannels) - 1;
+        for (; channels != 0; channels &= channels - 1)
+        {
+            var channel = (uint)BitOperations.TrailingZeroCount(channels);
+            var address = this[FirstEndPoint + 8 * channel];
+            if (address == 0 || address == checkedEvents[channel])
+            {
+                continue;
+            }
+            checkedEvents[channel] = address;
+            if (IsAmong(FirstEvent, address))
+            {
+                // A read of an event that is not modelled is noticed, but for the first after a write.
+                Die.Bus.Read(address);
+                Die.Bus.Read(address);
+            }
+            else
+            {
+                NoticeUnmodelled(FirstEndPoint + 8 * channel);
+            }
+        }
+    }
+
+    private void Pass(uint channel, uint causes)
     {
         var bit = 1u << (int)channel;
-        if ((busyChannels & bit) != 0)
+        if ((causes & bit) != 0) // it leads back to its own event, which would never end
         {
             NoticeUnmodelled(FirstEndPoint + 8 * channel);
             return;
         }
-        busyChannels |= bit;
-        Trigger(this[FirstEndPoint + 8 * channel + 4]);
-        Trigger(this[FirstFork + 4 * channel]);
-        busyChannels &= ~bit;
+        causingChannels = causes | bit;
+        Trigger(FirstEndPoint + 8 * channel + 4);
+        Trigger(FirstFork + 4 * channel);
+        causingChannels = 0;
     }
 
-    private void Trigger(uint taskAddress)
+    private void Trigger(uint endPoint)
     {
-        if (taskAddress != 0)
+        if (IsAmong(FirstTask, this[endPoint]))
         {
-            Die.Bus.Write(taskAddress, 1);
+            Die.Bus.Write(this[endPoint], 1);
+        }
+        else if (this[endPoint] != 0)
+        {
+            NoticeUnmodelled(endPoint);
         }
     }
 }

@@ -33,6 +33,7 @@ public sealed class Radio : NordicPeripheral, IRadio, ISleepListener
     private const uint FastRampUp = 1, CcaTestMode = 4, WhiteningFixedBit = 0x40;
 
     private readonly Clock clock;
+    private readonly Ppi ppi;
     private readonly RadioMeasurements measurements;
     private readonly RadioPacket packet;
     private readonly Alarm transition, framePart, bitMatch, headerMatch;
@@ -71,7 +72,7 @@ public sealed class Radio : NordicPeripheral, IRadio, ISleepListener
         headerMatch = Node.NewAlarm(MatchHeader);
         packet = new RadioPacket(this);
         measurements = new RadioMeasurements(this, number => Signal(number));
-        clock = Die.Find<Clock>();
+        (clock, ppi) = (Die.Find<Clock>(), Die.Find<Ppi>());
         clock.CrystalStopped += CheckCrystal;
         ResetRegisters();
     }
@@ -170,13 +171,14 @@ public sealed class Radio : NordicPeripheral, IRadio, ISleepListener
         ClearRegisters();
         (this[Megahertz], this[ModeCnf0], this[Sfd], this[CcaCtrl], this[Power]) =
             (2, 0x200, Antenna.StandardDelimiter, 0x052D0000, 1);
-        this[Whitening] = WhiteningFixedBit;
+        (this[Whitening], lastBitNs) = (WhiteningFixedBit, null);
     }
 
-    /// <summary>Raises events that happen together, then runs each task of their shortcuts once.</summary>
+    /// <summary>Raises events that come together, and runs each of their shortcuts' tasks once.</summary>
     private void Signal(params ReadOnlySpan<int> numbers)
     {
         packet.StoreArrivedBytes(); // the PPI may start another peripheral that reads them
+        ppi.Hold();
         foreach (var number in numbers)
         {
             Raise(number);
@@ -191,6 +193,7 @@ public sealed class Radio : NordicPeripheral, IRadio, ISleepListener
                 RunTask(task);
             }
         }
+        ppi.Release();
     }
 
     private void Enter(RadioState next, RadioMode mode)
