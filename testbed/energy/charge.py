@@ -6,9 +6,9 @@ from functools import cache
 import numpy as np
 
 from testbed.basics import SECOND
-from testbed.chips.catalogue import CHIPS, DEFAULT_CHIP
+from testbed.chips.catalogue import CHIPS
 from testbed.chips.facts import DataSheet
-from testbed.scenario.model import ImageFirmware, Node
+from testbed.scenario.model import Node
 from testbed.simulation.usage import Usage, Values
 from testbed.wire.emulated import Load, loads_in
 
@@ -30,10 +30,7 @@ def current_ua(spent: Values) -> Values:
 
 class ChargeMeter:
     def __init__(self, nodes: Sequence[Node]) -> None:
-        self._nodes = [
-            (n, CHIPS[n.firmware.chip if isinstance(n.firmware, ImageFirmware) else DEFAULT_CHIP].data_sheet)
-            for n in nodes
-        ]
+        self._nodes = [(node, CHIPS[node.chip].data_sheet) for node in nodes]
         self._radio_ua = cache(self._radio_currents_ua)
         self._rest_ua = cache(self._rest_currents_ua)
 
@@ -45,6 +42,8 @@ class ChargeMeter:
         rest_ua_ns = np.where(np.isnan(usage.busy_ns), np.nan, 0)
         for combination, spent_ns in usage.ns_by_loads.items():
             rest_ua_ns += spent_ns * self._rest_ua(combination)
+        for (number, _), charge_uc in usage.device_charges_uc.items():
+            rest_ua_ns[number] += charge_uc * SECOND
         totals: Values = np.array([radio_ua_ns, usage.radio_counted_ns, rest_ua_ns, usage.cpu_counted_ns])
         return totals / SECOND
 

@@ -147,8 +147,8 @@ def test_a_command_that_a_device_lacks_is_noticed(nodes):
 @pytest.mark.parametrize(
     ("inputs", "error"),
     [
-        ([(0, AttachDevice.of("lamp"))], r"no device 'lamp'; the choices are \[button, "),
-        ([(0, AttachDevice.of("sht4x", bus="i2c2"))], r"no I2C bus 'i2c2'; the choices are \[i2c0, i2c1\]"),
+        ([(0, AttachDevice.of("lamp"))], r"no device 'lamp'; the choices are \[analog, button, "),
+        ([(0, AttachDevice.of("sht4x", bus="i2c2"))], r"no I2C bus 'i2c2'; the choices are \[.*i2c0, i2c1\]"),
         ([BUTTON, BUTTON], "two devices are on the pin P1.02"),
     ],
 )

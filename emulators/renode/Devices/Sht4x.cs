@@ -8,8 +8,9 @@ namespace Testbed.Devices;
 [Named("sht4x")]
 public sealed class Sht4x : Device, II2cDevice
 {
-    private const int Address = 0x44;
     private const byte MeasureHigh = 0xFD, MeasureMedium = 0xF6, MeasureLow = 0xE0, SoftReset = 0x94;
+    private const byte ReadSerial = 0x89;
+    private const uint Serial = 0x12345678;
     private const byte CrcPolynomial = 0x31, CrcStart = 0xFF;
 
     // The longest tMEAS: data sheet 7.3, table 5, as the driver ph-sht4x-hts quotes it. Zephyr's sht4x.h
@@ -19,13 +20,17 @@ public sealed class Sht4x : Device, II2cDevice
     // tSR, from the same quote and Zephyr's header. For tPU, Zephyr's driver waits as long after power-up.
     private const ulong ResetNs = 1_000_000;
 
+    // The data sheet's typical currents: from its front page, and as fredscave.com quotes it.
+    private const double IdleUa = 0.08, MeasuringUa = 320;
+
     private readonly Queue<byte> result = new();
     private ulong busyUntilNs;
 
     public Sht4x(DeviceSetup setup) : base(setup)
     {
         (Inputs["temperature"], Inputs["humidity"]) = (25, 50);
-        setup.I2c("bus").Attach(this, Address);
+        setup.I2c("bus").Attach(this, setup.Take("address", 0x44));
+        Current.Rest(IdleUa);
     }
 
     public override void PowerOn() => Begin(ResetNs);
@@ -43,8 +48,14 @@ public sealed class Sht4x : Device, II2cDevice
                 return false;
             case MeasureHigh or MeasureMedium or MeasureLow:
                 Begin(sent == MeasureHigh ? HighNs : sent == MeasureMedium ? MediumNs : LowNs);
-                AddWord((Inputs["temperature"] + 45) / 175);
-                AddWord((Inputs["humidity"] + 6) / 125);
+                Current.Work(MeasuringUa, busyUntilNs - NowNs);
+                AddShare((Inputs["temperature"] + 45) / 175);
+                AddShare((Inputs["humidity"] + 6) / 125);
+                return true;
+            case ReadSerial:
+                Begin(0);
+                AddWord((ushort)(Serial >> 16));
+                AddWord((ushort)(Serial & ushort.MaxValue));
                 return true;
             case SoftReset:
                 Begin(ResetNs);
@@ -61,9 +72,11 @@ public sealed class Sht4x : Device, II2cDevice
         result.Clear();
     }
 
-    private void AddWord(double shareOfRange)
+    private void AddShare(double ofRange) =>
+        AddWord((ushort)Math.Round(Math.Clamp(ofRange, 0, 1) * ushort.MaxValue));
+
+    private void AddWord(ushort word)
     {
-        var word = (ushort)Math.Round(Math.Clamp(shareOfRange, 0, 1) * ushort.MaxValue);
         var crc = CrcStart;
         foreach (var part in (byte[])[(byte)(word >> 8), (byte)word])
         {

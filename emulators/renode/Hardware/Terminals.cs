@@ -28,6 +28,8 @@ public sealed class Terminals(
         }
     }
 
-    private static T Find<T>(Dictionary<string, T> known, string what, string name) =>
-        known.TryGetValue(name, out var found) ? found : throw SetupException.Unknown(what, name, known.Keys);
+    private T Find<T>(Dictionary<string, T> known, string what, string name) =>
+        known.TryGetValue(name, out var found)
+            ? found
+            : throw SetupException.Unknown(what, name, [.. pins.Keys, .. spis.Keys, .. i2cs.Keys]);
 }
