@@ -64,6 +64,7 @@ class Result:
     deliveries: pd.DataFrame
     tcp: pd.DataFrame
     events: pd.DataFrame
+    devices: pd.DataFrame
 
     def __init__(self, folder: str | PathLike[str]) -> None:
         self.folder = Path(folder).absolute()
@@ -141,7 +142,8 @@ class Result:
 
 
 def _rows(sections: Mapping[str, Section], index: str) -> pd.DataFrame:
-    rows = [{key: v for key, v in each.as_dict().items() if key != "members"} for each in sections.values()]
+    parts = ("members", "devices")
+    rows = [{key: v for key, v in each.as_dict().items() if key not in parts} for each in sections.values()]
     frame = pd.json_normalize(rows).set_axis(pd.Index(list(sections), name=index))
     return frame.astype({column: float for column in frame if frame[column].isna().all()})
 

@@ -104,3 +104,15 @@ def print_results(summary: Summary, out: Path) -> None:
         for name, flow in summary.flows.items()
     ]
     print_table(("flow", "hops", "delivered", "round trip", "goodput"), flows)
+    lights = [
+        (
+            f"{name}.{led}",
+            str(own.presses),
+            str(own.missed),
+            *(figure(ms, "{:.1f} ms") for ms in (times.median, times.max)),
+        )
+        for name, node in summary.nodes.items()
+        for led, own in (node.devices or {}).items()
+        if own.presses and (times := own.press_to_light_ms)
+    ]
+    print_table(("LED", "presses", "missed", "press to light", "at most"), lights[:_NODES_SHOWN])

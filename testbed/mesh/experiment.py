@@ -13,6 +13,7 @@ from testbed.mesh.effects.timeline import Timeline
 from testbed.mesh.loop import Loop
 from testbed.mesh.measuring.measurement import Measurement
 from testbed.mesh.network import Network
+from testbed.mesh.nodes.answers import awaits_answer
 from testbed.mesh.nodes.thread_node import ThreadNode
 from testbed.mesh.phases.draining import collect_records, drain
 from testbed.mesh.phases.warm_up import WarmUp
@@ -105,6 +106,8 @@ class Experiment:
         self.network.flows.stop(now_ns + drain_ns)
         self.progress.begin("drain", now_ns, drain_ns)
         drain(self.network, self.loop, now_ns + drain_ns)
+        while self.loop.now_ns < now_ns + drain_ns and awaits_answer(self.network.devices, self.loop.now_ns):
+            self.loop.run_to(min(self.loop.now_ns + SECOND, now_ns + drain_ns))
         self.loop.run_to(self.loop.now_ns + self.linger_ns)
         self.simulation.usage()  # for the last counts of unmodelled registers
         self._collect_last_arrivals()

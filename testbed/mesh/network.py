@@ -10,6 +10,7 @@ from testbed.mesh.debugging.gdb_stub import GdbStub
 from testbed.mesh.flows.flows import Flows
 from testbed.mesh.flows.log_reader import LogReader
 from testbed.mesh.nodes import faults
+from testbed.mesh.nodes.devices import Devices
 from testbed.mesh.nodes.managed_node import ManagedNode, ProbeNode
 from testbed.mesh.nodes.notices import Notices
 from testbed.mesh.nodes.outages import Outages
@@ -43,6 +44,7 @@ class Network:
         self.typed = TypedLines(self.thread_nodes)
         self.log_reader = LogReader(scenario, self.outages, folder.logs, self.typed.read)
         self.flows = Flows(simulation, self.nodes, self.log_reader, folder.tables)
+        self.devices = Devices(simulation, folder.tables.devices)
         self.on_other_record: Callable[[str, console.Message], None] = lambda name, record: None
         self.gdb: GdbStub | None = None
         self._folder = folder
@@ -86,6 +88,7 @@ class Network:
     def brief(self, start_ns: int) -> None:
         """Tells the nodes of the experiment, which starts then."""
         self.flows.brief(start_ns)
+        self.devices.brief(start_ns)
         self.give_commands()
 
     def give_commands(self) -> None:
@@ -156,6 +159,8 @@ class Network:
             case BoardNews(event, what):
                 self._note(name, time_ns, event, what)
                 self._board_news[name, what] += 1
+            case emulated.DeviceChanged():
+                self.devices.take(name, time_ns, message)
             case emulated.Notice():
                 self.notices.add(self.simulation.names.index(name), message)
             case debugging.Halted() if self.gdb:

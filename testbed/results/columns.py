@@ -153,4 +153,15 @@ EVENTS = Layout(
         Column("until_s", _NUMBER, "When a scenario event with `for` ends", "s"),
     ),
 )
-LAYOUTS = (FRAMES, RADIO, NODES, FLOWS, DELIVERIES, TCP, COAP, EVENTS)
+DEVICES = Layout(
+    "devices",
+    "change of an LED or a described register, and each input that an event holds or lets go",
+    (
+        _time("When it changed"),
+        Column("node", _TEXT, "The node that has the [device](devices.md)"),
+        Column("device", _TEXT, "The device's name"),
+        Column("quantity", _TEXT, "`brightness`, `pressed`, another input, or a register"),
+        Column("value", _NUMBER, "Its value from then on. A brightness is from 0 to 1"),
+    ),
+)
+LAYOUTS = (FRAMES, RADIO, NODES, FLOWS, DELIVERIES, TCP, COAP, EVENTS, DEVICES)

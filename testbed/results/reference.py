@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from testbed.results.columns import LAYOUTS
+from testbed.summary.devices import DeviceFigures
 from testbed.summary.flows import FlowFigures, ReaderFigures
 from testbed.summary.nodes import NodeFigures
 from testbed.summary.run import Expectation, Summary
@@ -18,6 +19,7 @@ _SECTIONS: dict[type[Section], tuple[str, str]] = {
     ),
     ReaderFigures: ("A reader", "Under `flows.NAME.readers.PRINCIPAL`, if a scheme seals the flow."),
     NodeFigures: ("A node", "Under `nodes.NAME`."),
+    DeviceFigures: ("A device", "Under `nodes.NAME.devices.DEVICE`."),
     Expectation: ("An expectation", "Each entry of `expectations`."),
 }
 

@@ -148,4 +148,5 @@ class Tables:
         self.tcp = Table(folder, columns.TCP)
         self.coap = Table(folder, columns.COAP)
         self.events = EventsTable(folder, columns.EVENTS)
+        self.devices = Table(folder, columns.DEVICES)
         self.all: list[Table] = list(vars(self).values())  # those above

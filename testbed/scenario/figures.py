@@ -4,11 +4,14 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Self
 
+from testbed.scenario.devices.kinds.led import Led
 from testbed.scenario.model import Scenario
 from testbed.scenario.model.extensions import scheme_named, service_named
 from testbed.scenario.syntax.origins import KeyPath
 from testbed.scenario.syntax.spelling import unknown
+from testbed.summary.devices import DeviceFigures
 from testbed.summary.flows import MemberFigures, ReadersFigures
+from testbed.summary.nodes import NodeFigures
 from testbed.summary.run import Summary
 from testbed.summary.section import ByName, Measure, Section
 
@@ -77,10 +80,20 @@ class Level:
 
 def summary_figures(scenario: Scenario) -> Level:
     flows = Level("flow", {name: _flow_figures(scenario, name) for name in scenario.flows})
-    below = {"flows": flows}
+    below = {"nodes": _node_figures(scenario), "flows": flows}
     if store := scenario.server.store:
         below["store"] = Level.of(service_named(store.service).figures)
     return Level.of(Summary, nodes=scenario.nodes).extended(Level("figure", below))
+
+
+def _node_figures(scenario: Scenario) -> Level:
+    bare, led = Level.of(NodeFigures), Level.of(DeviceFigures)
+    other = Level("figure", {"current_ua": led.below["current_ua"]})
+    nodes = dict.fromkeys(scenario.nodes, bare)
+    for name, node in scenario.nodes.items():
+        if devices := {str(each.name): led if isinstance(each, Led) else other for each in node.devices}:
+            nodes[name] = bare.extended(Level("figure", {"devices": Level("device", devices)}))
+    return Level("node", nodes)
 
 
 def _flow_figures(scenario: Scenario, name: str) -> Level:

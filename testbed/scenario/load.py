@@ -13,12 +13,13 @@ from testbed.scenario.keys.values import PERIOD
 from testbed.scenario.model import Flow, Node, Scenario
 from testbed.scenario.overrides import Override, apply_overrides, read_override
 from testbed.scenario.schema.boards import check_real_air
+from testbed.scenario.schema.devices import check_devices
 from testbed.scenario.schema.flows import resolve_flows
 from testbed.scenario.schema.links import resolve_links, resolve_trace
 from testbed.scenario.schema.nodes import resolve_groups, resolve_nodes
 from testbed.scenario.schema.propagation import resolve_propagation
 from testbed.scenario.schema.sealing import schemes_of_added_flow, schemes_of_file
-from testbed.scenario.syntax.named_files import without_files
+from testbed.scenario.syntax.named_files import is_read, without_files
 from testbed.scenario.syntax.origins import Origin, Origins
 from testbed.scenario.syntax.tree import Item, from_python, merge
 from testbed.scenario.syntax.units import TIME
@@ -147,6 +148,7 @@ def resolve(root: Item, warnings: tuple[str, ...]) -> Scenario:
     given.setdefault("sample_every_ns", max(1, seconds_per_sample) * SECOND)
     scenario = Scenario(**given, origins=origins)
     scenario = replace(scenario, warnings=warnings + check_real_air(scenario, root))
+    check_devices(scenario, reads_files=is_read(root))
     scenario = with_written_events(scenario, root.at("events"))
     scenario = replace(scenario, flows=resolve_flows(root.at("flows").entries, scenario))
     check_expectations(scenario, root.at("expect"))

@@ -31,6 +31,8 @@ class Override:
             return self.item
         removing = self.item.value is None and depth == len(self.key_path) - 1
         if isinstance(parent.value, list):
+            if by_place := self._to_named_device(parent.value, depth):
+                return by_place._set(parent, depth)
             chosen = self._indices(parent.value, depth)
             elements = [
                 self._set(element, depth + 1) if index in chosen else element
@@ -45,6 +47,17 @@ class Override:
             else:
                 entries[key] = self._set(entries.get(key, Item({}, self.item.origin)), depth + 1)
         return Item(entries, parent.origin if isinstance(parent.value, dict) else self.item.origin)
+
+    def _to_named_device(self, devices: list[Item], depth: int) -> "Override | None":
+        """`devices.b1.pin` stands for `devices.0.button.pin`. A device without a name goes by its kind."""
+        above, (name, *rest) = self.key_path[:depth], self.key_path[depth:]
+        for index, device in enumerate(
+            devices if above[-1:] == ("devices",) and not name.isdecimal() else ()
+        ):
+            for kind, keys in device.entries.items():
+                if name == (keys.at("name").value or kind):
+                    return Override((*above, str(index), *((kind, *rest) if rest else ())), self.item)
+        return None
 
     def _keys(self, entries: dict[str, Item], depth: int) -> list[str]:
         key = self.key_path[depth]

@@ -19,6 +19,7 @@ from testbed.scenario.model import SERVER, ImageFirmware, Node, ProbeFirmware, S
 from testbed.scenario.model.extensions import scheme_named
 from testbed.simulation import air, images
 from testbed.simulation.connection import Connection, Envelope
+from testbed.simulation.devices import Attachments
 from testbed.simulation.identity import derive, eui64, routable_address
 from testbed.simulation.processes import Process
 from testbed.simulation.usage import Usage, read_usage
@@ -85,6 +86,7 @@ class Simulation:
         self.notice_counts: dict[tuple[emulated.NoticeCause, int, int], int] = {}  # by address and node
         self._new_addresses: dict[int, int] = {}
         self._stepping = stepping or Stepping()
+        self.attachments = Attachments(scenario)
         self._air_program = builds.air()
         self.images = {
             name: _files_of(scenario.nodes[name], scenario.schemes) for name in self.names if runs_nodes
@@ -239,6 +241,8 @@ class Simulation:
                 self._air.send(emulated.AddMemory(memory.start, len(memory)), number)
             for register in changes.registers:
                 self._air.send(emulated.FixRegister(*register), number)
+            for device in self.attachments.messages(name, scratch):
+                self._air.send(device, number)
         self.usage()  # returns once the hosts have made their nodes
 
     def flash_bytes(self, name: str) -> int | None:

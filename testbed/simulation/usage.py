@@ -28,6 +28,7 @@ class Usage:
     # How much time the radio's and the core's totals cover. That of a board is what it has reported.
     radio_counted_ns: Values
     cpu_counted_ns: Values
+    device_charges_uc: dict[tuple[int, int], float]  # by node, and place in its list
 
     @property
     def tx_ns(self) -> Values:
@@ -46,6 +47,7 @@ def read_usage(time_ns: int, node_count: int, answers: Iterable[link.Message]) -
     ns_by_loads: dict[int, Values] = {}
     pcs: dict[int, int] = {}
     ram_bytes: dict[int, int] = {}
+    charges_uc: dict[tuple[int, int], float] = {}
     for message in answers:
         if isinstance(message, emulated.CpuTimes):
             cores = emulated.CpuTime.array(message.rows)
@@ -58,10 +60,24 @@ def read_usage(time_ns: int, node_count: int, answers: Iterable[link.Message]) -
             _spread(link.SendingTime.array(message.rows), tx_ns_by_dbm, node_count)
         elif isinstance(message, emulated.LoadTimes):
             _spread(emulated.LoadTime.array(message.rows), ns_by_loads, node_count)
+        elif isinstance(message, emulated.DeviceCharge):
+            charges_uc[message.node, message.device] = message.charge_uc
     counts = (radios["frames"].copy(), radios["retries"].copy())
     counted_ns = np.full((2, node_count), float(time_ns))
     rx_ns = radios["rx_ns"].astype(float)
-    return Usage(time_ns, rx_ns, tx_ns_by_dbm, busy_ns, ns_by_loads, *counts, pcs, ram_bytes, *counted_ns)
+    return Usage(
+        time_ns,
+        rx_ns,
+        tx_ns_by_dbm,
+        busy_ns,
+        ns_by_loads,
+        *counts,
+        pcs,
+        ram_bytes,
+        counted_ns[0],
+        counted_ns[1],
+        charges_uc,
+    )
 
 
 def _spread(rows: Rows, ns_by_key: dict[int, Values], node_count: int) -> None:

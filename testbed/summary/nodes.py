@@ -2,7 +2,8 @@
 
 from typing import Annotated
 
-from testbed.summary.section import Measure, Note, Section, Share
+from testbed.summary.devices import DeviceFigures
+from testbed.summary.section import ByName, Measure, Note, Section, Share
 
 
 class NodeFigures(Section):
@@ -13,9 +14,10 @@ class NodeFigures(Section):
         float | None, Share("The share that the core was awake. Native nodes have none")
     ] = None
     current_ua: Annotated[
-        float | None, Measure("The chip's mean [current](energy.md). Native nodes have none", "µA")
+        float | None, Measure("Its mean [current](energy.md). Native nodes have none", "µA")
     ] = None
     radio_current_ua: Annotated[float | None, Measure("The radio's part of the mean current", "µA")] = None
+    device_current_ua: Annotated[float | None, Measure("Its devices' part of the mean current", "µA")] = None
     battery_life_days: Annotated[
         float | None, Measure("How long its [battery](energy.md) would last", "days")
     ] = None
@@ -32,3 +34,7 @@ class NodeFigures(Section):
     peak_ram_bytes: Annotated[int | None, Measure("The RAM that an emulated node ever wrote", "B")] = None
     role: Annotated[str | None, Note("Its last role in Thread")] = None
     eui64: Annotated[str | None, Note("Its address in the capture")] = None
+    devices: Annotated[
+        dict[str, DeviceFigures] | None,
+        ByName("The figures of each [device](devices.md), if it has any", "device"),
+    ] = None

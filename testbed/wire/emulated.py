@@ -75,11 +75,11 @@ class SetDrift(Message):
 class AttachDevice(Message):
     """Comes before the node's first `PowerOn`. A node's devices are numbered as they come."""
 
-    description: bytes  # a JSON object of strings: its `kind`, and the pins and buses that this kind takes
+    description: bytes  # a JSON object: its `kind`, and the pins, buses and settings that this kind takes
 
     @classmethod
-    def of(cls, kind: str, **terminals: str) -> Self:
-        return cls(json.dumps({"kind": kind, **terminals}).encode())
+    def of(cls, kind: str, **keys: object) -> Self:
+        return cls(json.dumps({"kind": kind, **keys}).encode())
 
 
 @dataclass(frozen=True)
@@ -87,8 +87,45 @@ class SetDeviceInput(Message):
     """What the world does to a device from that time on, whether the node is on or off."""
 
     device: U8
-    value: F64
+    value: F64  # NaN gives the input back to what feeds it
     name: bytes  # such as a button's `pressed`
+
+
+@dataclass(frozen=True)
+class Reading(Packed):
+    """A row of a file that `AttachDevice` names under `readings`."""
+
+    time_ns: U64  # from `StartReadings`
+    value: F64
+
+
+@dataclass(frozen=True)
+class StartReadings(Message):
+    pass
+
+
+class ChangeCause(IntEnum):
+    FIRMWARE = 0
+    RESTART = 1  # the chip lost its power, or was reset
+    HELD = 2  # by `SetDeviceInput`, as is the next
+    LET_GO = 3
+
+
+@dataclass(frozen=True)
+class DeviceChanged(Message):
+    device: U8
+    cause: ChangeCause
+    value: F64
+    name: bytes  # such as an LED's `brightness`
+
+
+@dataclass(frozen=True)
+class DeviceCharge(Message):
+    """In answer to `Sample`."""
+
+    node: U16
+    device: U8
+    charge_uc: F64
 
 
 @dataclass(frozen=True)

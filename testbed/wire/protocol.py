@@ -20,6 +20,7 @@ LINK = Protocol(
         link.SendingTime,
         emulated.CpuTime,
         emulated.LoadTime,
+        emulated.Reading,
     ],
     enums=[emulated.Load],
 )

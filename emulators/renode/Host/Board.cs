@@ -2,7 +2,6 @@ using System;
 using System.Collections.Generic;
 using System.Runtime.CompilerServices;
 using System.Text;
-using System.Text.Json;
 using Testbed.Core;
 using Testbed.Devices;
 using Testbed.Hardware;
@@ -14,18 +13,18 @@ namespace Testbed.Host;
 public sealed class Board
 {
     private static readonly Catalogue<ChipDescription> Chips = new("chip");
-    private static readonly Catalogue<Device> DeviceKinds = new("device");
 
     private readonly Func<Resume> awaitResume;
     private readonly Chip chip;
-    private readonly List<Device> devices = [];
+    private readonly Circuit devices;
+    private readonly ushort number;
     private readonly PriorityQueue<Action, (ulong TimeNs, long Order)> inputs = new();
     private readonly Alarm inputAlarm;
     private long inputCount;
 
     public Board(Link link, Func<Resume> awaitResume, int number, AddNode settings, byte[] image)
     {
-        this.awaitResume = awaitResume;
+        (this.awaitResume, this.number) = (awaitResume, (ushort)number);
         var name = settings.Chip;
         var description = Chips.Create(Encoding.UTF8.GetString(name).TrimEnd('\0'));
         Node = new Node(link, number, settings, description.Core);
@@ -33,13 +32,17 @@ public sealed class Board
         Node.Stopped += AwaitInput;
         chip = new Chip(Node, description, settings, image);
         Node.Attach(chip);
+        devices = new Circuit(Node, chip.Die.Terminals);
     }
 
     public Node Node { get; }
     public int HeapPlace { get; set; }
 
-    public CpuTime Sample(ulong atNs, bool countsRam) =>
-        Node.Sample(atNs, countsRam ? chip.Die.Ram.CountWrittenBytes() : 0);
+    public CpuTime Sample(ulong atNs, bool countsRam)
+    {
+        devices.ReportCharges(number, atNs);
+        return Node.Sample(atNs, countsRam ? chip.Die.Ram.CountWrittenBytes() : 0);
+    }
 
     public void Receive(Kind kind, ulong timeNs, ReadOnlySpan<byte> body)
     {
@@ -77,7 +80,7 @@ public sealed class Board
                 (chip.Die.SleepDrift, chip.Die.FastDrift) = (new(drift.SleepPpm), new(drift.FastPpm));
                 break;
             case Kind.AttachDevice:
-                AttachDevice(body);
+                devices.Attach(body);
                 break;
             case Kind.Peek:
                 var peek = Link.Read<Peek>(body, out _);
@@ -93,21 +96,14 @@ public sealed class Board
         }
     }
 
-    private void AttachDevice(ReadOnlySpan<byte> json)
-    {
-        var keys = JsonSerializer.Deserialize<Dictionary<string, string>>(json)!;
-        var setup = new DeviceSetup(Node, chip.Die.Terminals, keys);
-        devices.Add(DeviceKinds.Create(setup.Take("kind"), setup));
-        setup.RefuseOtherKeys();
-    }
-
     private Action Input(Kind kind, byte[] body) => kind switch
     {
         Kind.PowerOn => PowerOn,
         Kind.PowerOff => WhenPowered(PowerOff),
         Kind.Reset => WhenPowered(PressReset),
         Kind.ConsoleInput => WhenPowered(() => chip.Console.Type(body)),
-        Kind.SetDeviceInput => () => SetDeviceInput(body),
+        Kind.SetDeviceInput => () => devices.SetInput(body),
+        Kind.StartReadings => devices.StartReadings,
         _ => throw new SwitchExpressionException(kind),
     };
 
@@ -128,22 +124,12 @@ public sealed class Board
         AwaitInput();
     }
 
-    private void SetDeviceInput(byte[] body)
-    {
-        var input = Link.Read<SetDeviceInput>(body, out var name);
-        if (input.Device >= devices.Count)
-        {
-            throw new SetupException($"there is no device number {input.Device}");
-        }
-        devices[input.Device].SetInput(Encoding.UTF8.GetString(name), input.Value);
-    }
-
     private void PowerOn()
     {
         if (!Node.IsPowered)
         {
             Node.Reporter.SendNews(new PowerOn());
-            devices.ForEach(device => device.PowerOn());
+            devices.PowerOn();
             Node.Boot(ResetCause.PowerOn);
         }
     }
@@ -151,6 +137,7 @@ public sealed class Board
     private void PowerOff()
     {
         Node.Reporter.SendNews(new PowerOff());
+        devices.PowerOff();
         Node.Stop();
     }
 

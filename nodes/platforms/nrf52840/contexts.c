@@ -4,6 +4,7 @@
 #include <assert.h>
 
 #include "platforms/nrf52840/chip.h"
+#include "platforms/nrf52840/pins.h"
 
 #define STACK_GUARD 0x57AC6A2Du
 
@@ -17,6 +18,7 @@ void PendSV_Handler(void) {
         started = true;
         node_start();
     }
+    pins_service();
     node_service();
 }
 

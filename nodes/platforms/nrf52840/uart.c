@@ -9,6 +9,7 @@
 #include "console_messages.h"
 #include "platforms/nrf52840/chip.h"
 #include "platforms/nrf52840/clock.h"
+#include "platforms/nrf52840/pins.h"
 #include "platforms/nrf52840/rtc.h"
 #include "platforms/nrf52840/sleep.h"
 
@@ -104,11 +105,18 @@ void UARTE0_IRQHandler(void) {
     }
 }
 
+/* An application's pins share the event, so the latch tells whether a byte has come. */
 void GPIOTE_IRQHandler(void) {
-    NRF_P0->PIN_CNF[CONSOLE_RX_PIN] = RX_PIN_CONFIG;
-    if (take_event(&NRF_GPIOTE->EVENTS_PORT) && receiver != OPEN) {
-        receiver = WAKING;
-        rtc_call_console_after(WAKE_BYTE_PASSED_US);
+    take_event(&NRF_GPIOTE->EVENTS_PORT);
+    pins_count_edges();
+    if (NRF_P0->LATCH & 1u << CONSOLE_RX_PIN) {
+        NRF_P0->PIN_CNF[CONSOLE_RX_PIN] = RX_PIN_CONFIG;
+        NRF_P0->LATCH = 1u << CONSOLE_RX_PIN;
+        if (receiver != OPEN) {
+            receiver = WAKING;
+            rtc_call_console_after(WAKE_BYTE_PASSED_US);
+        }
+        pins_count_edges(); /* one may have changed while the byte held DETECT high */
     }
 }
 

@@ -10,6 +10,7 @@ import numpy as np
 from testbed.basics import SECOND
 from testbed.energy.charge import ChargeMeter, current_ua, radio_current_ua
 from testbed.mesh.measuring.batteries import Batteries, Lives
+from testbed.mesh.measuring.device_figures import device_figures
 from testbed.mesh.network import Network
 from testbed.results.tables import Tables
 from testbed.simulation.identity import eui64
@@ -90,11 +91,18 @@ class NodeMeter:
             counts = (first.counts[number], last.counts[number]) if first and last else (None, None)
             stack = self._network.thread_nodes.get(name)
             joined_ns = stack.joined_ns if stack else self._network.log_reader.ready_ns.get(name)
+            devices = (
+                device_figures(self._network, number, first.usage, last.usage)
+                if first and last and span
+                else {}
+            )
+            devices_ua = sum(device.current_ua or 0.0 for device in devices.values())
             figures[name] = NodeFigures(
                 radio_duty_cycle=_measured(min(span.rx[number] + span.tx[number], 1.0)) if span else None,
                 cpu_duty_cycle=_measured(span.cpu[number]) if span else None,
                 current_ua=_measured(span.current_ua[number]) if span else None,
                 radio_current_ua=_measured(span.radio_ua[number]) if span else None,
+                device_current_ua=devices_ua if span and not math.isnan(span.current_ua[number]) else None,
                 battery_life_days=lives.days.get(name),
                 joined_s=None if joined_ns is None else joined_ns / SECOND,
                 link_retries=span.link_retries[number] if span else None,
@@ -106,6 +114,8 @@ class NodeMeter:
                 role=self._role(name),
                 eui64=eui64(self._simulation.scenario, name).to_bytes(8).hex(":"),
             )
+            if devices:
+                figures[name].devices = devices
         return figures
 
     def _mark(self, usage: Usage) -> _Mark:

@@ -4,12 +4,14 @@ import re
 from typing import Literal
 
 from testbed.basics import CHANNELS, MICROSECOND, MILLISECOND, SECOND, Position
-from testbed.chips.catalogue import CHIPS, DEFAULT_CHIP
+from testbed.chips.catalogue import CHIPS, DEFAULT_CHIP, Chip
+from testbed.scenario.devices.catalog import DEVICES
+from testbed.scenario.devices.kind import Device
 from testbed.scenario.keys import Keys, key, section, values
 from testbed.scenario.keys.shapes import listed, or_word, scalar
 from testbed.scenario.keys.values import SWITCH, choice, integer, quantity, real_quantity
 from testbed.scenario.limits import MAX_NEIGHBOURS
-from testbed.scenario.model.firmware import FIRMWARE, Firmware, OpenThreadFirmware
+from testbed.scenario.model.firmware import FIRMWARE, Firmware, ImageFirmware, OpenThreadFirmware
 from testbed.scenario.syntax.units import CHARGE, CURRENT, POWER, TIME
 
 Role = Literal["border-router", "router", "end-device", "sleepy"]
@@ -211,6 +213,9 @@ class Node(Keys):
         "Whether the frame for a child that polls goes ahead of another frame's retries.",
         default=True,
     )
+    devices: tuple[Device, ...] = key(
+        "devices", DEVICES, "The [devices](devices.md) on an emulated chip's pins and buses.", default=()
+    )
     currents: Currents = key(
         "currents",
         section(Currents),
@@ -243,6 +248,10 @@ class Node(Keys):
     )
     port: str | None = key("port", values.TEXT, "A board's serial port, or a pyserial URL.", default=None)
     air: Air | None = key("air", AIR, "The same as the scenario's `air`.", default=None, is_stored=False)
+
+    @property
+    def chip(self) -> Chip:
+        return self.firmware.chip if isinstance(self.firmware, ImageFirmware) else DEFAULT_CHIP
 
     @property
     def can_route(self) -> bool:

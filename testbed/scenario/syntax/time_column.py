@@ -1,4 +1,4 @@
-"""A table's column of evenly spaced times, in the unit that its title names."""
+"""A table's column of times, in the unit that its title names."""
 
 import re
 from decimal import Decimal
@@ -77,6 +77,12 @@ class TimeColumn:
             )
         self._last_ns = time_ns
         self._count += 1
+
+    def read_ns(self, cell: str) -> int:
+        """In place of `add`, for rows that need not be evenly spaced."""
+        time_ns = self._read_ns(cell)
+        self._count += 1
+        return time_ns
 
     def sample_ns(self) -> int | None:
         return round((self._last_ns - self._first_ns) / (self._count - 1)) if self._count > 1 else None
