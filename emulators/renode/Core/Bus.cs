@@ -72,6 +72,7 @@ public sealed class Bus(
         {
             return;
         }
+        var noticesBefore = notices.Total;
         if (SysTick.Holds(address))
         {
             SysTick.Write(address, value);
@@ -84,7 +85,7 @@ public sealed class Bus(
         {
             chip.Write(address, value, lanes);
         }
-        if (spins.WasDeclaredSteady)
+        if (spins.WasDeclaredSteady || notices.Total != noticesBefore)
         {
             hangs.OnIdleAccess();
         }

@@ -1,4 +1,5 @@
 using System;
+using Testbed.Core.Loops;
 using Testbed.Wire;
 
 namespace Testbed.Core;
@@ -10,15 +11,23 @@ namespace Testbed.Core;
 /// </summary>
 public sealed class NodeTime
 {
+    private const uint NearCut = 64; // instructions
+
     private readonly RenodeCore core;
     private readonly AlarmList alarms;
     private bool isInSlice;
-    private ulong eventNs, sliceEndNs, busyNs;
+    private ulong eventNs, sliceEndNs, busyNs, nearCutUntil;
 
     // While awake, the core's time follows from the instructions run since a base time, which stalls move.
     private ulong baseNs, baseInstructions, instructionSixteenthsNs, nextStallNs;
 
-    public NodeTime(RenodeCore core) => (this.core, alarms) = (core, new AlarmList(CutSlice));
+    public NodeTime(RenodeCore core) =>
+        (this.core, alarms, Memory) = (core, new AlarmList(CutSlice), new MemoryMap(core.Memory));
+
+    public MemoryMap Memory { get; }
+
+    /// <summary>How far a debugger has stepped into the block that the core is about to run.</summary>
+    public uint PreviewedInstructions { get; set; }
 
     public ulong NowNs
     {
@@ -42,11 +51,31 @@ public sealed class NodeTime
     public ulong NextAlarmNs => alarms.NextNs;
     public bool HasSliceLeft => CoreNs < sliceEndNs;
 
-    public ulong InstructionsToSliceEnd =>
-        ((sliceEndNs - CoreNs) * 16 + instructionSixteenthsNs - 1) / instructionSixteenthsNs;
+    public ulong InstructionsToSliceEnd => InstructionsUntil(sliceEndNs);
 
-    private ulong ExecutedNs =>
-        baseNs + (core.State.Instructions - baseInstructions) * instructionSixteenthsNs / 16;
+    private ulong ExecutedNs => baseNs + (Executed - baseInstructions) * instructionSixteenthsNs / 16;
+
+    // All of a block happens at its start. But how tlib splits a block that was cut depends on all earlier
+    // cuts, those of skipped slices too. So around a cut each instruction has its own time.
+    private ulong Executed
+    {
+        get
+        {
+            var (before, left) = (core.State.Instructions, core.State.InstructionsFromBlock);
+            var (start, length) = core.State.Block;
+            if (before >= nearCutUntil && left > NearCut + length + PreviewedInstructions)
+            {
+                return before;
+            }
+            var index = PreviewedInstructions + Memory.CountInstructions(start, core.Pc, length);
+            return left <= NearCut + index ? before + index : Math.Clamp(nearCutUntil, before, before + index);
+        }
+    }
+
+    /// <summary>Between runs of the core: how many more start before that time, which lies ahead.</summary>
+    public ulong InstructionsUntil(ulong timeNs) =>
+        ((timeNs - baseNs) * 16 + instructionSixteenthsNs - 1) / instructionSixteenthsNs -
+        (core.State.Instructions - baseInstructions);
 
     public Alarm NewAlarm(Action action) => new(alarms, action);
 
@@ -59,7 +88,7 @@ public sealed class NodeTime
     public void WakeCore()
     {
         baseNs = CoreNs = Math.Max(CoreNs, eventNs);
-        baseInstructions = core.State.Instructions;
+        (baseInstructions, nearCutUntil) = (core.State.Instructions, 0);
     }
 
     /// <summary>Forgets every alarm, and what the core has run ahead.</summary>
@@ -76,6 +105,9 @@ public sealed class NodeTime
         sliceEndNs = Math.Min(CoreNs + Protocol.LookaheadNs, alarms.NextNs);
         isInSlice = true;
     }
+
+    /// <summary>The core goes on where the end of a slice may have cut a block.</summary>
+    public void OnResume() => nearCutUntil = core.State.Instructions + NearCut;
 
     public void OnCoreReturned()
     {
@@ -95,6 +127,7 @@ public sealed class NodeTime
         isInSlice = false;
         eventNs = CoreNs;
         busyNs += CoreNs - SliceStartNs;
+        OnResume();
     }
 
     /// <summary>At the end of the block that the core is in.</summary>
@@ -113,7 +146,7 @@ public sealed class NodeTime
     {
         if (sixteenthsNs != instructionSixteenthsNs)
         {
-            (baseNs, baseInstructions) = (ExecutedNs, core.State.Instructions);
+            (baseNs, baseInstructions) = (ExecutedNs, Executed);
             instructionSixteenthsNs = sixteenthsNs;
             EndSlice();
         }

@@ -34,9 +34,16 @@ public sealed unsafe class TlibState
     /// <summary>During a run, up to the start of the present block of straight code.</summary>
     public ulong Instructions => *(ulong*)(state + Total);
 
+    /// <summary>The first address and the length of the block that runs; no length between blocks.</summary>
+    public (uint Start, uint Instructions) Block =>
+        *(uint**)(state + CurrentBlock) is var block && block != null
+            ? (*block, *(uint*)(state + InBlock))
+            : default;
+
     /// <summary>Of this run, behind the present block.</summary>
-    public uint InstructionsLeft =>
-        *(uint*)(state + Limit) - *(uint*)(state + Done) - *(uint*)(state + InBlock);
+    public uint InstructionsLeft => InstructionsFromBlock - *(uint*)(state + InBlock);
+
+    public uint InstructionsFromBlock => *(uint*)(state + Limit) - *(uint*)(state + Done);
 
     /// <summary>The translated block that runs, and the instruction's address.</summary>
     public (nint, uint) Place => (*(nint*)(state + CurrentBlock), ((uint*)state)[15]);

@@ -80,7 +80,7 @@ public sealed class Scheduler(Link link)
         while (heap.NextNs < link.BoundNs)
         {
             var board = heap.First;
-            board.Node.Step();
+            board.Node.Slices.Step();
             heap.Update(board);
         }
         SayIdle();
