@@ -14,7 +14,8 @@ namespace Testbed.Core;
 /// Afterwards the core runs the block whole, and is given the answers that the twin got from the bus.
 /// </summary>
 public sealed class Debugger(
-    Func<Resume> awaitResume, RenodeCore core, InterruptController interrupts, Reporter reporter)
+    Func<Resume> awaitResume, RenodeCore core, NodeTime time, InterruptController interrupts,
+    Reporter reporter)
 {
     private const int ShownRegisters = 17, Pc = 15, Anywhere = int.MaxValue, Nowhere = -1;
 
@@ -67,6 +68,7 @@ public sealed class Debugger(
         for (var done = 1; ; done++)
         {
             HaltIfDue();
+            time.PreviewedInstructions = (uint)done - 1;
             // Only a block's last instruction can branch, sleep or touch the interrupt masks.
             if (wasAltered || done == instructions)
             {
@@ -76,7 +78,7 @@ public sealed class Debugger(
             twin.Execute(1);
             core.RestoreMemory(twin.SaveMemory());
         }
-        isPreviewing = false;
+        (isPreviewing, time.PreviewedInstructions) = (false, 0);
         if (wasAltered)
         {
             accesses.Clear();

@@ -13,8 +13,6 @@ public sealed class Node : ICoreWiring
     private readonly BlockProfile? profile = BlockProfile.IfWanted();
     private IChip chip = null!;
     private Bus bus = null!;
-    private bool isAwake, resetRequested;
-    private ulong wokeNs;
 
     public Node(Link link, int number, AddNode settings, CoreModel model)
     {
@@ -28,6 +26,12 @@ public sealed class Node : ICoreWiring
         Spins.IsOn &= profile == null;
         Interrupts = new InterruptController(Core, model, Reporter, notices, Wake, RequestReset);
         hangs = new HangWatch(Core, Interrupts, Reporter, settings.BusyLimitNs, settings.MustSleep);
+        Slices = new Slices(Core, Time, Spins, hangs);
+        Slices.Entering += () => Interrupts.RenewLine(); // tlib does not tell when PRIMASK is set
+        Slices.Left += () => bus.Debugger?.LeaveCore();
+        Slices.Woke += OnWake;
+        Slices.FellAsleep += OnSleep;
+        Slices.Aborted += () => Fail(FaultCause.Aborted, 0);
     }
 
     /// <summary>At a loss of power and before every boot, when all alarms have been cancelled.</summary>
@@ -38,14 +42,13 @@ public sealed class Node : ICoreWiring
     public Reporter Reporter { get; }
     public LoadMeter Loads { get; }
     public SpinShortcut Spins { get; }
+    public Slices Slices { get; }
     public InterruptController Interrupts { get; }
     public bool IsPowered { get; private set; }
 
     public ulong NowNs => Time.NowNs;
 
-    public ulong NextNs => Reporter.HasFailed
-        ? Protocol.NeverNs
-        : Math.Min(Time.NextAlarmNs, isAwake ? Time.CoreNs : Protocol.NeverNs);
+    public ulong NextNs => Reporter.HasFailed ? Protocol.NeverNs : Slices.NextNs;
 
     int ICoreWiring.Preempting => Interrupts.Preempting;
     bool ICoreWiring.SleepsOnExit => Interrupts.SleepsOnExit;
@@ -64,7 +67,7 @@ public sealed class Node : ICoreWiring
     public Debugger AttachDebugger(Func<Resume> awaitResume)
     {
         Spins.IsOn = false;
-        return bus.Debugger ??= new Debugger(awaitResume, Core, Interrupts, Reporter);
+        return bus.Debugger ??= new Debugger(awaitResume, Core, Time, Interrupts, Reporter);
     }
 
     public CpuTime Sample(ulong atNs, uint writtenRamBytes)
@@ -74,22 +77,10 @@ public sealed class Node : ICoreWiring
         return new((ushort)number, Time.BusyNsUntil(atNs), Core.Pc, writtenRamBytes);
     }
 
-    public void Step()
-    {
-        if (isAwake && Time.CoreNs < Time.NextAlarmNs)
-        {
-            RunSlice();
-        }
-        else
-        {
-            Time.FireNextAlarm();
-        }
-    }
-
     public void Stop()
     {
-        IsPowered = isAwake = false;
-        Time.StopAll();
+        IsPowered = false;
+        Slices.Stop();
         Stopped?.Invoke();
         Loads.SetAllOff();
     }
@@ -114,7 +105,7 @@ public sealed class Node : ICoreWiring
     public void RequestReset()
     {
         hangs.OnOwnReset(NowNs);
-        resetRequested = true;
+        Slices.Sequel = () => Boot(ResetCause.Software);
         Time.EndSlice();
     }
 
@@ -146,6 +137,7 @@ public sealed class Node : ICoreWiring
     void ICoreWiring.Complete(int exception)
     {
         Spins.Disturb();
+        Time.OnResume();
         Interrupts.Complete(exception);
     }
 
@@ -159,57 +151,21 @@ public sealed class Node : ICoreWiring
 
     private void Wake()
     {
-        if (!isAwake && IsPowered)
+        if (IsPowered)
         {
-            isAwake = true;
-            Time.WakeCore();
-            wokeNs = Time.CoreNs;
-            hangs.OnWake(wokeNs);
-            Loads.Set(Load.Cpu, true);
-            chip.OnWake();
+            Slices.Wake();
         }
     }
 
-    private void RunSlice()
+    private void OnWake()
     {
-        Time.BeginSlice();
-        hangs.BeginSlice(Time.SliceStartNs);
-        while (isAwake && Time.HasSliceLeft)
-        {
-            Spins.Disturb(); // alarms and the air have had their turn
-            Interrupts.RenewLine(); // tlib does not tell when PRIMASK is set
-            var stop = Core.Execute(Time.InstructionsToSliceEnd);
-            bus.Debugger?.LeaveCore();
-            Time.OnCoreReturned();
-            OnStop(stop);
-        }
-        Time.FinishSlice();
-        if (resetRequested)
-        {
-            resetRequested = false;
-            NewAlarm(() => Boot(ResetCause.Software)).Set(Time.CoreNs);
-        }
-        else if (isAwake)
-        {
-            hangs.Judge(wokeNs, Time.CoreNs);
-        }
+        Loads.Set(Load.Cpu, true);
+        chip.OnWake();
     }
 
-    private void OnStop(CoreStop stop)
+    private void OnSleep()
     {
-        if (stop == CoreStop.Asleep)
-        {
-            isAwake = false;
-            Loads.Set(Load.Cpu, false);
-            chip.OnSleep();
-        }
-        else if (stop == CoreStop.Looping)
-        {
-            Time.SkipToSliceEnd(); // busy, but only an interrupt can change anything
-        }
-        else if (stop == CoreStop.Aborted)
-        {
-            Fail(FaultCause.Aborted, 0);
-        }
+        Loads.Set(Load.Cpu, false);
+        chip.OnSleep();
     }
 }
