@@ -41,6 +41,7 @@ public sealed class Alarm(AlarmList list, Action action)
     public void Fire()
     {
         Cancel();
+        list.HasFired = true;
         action();
     }
 }
@@ -52,8 +53,15 @@ public sealed class AlarmList(Action<ulong> onSooner)
 
     public ulong NextNs => First?.AtNs ?? Protocol.NeverNs;
 
+    /// <summary>Since this was cleared.</summary>
+    public bool HasFired { get; set; }
+
+    /// <summary>Of the alarms that were set since this was last given a value.</summary>
+    public ulong SoonestSetNs { get; set; }
+
     public void Insert(Alarm alarm)
     {
+        SoonestSetNs = Math.Min(SoonestSetNs, alarm.AtNs);
         ref var link = ref First;
         while (link != null && link.AtNs <= alarm.AtNs)
         {

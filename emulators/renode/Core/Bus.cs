@@ -19,7 +19,7 @@ public sealed class Bus(
         {
             return ReadForDebugger(address);
         }
-        spins.BeginAccess();
+        spins.BeginAccess(address);
         var value = ReadModel(address);
         spins.EndAccess(isWrite: false, value);
         return value;
@@ -32,17 +32,22 @@ public sealed class Bus(
             WriteForDebugger(address, value, lanes);
             return;
         }
-        spins.BeginAccess();
+        spins.BeginAccess(address);
         WriteModel(address, value, lanes);
-        spins.EndAccess(isWrite: true, value);
+        spins.EndAccess(isWrite: true, value, interrupts.Preempting != 0);
     }
+
+    // The NVIC's ISER, ICER, ICPR and priorities, and SCR (ARMv7-M Architecture Reference Manual, B3.2, B3.4).
+    private static bool IsSetting(uint address) =>
+        (address & 0xFFF) is (>= 0x100 and < 0x200) or (>= 0x280 and < 0x300) or (>= 0x400 and < 0x5F0) or 0xD10;
 
     private uint ReadForDebugger(uint address) => Debugger!.Access(() => ReadModel(address));
 
     private void WriteForDebugger(uint address, uint value, uint lanes) => Debugger!.Access(() =>
     {
-        spins.BeginAccess();
+        spins.BeginAccess(address);
         WriteModel(address, value, lanes);
+        spins.EndAccess(isWrite: true, value);
         return 0;
     });
 
@@ -80,6 +85,10 @@ public sealed class Bus(
         else if (InterruptController.Holds(address))
         {
             interrupts.Write(address, value, lanes);
+            if (IsSetting(address))
+            {
+                spins.Sets();
+            }
         }
         else
         {

@@ -15,8 +15,8 @@ public sealed class NodeTime
 
     private readonly RenodeCore core;
     private readonly AlarmList alarms;
-    private bool isInSlice;
-    private ulong eventNs, sliceEndNs, busyNs, nearCutUntil;
+    private bool isInSlice, wasSliceRead;
+    private ulong eventNs, sliceStartNs, sliceEndNs, busyNs, nearCutUntil;
 
     // While awake, the core's time follows from the instructions run since a base time, which stalls move.
     private ulong baseNs, baseInstructions, instructionSixteenthsNs, nextStallNs;
@@ -41,13 +41,29 @@ public sealed class NodeTime
     /// <summary>For bookkeeping, on which nothing that the firmware sees depends.</summary>
     public ulong UnnoticedNowNs => isInSlice ? ExecutedNs : eventNs;
 
-    /// <summary>Whether `NowNs` was looked at since this was cleared.</summary>
-    public bool WasRead { get; set; }
+    /// <summary>Whether `NowNs` was looked at since `BeginAccess`.</summary>
+    public bool WasRead { get; private set; }
+
+    /// <summary>Whether an alarm fired or `SliceStartNs` was looked at since `BeginAccess`.</summary>
+    public bool WasEventful => alarms.HasFired || wasSliceRead;
+
+    /// <summary>Of the alarms that were set since `BeginAccess`.</summary>
+    public ulong SoonestSetNs => alarms.SoonestSetNs;
 
     /// <summary>How far the core had come when it last returned.</summary>
     public ulong CoreNs { get; private set; }
 
-    public ulong SliceStartNs { get; private set; }
+    public ulong SliceStartNs
+    {
+        get
+        {
+            wasSliceRead = true;
+            return sliceStartNs;
+        }
+    }
+
+    public ulong SliceEndNs => sliceEndNs;
+    public ulong InstructionSixteenthsNs => instructionSixteenthsNs;
     public ulong NextAlarmNs => alarms.NextNs;
     public bool HasSliceLeft => CoreNs < sliceEndNs;
 
@@ -79,6 +95,9 @@ public sealed class NodeTime
 
     public Alarm NewAlarm(Action action) => new(alarms, action);
 
+    public void BeginAccess() =>
+        (WasRead, wasSliceRead, alarms.HasFired, alarms.SoonestSetNs) = (false, false, false, Protocol.NeverNs);
+
     public void FireNextAlarm()
     {
         eventNs = alarms.NextNs;
@@ -101,7 +120,7 @@ public sealed class NodeTime
 
     public void BeginSlice()
     {
-        SliceStartNs = CoreNs;
+        sliceStartNs = CoreNs;
         sliceEndNs = Math.Min(CoreNs + Protocol.LookaheadNs, alarms.NextNs);
         isInSlice = true;
     }
@@ -116,6 +135,12 @@ public sealed class NodeTime
         CoreNs = ExecutedNs;
     }
 
+    public void SkipInstructions(ulong count)
+    {
+        core.State.CountBetweenRuns(count);
+        CoreNs = baseNs + (core.State.Instructions - baseInstructions) * instructionSixteenthsNs / 16;
+    }
+
     public void SkipToSliceEnd()
     {
         baseNs += sliceEndNs - CoreNs;
@@ -126,7 +151,7 @@ public sealed class NodeTime
     {
         isInSlice = false;
         eventNs = CoreNs;
-        busyNs += CoreNs - SliceStartNs;
+        busyNs += CoreNs - sliceStartNs;
         OnResume();
     }
 

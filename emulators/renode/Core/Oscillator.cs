@@ -1,4 +1,5 @@
 using System;
+using Testbed.Core.Loops;
 using Testbed.Wire;
 
 namespace Testbed.Core;
@@ -7,7 +8,7 @@ namespace Testbed.Core;
 /// The ticks that a timer counts. They are worked out from the time, so a tick costs nothing. All times that
 /// go in and out are the air's, and a new one has run since the air's time began.
 /// </summary>
-public sealed class Oscillator(NodeTime time, Drift drift, Frequency frequency)
+public sealed class Oscillator(NodeTime time, Drift drift, Frequency frequency) : ITicks
 {
     private ulong baseTicks, baseOwnNs;
 
@@ -42,6 +43,9 @@ public sealed class Oscillator(NodeTime time, Drift drift, Frequency frequency)
             ? Protocol.NeverNs
             : drift.AirNs(baseOwnNs + frequency.NsToReach(ticks - baseTicks));
     }
+
+    public ulong MostTicksIn(ulong durationNs) =>
+        frequency.IsStopped ? 0 : frequency.WholeTicksIn(drift.OwnNs(durationNs) + 1) + 1;
 
     /// <summary>How long that many ticks take while it runs.</summary>
     public ulong DurationNs(ulong ticks) => drift.AirNs(frequency.NsToReach(ticks));

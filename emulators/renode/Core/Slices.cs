@@ -4,9 +4,10 @@ using Testbed.Wire;
 namespace Testbed.Core;
 
 /// <summary>Takes a node through its events: alarms, and slices of the core's work.</summary>
-public sealed class Slices(RenodeCore core, NodeTime time, SpinShortcut spins, HangWatch hangs)
+public sealed class Slices(RenodeCore core, NodeTime time, SpinShortcut spins, HangWatch hangs, Parking parking)
 {
     private ulong wokeNs;
+    private bool isRunning;
 
     /// <summary>Before each run of the core, and after it.</summary>
     public event Action? Entering, Left;
@@ -17,7 +18,9 @@ public sealed class Slices(RenodeCore core, NodeTime time, SpinShortcut spins, H
     public event Action? Ended;
 
     public bool IsAwake { get; private set; }
-    public ulong NextNs => Math.Min(time.NextAlarmNs, IsAwake ? time.CoreNs : Protocol.NeverNs);
+
+    public ulong NextNs =>
+        Math.Min(time.NextAlarmNs, IsAwake ? Math.Max(time.CoreNs, parking.ParkedUntilNs) : Protocol.NeverNs);
 
     /// <summary>What follows the present slice, in place of any judgement of it.</summary>
     public Action? Sequel { get; set; }
@@ -26,11 +29,22 @@ public sealed class Slices(RenodeCore core, NodeTime time, SpinShortcut spins, H
     {
         if (IsAwake && time.CoreNs < time.NextAlarmNs)
         {
-            RunSlice();
+            RunSlices(parking.ParkedUntilNs);
         }
         else
         {
+            spins.Disturb();
             time.FireNextAlarm();
+        }
+    }
+
+    /// <summary>Before anyone looks at a parked node: makes up for the slices that start before then.</summary>
+    public void CatchUp(ulong nowNs)
+    {
+        var untilNs = Math.Min(nowNs, parking.ParkedUntilNs);
+        if (IsAwake && !isRunning && time.CoreNs < untilNs)
+        {
+            RunSlices(untilNs);
         }
     }
 
@@ -38,6 +52,7 @@ public sealed class Slices(RenodeCore core, NodeTime time, SpinShortcut spins, H
     {
         IsAwake = false;
         time.StopAll();
+        parking.Forget();
     }
 
     public void Wake()
@@ -52,15 +67,25 @@ public sealed class Slices(RenodeCore core, NodeTime time, SpinShortcut spins, H
         }
     }
 
-    private void RunSlice()
+    // One slice, and all others that start before `parkedUntilNs`.
+    private void RunSlices(ulong parkedUntilNs)
     {
-        time.BeginSlice();
-        hangs.BeginSlice(time.SliceStartNs);
-        while (IsAwake && time.HasSliceLeft)
+        isRunning = true;
+        do
         {
-            Execute(time.InstructionsToSliceEnd);
+            time.BeginSlice();
+            hangs.BeginSlice(time.SliceStartNs);
+            while (IsAwake && time.HasSliceLeft)
+            {
+                if (parking.Skip(parkedUntilNs) is > 0 and var instructions)
+                {
+                    Execute(instructions);
+                }
+            }
+            time.FinishSlice();
         }
-        time.FinishSlice();
+        while (time.CoreNs < parkedUntilNs && IsAwake && parking.IsInLoop);
+        isRunning = false;
         Ended?.Invoke();
         if (Sequel is { } sequel)
         {
@@ -70,12 +95,13 @@ public sealed class Slices(RenodeCore core, NodeTime time, SpinShortcut spins, H
         else if (IsAwake)
         {
             hangs.Judge(wokeNs, time.CoreNs);
+            parking.OnSlicesEnded();
         }
     }
 
     private void Execute(ulong instructions)
     {
-        spins.Disturb(); // alarms and the air have had their turn
+        spins.BeginRun();
         Entering?.Invoke();
         var stop = core.Execute(instructions);
         Left?.Invoke();
@@ -83,11 +109,13 @@ public sealed class Slices(RenodeCore core, NodeTime time, SpinShortcut spins, H
         if (stop == CoreStop.Asleep)
         {
             IsAwake = false;
+            parking.OnSleep();
             FellAsleep?.Invoke();
         }
         else if (stop == CoreStop.Looping)
         {
             time.SkipToSliceEnd(); // busy, but only an interrupt can change anything
+            parking.OnBranchToItself();
         }
         else if (stop == CoreStop.Aborted)
         {

@@ -1,5 +1,6 @@
 using System;
 using System.Collections.Generic;
+using Testbed.Core.Loops;
 using Testbed.Wire;
 
 namespace Testbed.Core;
@@ -13,30 +14,48 @@ namespace Testbed.Core;
 ///
 /// A read counts as repeatable unless its model looks at the time, and a write does not. Models say
 /// otherwise with `Steady` and `Disturb`.
+///
+/// It also keeps the trace from which `Parking` proves longer loops. Models tell more for that with `Counts`,
+/// `Sets`, `Renews` and `Latches`.
 /// </summary>
 public sealed class SpinShortcut
 {
     private const int MostAccessesInRound = 32;
 
     private readonly NodeTime time;
+    private readonly RenodeCore running;
     private readonly TlibState core;
     private readonly Notices notices;
     private readonly byte[] registers = new byte[TlibState.RegisterBytes];
     private readonly List<(NoticeCause, uint)> noticedInRound = [];
+    private readonly Dictionary<uint, (Counting Counting, ulong AtNs)> latches = [];
     private (nint, uint) place;
     private ulong call, instructions, roundSteadyUntilNs, accessSteadyUntilNs;
     private uint result;
     private int accessesLeft;
     private bool looksLikeLoop, hasKeptRam;
 
-    public SpinShortcut(NodeTime time, TlibState core, Notices notices)
+    // The access under way, as far as its model has described it.
+    private RepeatableAccess access;
+    private bool isInAccess, isDisturbing, isSetting, isRenewing;
+
+    public SpinShortcut(NodeTime time, RenodeCore running, Notices notices)
     {
-        (this.time, this.core, this.notices) = (time, core, notices);
+        (this.time, this.running, core, this.notices) = (time, running, running.State, notices);
         notices.Added += OnNotice;
     }
 
     /// <summary>Off for whoever must see every block of code run.</summary>
     public bool IsOn { get; set; } = Environment.GetEnvironmentVariable("TESTBED_RUN_SPINS") == null;
+
+    /// <summary>False for firmware that sleeps when it has nothing to do.</summary>
+    public bool MayPoll { get; init; }
+
+    public bool FollowsLoops => IsOn && MayPoll;
+    public AccessTrace Trace { get; } = new();
+
+    /// <summary>When the trace has grown so long, the core may well be back in its loop, and returns.</summary>
+    public int? ReturnsAfterAccesses { get; set; }
 
     public bool WasDeclaredSteady { get; private set; }
 
@@ -48,12 +67,96 @@ public sealed class SpinShortcut
     }
 
     /// <summary>Something has changed that a later access may show, as when a read empties a FIFO.</summary>
-    public void Disturb() => accessesLeft = 0;
+    public void Disturb()
+    {
+        (accessesLeft, isDisturbing) = (0, true);
+        if (!isInAccess)
+        {
+            ClearTrace();
+        }
+    }
 
-    public void BeginAccess() =>
-        (WasDeclaredSteady, time.WasRead, accessSteadyUntilNs) = (false, false, Protocol.NeverNs);
+    /// <summary>This read gives a count and does nothing else.</summary>
+    public void Counts(Counting counting) => (access.Counting, access.CountedNs) = (counting, time.UnnoticedNowNs);
 
-    public void EndAccess(bool isWrite, uint value)
+    /// <summary>This write gives some bits a value, and what they held before leaves no trace.</summary>
+    public void Sets() => isSetting = true;
+
+    /// <summary>This write puts off an alarm, and when it was last made is all that counts.</summary>
+    public void Renews() => isRenewing = true;
+
+    /// <summary>If the core itself writes to `task`, that renews the count which `register` shows.</summary>
+    public void Latches(uint task, uint register, Counting counting)
+    {
+        if (isInAccess && access.Address == task && FollowsLoops)
+        {
+            (isRenewing, latches[register]) = (true, (counting, time.UnnoticedNowNs));
+        }
+    }
+
+    /// <summary>Alarms and the air may have had their turn.</summary>
+    public void BeginRun() => accessesLeft = 0;
+
+    public void OnExceptionReturn()
+    {
+        Disturb();
+        if (ReturnsAfterAccesses == 0)
+        {
+            running.RequestReturn();
+        }
+    }
+
+    public void BeginAccess(uint address)
+    {
+        (WasDeclaredSteady, accessSteadyUntilNs, access) = (false, Protocol.NeverNs, new() { Address = address });
+        (isInAccess, isDisturbing, isSetting, isRenewing) = (true, false, false, false);
+        time.BeginAccess();
+    }
+
+    /// <summary>`interrupts` if an exception waits for the core behind a write.</summary>
+    public void EndAccess(bool isWrite, uint value, bool interrupts = false)
+    {
+        isInAccess = false;
+        if (FollowsLoops)
+        {
+            Record(isWrite, value, interrupts);
+        }
+        FollowRound(isWrite, value);
+    }
+
+    private void ClearTrace()
+    {
+        Trace.Clear();
+        latches.Clear();
+    }
+
+    private void Record(bool isWrite, uint value, bool interrupts)
+    {
+        var counts = access.Counting.Clock != null;
+        var isSteady = counts || isSetting || WasDeclaredSteady || !(isWrite || time.WasRead);
+        if (time.WasEventful || interrupts || !(isRenewing || (isSteady && !isDisturbing)))
+        {
+            ClearTrace();
+            return;
+        }
+        if (latches.Count > 0 && !isWrite && latches.TryGetValue(access.Address, out var latch))
+        {
+            (access.Counting, access.CountedNs) = latch;
+        }
+        // An alarm that the loop sets or moves would cut the slice in which it falls.
+        var alarmNs = isRenewing ? time.NextAlarmNs : time.SoonestSetNs;
+        access.UntilNs = Math.Min(
+            counts || isRenewing ? Protocol.NeverNs : accessSteadyUntilNs,
+            Math.Max(alarmNs, Protocol.LookaheadNs) - Protocol.LookaheadNs);
+        (access.Pc, access.Word, access.IsWrite) = (running.Pc, value, isWrite);
+        Trace.Add() = access;
+        if (Trace.Count == ReturnsAfterAccesses)
+        {
+            running.RequestReturn();
+        }
+    }
+
+    private void FollowRound(bool isWrite, uint value)
     {
         if (!IsOn || (!WasDeclaredSteady && (isWrite || time.WasRead)))
         {
@@ -89,6 +192,8 @@ public sealed class SpinShortcut
 
     private void OnNotice(NoticeCause cause, uint address)
     {
+        isDisturbing |= access.Notice != null;
+        access.Notice = (cause, address);
         if (accessesLeft > 0)
         {
             noticedInRound.Add((cause, address));

@@ -1,5 +1,6 @@
 using System;
 using System.Collections.Generic;
+using Testbed.Core.Loops;
 
 namespace Testbed.Core;
 
@@ -13,6 +14,10 @@ public sealed unsafe class TlibState
     // r0 to r15 and the flags; the other SP, BASEPRI, CONTROL and the masks; d0 to d31 and FPSCR.
     private const int GeneralBytes = 0xD8, Special = 0x17E0, SpecialBytes = 0x3C;
     private const int Float = 0x40A8, FloatBytes = 0x108;
+
+    private const int Carry = 0xB8, Overflow = 0xBC, Negative = 0xC0, NotZero = 0xC4, ItState = 0xD4;
+    private const int AwaitsEvent = 0xD9, HasEvent = 0xDA, AwaitsInterrupt = 0x4334, InterruptLine = 0x4338;
+    private const int BasePriority = 0x17E0, Control = 0x17E8, Exception = 0x1808, Primask = 0x180C;
 
     private const int Limit = 0x4314, Done = 0x4318, InBlock = 0x431C, Total = 0x4320, CurrentBlock = 0x124B0;
 
@@ -55,6 +60,26 @@ public sealed unsafe class TlibState
     {
         *(uint*)(state + Done) += instructions;
         *(ulong*)(state + Total) += instructions;
+    }
+
+    /// <summary>Between runs: whether the next thing that the core does is the instruction at its PC.</summary>
+    public bool IsAboutToRun =>
+        Word(AwaitsInterrupt) == 0 && (state[AwaitsEvent] == 0 || state[HasEvent] != 0) &&
+        (Word(InterruptLine) == 0 || (Word(Primask) & 1) != 0);
+
+    public void CountBetweenRuns(ulong instructions) => *(ulong*)(state + Total) += instructions;
+    public void AddToRegister(int register, uint amount) => ((uint*)state)[register] += amount;
+
+    public void CopyTo(CoreState copy)
+    {
+        var registers = copy.Registers;
+        new Span<uint>(state, CoreState.Pc + 1).CopyTo(registers);
+        (registers[CoreState.N], registers[CoreState.Z]) = (Word(Negative) >> 31, Word(NotZero) == 0 ? 1u : 0);
+        (registers[CoreState.C], registers[CoreState.V]) = (Word(Carry), Word(Overflow) >> 31);
+        (registers[CoreState.Primask], registers[CoreState.BasePriority]) = (Word(Primask) & 1, Word(BasePriority));
+        registers[CoreState.Event] = state[HasEvent] > state[AwaitsEvent] ? 1u : 0;
+        registers[CoreState.ItState] = Word(ItState) % 16 == 0 ? 0 : Word(ItState);
+        (copy.Exception, copy.Control) = (Word(Exception), Word(Control));
     }
 
     public void SaveRegisters(Span<byte> saved)
@@ -140,5 +165,6 @@ public sealed unsafe class TlibState
 
     private ref uint WriteTag(int entry) => ref *(uint*)(state + Tlb + entry * EntryBytes + sizeof(uint));
 
+    private uint Word(int offset) => *(uint*)(state + offset);
     private Span<byte> Bytes(int offset, int count) => new(state + offset, count);
 }

@@ -14,6 +14,7 @@ public sealed class Scheduler(Link link)
 {
     private readonly Dictionary<int, Board> boards = [];
     private readonly BoardHeap heap = new();
+    private ulong stepNs;
 
     public void Serve()
     {
@@ -47,6 +48,10 @@ public sealed class Scheduler(Link link)
                 Advance(header.TimeNs);
                 break;
             case Kind.Sample:
+                foreach (var board in boards.Values)
+                {
+                    CatchUp(board, header.TimeNs);
+                }
                 var countsRam = Link.Read<Sample>(body, out _).CountsRam;
                 var rows = boards.Values.Select(board => board.Sample(header.TimeNs, countsRam)).ToArray();
                 link.Send(0, header.TimeNs, new CpuTimes(), MemoryMarshal.AsBytes(rows.AsSpan()));
@@ -64,13 +69,33 @@ public sealed class Scheduler(Link link)
                 break;
             default:
                 var addressed = boards[header.Node];
+                CatchUp(addressed, SeenAtNs(header, addressed.Node));
                 addressed.Receive((Kind)header.Kind, header.TimeNs, body);
+                heap.Update(addressed);
                 if ((Kind)header.Kind == Kind.Peek)
                 {
                     SayIdle(); // the air waits for it, to pass the answer on
                 }
-                heap.Update(addressed);
                 break;
+        }
+    }
+
+    // Most messages only set alarms, and leave a parked node alone. But news from the air might cancel an
+    // alarm that would have cut a slice by now.
+    private ulong SeenAtNs(Header header, Node node) => (Kind)header.Kind switch
+    {
+        Kind.Peek or Kind.SetTrap or Kind.Halt => Math.Max(header.TimeNs, stepNs),
+        Kind.FrameStart or Kind.FrameAmended or Kind.FrameEnd
+            when node.Time.NextAlarmNs < header.TimeNs + Protocol.LookaheadNs => header.TimeNs,
+        _ => 0,
+    };
+
+    private void CatchUp(Board board, ulong nowNs)
+    {
+        if (nowNs > 0 && !board.Node.Reporter.HasFailed)
+        {
+            board.Node.Slices.CatchUp(nowNs);
+            heap.Update(board);
         }
     }
 
@@ -80,6 +105,7 @@ public sealed class Scheduler(Link link)
         while (heap.NextNs < link.BoundNs)
         {
             var board = heap.First;
+            stepNs = heap.NextNs;
             board.Node.Slices.Step();
             heap.Update(board);
         }
