@@ -133,6 +133,8 @@ class Simulation:
         if at_ns is not None and at_ns < soonest_ns:
             raise ValueError(f"{message} comes too late for {at_ns} ns")
         at_ns = soonest_ns if at_ns is None else at_ns
+        if isinstance(message, (debugging.Halt, debugging.SetTrap)):  # they hold at once
+            at_ns = self.now_ns
         self.next_event_ns = min(self.next_event_ns, at_ns)
         self._air.send(message, node, at_ns)
 

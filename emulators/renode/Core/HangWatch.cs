@@ -55,6 +55,16 @@ public sealed class HangWatch(
     public uint AwaitedFor(ulong durationNs) =>
         PresentWait.LatestNs - PresentWait.SinceNs > durationNs ? PresentWait.Address : 0;
 
+    /// <summary>Until then, `Judge` has nothing to do in a loop that goes on as it is.</summary>
+    public ulong CalmUntilNs(bool usesBus, bool readsUnmodelled)
+    {
+        if (usesBus)
+        {
+            return readsUnmodelled && PresentWait.Address != 0 ? PresentWait.SinceNs + limitNs : Protocol.NeverNs;
+        }
+        return quietSinceNs + (memory == null ? limitNs / 2 : registersCameBack ? limitNs : 0);
+    }
+
     public void Judge(ulong wokeNs, ulong nowNs)
     {
         if (nowNs - wokeNs <= limitNs / 2)

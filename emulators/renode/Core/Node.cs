@@ -10,6 +10,7 @@ public sealed class Node : ICoreWiring
     private readonly ulong instructionSixteenthsNs;
     private readonly Notices notices;
     private readonly HangWatch hangs;
+    private readonly Parking parking;
     private readonly BlockProfile? profile = BlockProfile.IfWanted();
     private IChip chip = null!;
     private Bus bus = null!;
@@ -22,11 +23,12 @@ public sealed class Node : ICoreWiring
         Reporter = new Reporter(link, number, Time, Core);
         Loads = new LoadMeter(Time);
         notices = new Notices(Reporter, Core);
-        Spins = new SpinShortcut(Time, Core.State, notices);
+        Spins = new SpinShortcut(Time, Core, notices) { MayPoll = !settings.MustSleep };
         Spins.IsOn &= profile == null;
         Interrupts = new InterruptController(Core, model, Reporter, notices, Wake, RequestReset);
         hangs = new HangWatch(Core, Interrupts, Reporter, settings.BusyLimitNs, settings.MustSleep);
-        Slices = new Slices(Core, Time, Spins, hangs);
+        parking = new Parking(Core.State, Time, Spins, hangs, notices);
+        Slices = new Slices(Core, Time, Spins, hangs, parking);
         Slices.Entering += () => Interrupts.RenewLine(); // tlib does not tell when PRIMASK is set
         Slices.Left += () => bus.Debugger?.LeaveCore();
         Slices.Woke += OnWake;
@@ -67,6 +69,7 @@ public sealed class Node : ICoreWiring
     public Debugger AttachDebugger(Func<Resume> awaitResume)
     {
         Spins.IsOn = false;
+        Spins.Disturb();
         return bus.Debugger ??= new Debugger(awaitResume, Core, Time, Interrupts, Reporter);
     }
 
@@ -74,6 +77,7 @@ public sealed class Node : ICoreWiring
     {
         profile?.Save(atNs);
         notices.Report();
+        parking.SaveCounts(number, Time.BusyNsUntil(atNs));
         return new((ushort)number, Time.BusyNsUntil(atNs), Core.Pc, writtenRamBytes);
     }
 
@@ -136,7 +140,7 @@ public sealed class Node : ICoreWiring
 
     void ICoreWiring.Complete(int exception)
     {
-        Spins.Disturb();
+        Spins.OnExceptionReturn();
         Time.OnResume();
         Interrupts.Complete(exception);
     }

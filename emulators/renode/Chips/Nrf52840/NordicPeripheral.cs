@@ -49,6 +49,7 @@ public abstract class NordicPeripheral(Slot slot) : Peripheral(slot)
             case < Shortcuts: // drivers clear events that they never use
                 events = (value & 1) != 0 ? events | EventBit(offset) : events & ~EventBit(offset);
                 UpdateInterrupt();
+                Node.Spins.Sets();
                 break;
             case Shortcuts:
                 this[Shortcuts] = value;
@@ -56,6 +57,7 @@ public abstract class NordicPeripheral(Slot slot) : Peripheral(slot)
                 break;
             case IntEn or IntEnSet or IntEnClr:
                 EnableInterrupts(offset == IntEn ? value : SetOrClear(IntEn, value, offset == IntEnSet));
+                Node.Spins.Sets();
                 break;
             default:
                 WriteRegister(offset, value);

@@ -96,6 +96,10 @@ public sealed class Rtc : NordicPeripheral
     {
         var count = Count;
         Node.Spins.Steady(TimeOf(count + 1));
+        if (counting)
+        {
+            Node.Spins.Counts(new(clock.LowClock, (uint)divider, (uint)Mask));
+        }
         return (uint)(count & Mask);
     }
 

@@ -96,6 +96,11 @@ public sealed class Timer : NordicPeripheral
             Node.Spins.Disturb();
         }
         Node.Spins.Steady(IsTiming ? TimeOf(count + 1) : Protocol.NeverNs);
+        if (IsTiming)
+        {
+            var task = BaseAddress + register - FirstCc + FirstCapture;
+            Node.Spins.Latches(task, BaseAddress + register, new(clock, 1u << Halvings, (uint)Mask));
+        }
     }
 
     private ulong TimeOf(ulong count) => clock.TimeOf((count - baseCount) << Halvings);
