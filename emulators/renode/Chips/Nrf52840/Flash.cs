@@ -1,56 +1,140 @@
+using System;
 using System.Collections.Generic;
+using System.Runtime.InteropServices;
 using Testbed.Core;
 using Testbed.Hardware;
 using Testbed.Wire;
 
 namespace Testbed.Chips.Nrf52840;
 
-/// <summary>The pages that the image fills are plain memory, for speed. The others behave as flash.</summary>
-public sealed class Flash : Region, IBootSource
+/// <summary>
+/// The flash's cells, with those of the UICR. The core reads them as memory, and only its writes come here.
+/// </summary>
+public sealed class Flash : Region, IBootSource, ISettingsPage
 {
-    public const uint Bytes = 1024 * 1024, PageBytes = 4096;
+    public const uint Bytes = 1024 * 1024, PageBytes = 4096, Uicr = 0x10001000;
 
     // Product specification, NVMC: tWRITE and tERASEPAGE. The core runs from flash, so it waits.
     private const ulong WriteNs = 41_000, EraseNs = 85_000_000;
 
+    // tERASEALL of the nRF52833, as BabbleSim's NHW_config.h has it; assumed for this chip.
+    private const ulong EraseAllNs = 173_000_000;
+
     private readonly Node node;
-    private readonly Dictionary<uint, uint> written = [];
+    private readonly byte[] uicr = new byte[PageBytes];
+    private readonly Dictionary<uint, ulong> partlyErasedNs = [];
+    private readonly List<(uint Start, uint Size)> unwritable = [], unreadable = [];
 
     public Flash(Slot slot)
     {
         node = slot.Die.Node;
-        var size = ((uint)slot.Die.Image.Length + PageBytes - 1) / PageBytes * PageBytes;
-        node.Core.AddMemory(0, size);
-        node.Core.Memory(0, size).Fill(0xFF);
-        slot.Die.Image.CopyTo(node.Core.Memory(0, size));
+        node.Core.AddFlash(0, Bytes);
+        SharedImage.Program(Cells(0, Bytes), slot.Die.Image);
+        Array.Fill(uicr, (byte)0xFF);
     }
 
     public uint? VectorTable => 0;
     public bool IsWritable { get; set; }
 
-    public override uint Read(uint offset) => written.GetValueOrDefault(offset, 0xFFFFFFFF);
+    public void Program(ReadOnlySpan<byte> settings) => settings.CopyTo(uicr);
+
+    /// <summary>Of the main flash, only what may not be read comes here.</summary>
+    public override uint Read(uint offset)
+    {
+        if (Covers(unreadable, offset))
+        {
+            Refuse(offset);
+            return 0;
+        }
+        return Word(offset);
+    }
 
     /// <summary>A write can only clear bits, and only of a whole word.</summary>
     public override void Write(uint offset, uint value, uint lanes)
     {
-        if (!IsWritable || lanes != 0xFFFFFFFF)
+        if (!IsWritable || lanes != 0xFFFFFFFF || Covers(unwritable, offset))
         {
-            node.Fail(FaultCause.BadAddress, offset);
+            Refuse(offset);
             return;
         }
-        written[offset] = Read(offset) & value;
+        Word(offset) &= value;
+        partlyErasedNs.Remove(PageOf(offset));
+        node.Core.ForgetTranslations(offset, sizeof(uint));
         Work(WriteNs);
     }
 
-    public void ErasePage(uint address)
+    /// <summary>A page that is erased in parts keeps its content until they add up to a whole.</summary>
+    public void ErasePage(uint address, ulong durationNs = EraseNs)
     {
-        var page = address / PageBytes * PageBytes;
-        node.Core.Memory(page, PageBytes).Fill(0xFF);
-        for (var word = page; word < page + PageBytes; word += sizeof(uint))
+        var page = PageOf(address);
+        if (Covers(unwritable, page))
         {
-            written.Remove(word);
+            Refuse(address);
+            return;
         }
-        Work(EraseNs);
+        if ((partlyErasedNs[page] = partlyErasedNs.GetValueOrDefault(page) + durationNs) >= EraseNs)
+        {
+            Erase(page);
+        }
+        Work(durationNs);
+    }
+
+    public void EraseAll()
+    {
+        if (unwritable.Count > 0)
+        {
+            Refuse(unwritable[0].Start);
+            return;
+        }
+        for (var page = 0u; page < Bytes; page += PageBytes)
+        {
+            Erase(page);
+        }
+        Erase(Uicr);
+        Work(EraseAllNs);
+    }
+
+    /// <summary>Until `Unprotect`.</summary>
+    public void Protect(uint start, uint size, bool fromWrites, bool fromReads)
+    {
+        if (fromWrites)
+        {
+            unwritable.Add((start, size));
+        }
+        if (fromReads)
+        {
+            unreadable.Add((start, size));
+            node.Core.SetFlashReadable(start, size, false);
+        }
+    }
+
+    public void Unprotect()
+    {
+        unreadable.ForEach(region => node.Core.SetFlashReadable(region.Start, region.Size, true));
+        unreadable.Clear();
+        unwritable.Clear();
+    }
+
+    private static uint PageOf(uint address) => address / PageBytes * PageBytes;
+
+    private static bool Covers(List<(uint Start, uint Size)> regions, uint address) =>
+        regions.Exists(region => address - region.Start < region.Size);
+
+    private Span<byte> Cells(uint address, uint count) =>
+        address >= Uicr ? uicr.AsSpan((int)(address - Uicr), (int)count) : node.Core.Memory(address, count);
+
+    private ref uint Word(uint address) => ref MemoryMarshal.AsRef<uint>(Cells(address, sizeof(uint)));
+
+    private void Refuse(uint address) => node.Fail(FaultCause.BadAddress, address);
+
+    private void Erase(uint page)
+    {
+        partlyErasedNs.Remove(page);
+        if (Cells(page, PageBytes).ContainsAnyExcept((byte)0xFF)) // or the page would no longer be shared
+        {
+            Cells(page, PageBytes).Fill(0xFF);
+            node.Core.ForgetTranslations(page, PageBytes);
+        }
     }
 
     private void Work(ulong durationNs)
