@@ -1,6 +1,6 @@
 """What a node runs: the project's firmware, its probe, or a user's image."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +10,6 @@ from testbed.scenario.keys import Keys, Value, key, more_keys, section, values
 from testbed.scenario.keys.shapes import one_or_more, or_word
 from testbed.scenario.model.chip import CHIP, ChosenChip, word
 from testbed.scenario.syntax.tree import Item
-
-# By the number that the emulator gives each.
-CONSOLES = ("uart0", "uart1", "rtt", *(f"rtt{channel}" for channel in range(1, 16)))
-_CONSOLE = replace(values.choice("console", CONSOLES), shown="`uart0`, `uart1`, `rtt`, `rtt1` to `rtt15`")
 
 
 class OpenThreadFirmware(Keys):
@@ -101,7 +97,7 @@ class _AnyFirmware(Keys):
     )
     console: str | None = key(
         "console",
-        _CONSOLE,
+        values.choice("console", ("uart0", "uart1", "rtt")),
         "The one port of `image` that is its log and takes typed lines. Without it, the log has the text "
         "of all, and the port for typing is found.",
         default=None,

@@ -1,0 +1,93 @@
+"""What an image sends on its UARTs and RTT channels: whole lines of text for the log, and the rest as is."""
+
+import re
+import zlib
+from collections import deque
+
+from testbed.basics import SECOND
+
+LONGEST_LINE_BYTES = 4096
+
+_NO_TEXT = re.compile("[\0-\x06\x0e-\x1a\x1c-\x1f\x7f\ufffd]")
+_RTT_TERMINAL = re.compile(rb"\xff[0-9A-F]")  # selects one of the viewer's windows
+_TEXT_PER_FLAW = 8  # a line with less is binary
+_SUREST_TEXT = 8  # so many characters in a row seldom come by chance
+_COPY_WITHIN_NS = 2 * SECOND  # a UART may lag that far behind RTT
+_RECENT_LINES = 256
+
+
+class Port:
+    """Any byte may show that it carries a binary log, so all are held, packed, until that is known."""
+
+    def __init__(self, name: str, *, is_logged: bool) -> None:
+        self.name = name
+        self.is_logged = is_logged
+        self.is_kept = not is_logged or (name.startswith("rtt") and name != "rtt0")
+        self.has_text = False
+        self.latest_ns = 0
+        self._packed: list[bytes] = []
+        self._fresh = bytearray()
+        self._unfinished = b""
+        self._is_in_binary = False
+
+    def read(self, time_ns: int, data: bytes) -> list[bytes]:
+        """The lines of text that it completes."""
+        self.latest_ns = time_ns
+        self._fresh += data
+        *lines, self._unfinished = (self._unfinished + data).split(b"\n")
+        if len(self._unfinished) > LONGEST_LINE_BYTES:
+            lines.append(self._unfinished)
+            self._unfinished = b""
+        return [text for line in lines if (text := self._text_of(line)) is not None]
+
+    def finish(self) -> bytes | None:
+        """The text that no line end has followed."""
+        rest, self._unfinished = self._unfinished, b""
+        return self._text_of(rest) if rest else None
+
+    def take_kept(self) -> bytes:
+        """What its file still lacks."""
+        fresh, self._fresh = bytes(self._fresh), bytearray()
+        if not self.is_kept:
+            self._packed += [zlib.compress(fresh, 1)] if fresh else []
+            return b""
+        packed, self._packed = self._packed, []
+        return b"".join(map(zlib.decompress, packed)) + fresh
+
+    def _text_of(self, line: bytes) -> bytes | None:
+        if not self.is_logged:
+            return None
+        if self.name == "rtt0" and not self._is_in_binary:
+            line = _RTT_TERMINAL.sub(b"", line)
+        text = line.decode(errors="replace")
+        self.is_kept |= bool(_NO_TEXT.search(text))
+        pieces = _NO_TEXT.split(text.strip("\0") if not self._is_in_binary else text)
+        flaws = len(pieces) - 1
+        if self._is_in_binary or flaws * _TEXT_PER_FLAW > len(text):
+            # Text may follow binary bytes, in their line or in the next.
+            last = pieces[-1].rstrip("\r")
+            is_sure = len(last) >= _SUREST_TEXT and last.isascii()
+            self._is_in_binary = not (is_sure or (not flaws and last and pieces[-1].endswith("\r")))
+            if self._is_in_binary:
+                return None
+            pieces = pieces[-1:]
+        self.has_text = True
+        return "\ufffd".join(pieces).encode()
+
+
+class Copies:
+    """Tells a line that one node has just sent on another port too, as Zephyr's log does."""
+
+    def __init__(self) -> None:
+        self._recent: deque[tuple[int, bytes, set[str]]] = deque(maxlen=_RECENT_LINES)
+        self._ports: set[str] = set()
+
+    def is_copy(self, port: str, time_ns: int, line: bytes) -> bool:
+        line = line.rstrip()
+        self._ports.add(port)
+        for sent_ns, sent, ports in self._recent if len(self._ports) > 1 else ():
+            if sent == line and port not in ports and time_ns - sent_ns <= _COPY_WITHIN_NS:
+                ports.add(port)
+                return True
+        self._recent.append((time_ns, line, {port}))
+        return False
