@@ -11,6 +11,7 @@ from testbed.mesh.flows.flows import Flows
 from testbed.mesh.flows.log_reader import LogReader
 from testbed.mesh.nodes import faults
 from testbed.mesh.nodes.devices import Devices
+from testbed.mesh.nodes.image_consoles import ImageConsoles
 from testbed.mesh.nodes.managed_node import ManagedNode, ProbeNode
 from testbed.mesh.nodes.notices import Notices
 from testbed.mesh.nodes.outages import Outages
@@ -48,6 +49,7 @@ class Network:
         self.on_other_record: Callable[[str, console.Message], None] = lambda name, record: None
         self.gdb: GdbStub | None = None
         self._folder = folder
+        self._image_consoles = ImageConsoles(scenario, folder.logs)
         self._failures: list[str] = []
         self.notices = Notices(simulation)
         self._board_news: Counter[tuple[str, str]] = Counter()
@@ -121,7 +123,7 @@ class Network:
 
     def warnings(self) -> list[str]:
         found = self.notices.warnings() + self.log_reader.warnings()
-        found += self.typed.warnings(self.simulation.now_ns)
+        found += self.typed.warnings(self.simulation.now_ns) + self._image_consoles.warnings()
         found += [
             f"{node.console.damaged_frames} batches of records from {name} were damaged, and are not counted"
             for name, node in self.nodes.items()
@@ -139,6 +141,7 @@ class Network:
         return RunError(faults.describe_failure(node.name, self.simulation.now_ns, what))
 
     def _handle(self, name: str, time_ns: int, message: link.Message) -> None:
+        message = self._image_consoles.sift(name, time_ns, message)
         match message:
             case link.Arrivals(rows=rows):
                 self._folder.tables.frames.add_packed(rows)

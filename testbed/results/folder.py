@@ -124,7 +124,7 @@ class ResultFolder:
             reserve_bytes = 2048 * (32 + len(names)) + 256 * len(self.digests)
             (path / RESERVE).write_bytes(secrets.token_bytes(reserve_bytes))
             self.tables = Tables(path / "tables", names)
-            self.logs = Logs(path / "logs", names)
+            self.logs = Logs(path / "logs", names, owned.claim)
         except OSError as error:
             raise InputError(f"cannot write the results to {path}: {error.strerror}") from error
 

@@ -98,6 +98,14 @@ class Owned:
             self._store(copy.folder / path, place / path)
         return place
 
+    def claim(self, wanted: Path) -> Path:
+        """For a result that shows only during the run. A user's file of that name stays."""
+        numbered = (wanted.with_stem(f"{wanted.stem}.{number}") for number in itertools.count(2))
+        path = next(path for path in itertools.chain([wanted], numbered) if not os.path.lexists(path))
+        self.results.append(path.relative_to(self.folder))
+        self._write()
+        return path
+
     def _store(self, source: Path, path: Path) -> None:
         self._remove(path)
         (self.folder / path).parent.mkdir(parents=True, exist_ok=True)

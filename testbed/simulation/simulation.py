@@ -239,6 +239,11 @@ class Simulation:
                 path=bytes(flash_files.get(own, own.files[0].path)),
             )
             self._air.send(node, number)
+            if own in self._flash and (settings := self._flash[own].settings):
+                self._air.send(emulated.ProgramSettings(settings), number)
+            if isinstance(self.scenario.nodes[name].firmware, ImageFirmware):
+                port = emulated.ConsolePort[(own.console or "any").upper()]
+                self._air.send(emulated.WatchConsoles(port), number)
             for memory in changes.memories:
                 self._air.send(emulated.AddMemory(memory.start, len(memory)), number)
             for register in changes.registers:

@@ -39,6 +39,13 @@ class Load(IntEnum):
     PIN_EVENT = 13  # a GPIOTE channel that waits for an edge
 
 
+class ConsolePort(IntEnum):
+    UART0 = 0
+    UART1 = 1
+    RTT = 2  # its channel 0; the others count on from here
+    ANY = 255
+
+
 def combination_of(*loads: Load) -> int:
     return sum(1 << load for load in loads)
 
@@ -61,6 +68,39 @@ class FixRegister(Message):
 
     address: U32
     value: U32
+
+
+@dataclass(frozen=True)
+class ProgramSettings(Message):
+    """What the image puts into the chip's page of settings, from its first address."""
+
+    content: bytes
+
+
+@dataclass(frozen=True)
+class WatchConsoles(Message):
+    """For a user's image, whose console may be on any port."""
+
+    typed_into: ConsolePort
+
+
+@dataclass(frozen=True)
+class ConsoleSource(Message):
+    """The node's next `ConsoleOutput` is from this port, and not from UART0."""
+
+    port: U8
+
+
+@dataclass(frozen=True)
+class UnheardInput(Message):
+    """This was typed while the firmware had no console open."""
+
+    data: bytes
+
+
+@dataclass(frozen=True)
+class UsbAwaited(Message):
+    """The firmware has looked for a USB cable."""
 
 
 @dataclass(frozen=True)

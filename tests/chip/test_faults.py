@@ -95,7 +95,7 @@ def test_each_unmodelled_register_is_noticed_once_and_the_program_goes_on(image,
 def test_what_a_modelled_peripheral_lacks_is_noticed_and_a_setting_reads_back(nodes):
     node = nodes["use_gaps_in_models"]
     register, task, event, interrupt, shortcut = 0x4000173C, 0x4000201C, 0x40000114, 0x40001168, 0x40008200
-    missing_compare, mode, factory_word, other_modes_register = 0x4000B54C, 0x40003500, 0x10000080, 0x40002518
+    missing_compare, mode, factory_word, other_modes_register = 0x4000B54C, 0x40003500, 0x10000450, 0x40002518
     ram_off = 0x40000988
     assert [notice.address for _, notice in node.sent(Notice)] == [
         *(register, task, event, interrupt, shortcut),

@@ -19,7 +19,7 @@ public sealed class Debugger(
 {
     private const int ShownRegisters = 17, Pc = 15, Anywhere = int.MaxValue, Nowhere = -1;
 
-    private readonly RenodeCore twin = core.NewTwin();
+    private readonly RenodeCore twin = core.ShareFlashWith(core.NewTwin());
     private readonly HashSet<uint> breakpoints = [];
     private readonly Dictionary<uint, byte[]> watched = [];
     private readonly Queue<(uint Value, byte[] Memory)> accesses = new();

@@ -24,7 +24,6 @@ public sealed class Chip : IChip
 
     public Die Die { get; }
     public IRadio Radio { get; private set; } = null!;
-    public IConsole Console { get; private set; } = null!;
     public Oscillator CoreClock => Die.Find<ICoreClockSource>().CoreClock;
     public uint? VectorTable => Die.Find<IBootSource>().VectorTable;
 
@@ -38,7 +37,8 @@ public sealed class Chip : IChip
             Die.Ram.PowerOn();
         }
         Build(lasting: false, cause);
-        (Radio, Console) = (Die.Find<IRadio>(), Die.Find<IConsole>());
+        Radio = Die.Find<IRadio>();
+        Die.Consoles.OnReset(Die.Parts.OfType<IConsole>());
         sleepListeners = [.. Die.Parts.OfType<ISleepListener>()];
     }
 

@@ -22,6 +22,7 @@ public sealed class Die(Node node, AddNode settings, byte[] image, Ram ram, Term
 
     public AddressSpace Bus { get; } = new(node);
     public Antenna Antenna { get; } = new(node);
+    public Consoles Consoles { get; } = new(node);
 
     /// <summary>A seeded Random is the same in every .NET.</summary>
     public Random Random { get; } = new((int)(settings.Seed >> 33));

@@ -25,15 +25,30 @@ public interface IRadio
     }
 }
 
+/// <summary>Every UART has this role, in the order of their numbers.</summary>
 public interface IConsole
 {
+    ConsoleText? Output => null;
+
+    /// <summary>Since the last reset the firmware has set it up to receive, even if it pauses now.</summary>
+    bool Listens => true;
+
     void Type(byte[] bytes);
+
+    /// <summary>Hands over what has left the wire, before a reset or fault would lose it.</summary>
+    void Flush() => Output?.Flush();
 }
 
 public interface IBootSource
 {
     /// <summary>Null if the chip would not start the image.</summary>
     uint? VectorTable { get; }
+}
+
+/// <summary>Cells apart from the flash that an image may fill.</summary>
+public interface ISettingsPage
+{
+    void Program(ReadOnlySpan<byte> settings);
 }
 
 public interface ICoreClockSource

@@ -18,6 +18,7 @@ public sealed class Board
     private readonly Chip chip;
     private readonly Circuit devices;
     private readonly ushort number;
+    private readonly (uint Start, uint SizeBytes) ram;
     private readonly PriorityQueue<Action, (ulong TimeNs, long Order)> inputs = new();
     private readonly Alarm inputAlarm;
     private long inputCount;
@@ -30,7 +31,8 @@ public sealed class Board
         Node = new Node(link, number, settings, description.Core);
         inputAlarm = Node.NewAlarm(TakeInput);
         Node.Stopped += AwaitInput;
-        chip = new Chip(Node, description, settings, image);
+        chip = new Chip(Node, description, settings, SharedImage.Of(image));
+        ram = description.Ram;
         Node.Attach(chip);
         devices = new Circuit(Node, chip.Die.Terminals);
     }
@@ -75,6 +77,13 @@ public sealed class Board
                 var register = Link.Read<FixRegister>(body, out _);
                 Node.FixRegister(register.Address, register.Value);
                 break;
+            case Kind.ProgramSettings:
+                chip.Die.Find<ISettingsPage>().Program(body);
+                break;
+            case Kind.WatchConsoles:
+                var port = Link.Read<WatchConsoles>(body, out _).TypedInto;
+                chip.Die.Consoles.Watch(port, new Rtt(Node, ram, chip.Die.Image));
+                break;
             case Kind.SetDrift:
                 var drift = Link.Read<SetDrift>(body, out _);
                 (chip.Die.SleepDrift, chip.Die.FastDrift) = (new(drift.SleepPpm), new(drift.FastPpm));
@@ -101,7 +110,7 @@ public sealed class Board
         Kind.PowerOn => PowerOn,
         Kind.PowerOff => WhenPowered(PowerOff),
         Kind.Reset => WhenPowered(PressReset),
-        Kind.ConsoleInput => WhenPowered(() => chip.Console.Type(body)),
+        Kind.ConsoleInput => WhenPowered(() => chip.Die.Consoles.Type(body)),
         Kind.SetDeviceInput => () => devices.SetInput(body),
         Kind.StartReadings => devices.StartReadings,
         _ => throw new SwitchExpressionException(kind),

@@ -113,7 +113,7 @@ PROGRAM(use_gaps_in_models) {
     NRF_TIMER0->SHORTS = TIMER_SHORTS_COMPARE5_CLEAR_Msk;
     NRF_RTC0->CC[3] = 1;
     NRF_SPIM0->ENABLE = SPIS_ENABLE_ENABLE_Enabled;
-    (void)NRF_FICR->ER[0];
+    (void)NRF_FICR->NFC.TAGHEADER0;
     open_console();
     report("read", NRF_UART0->RXD);
     NRF_POWER->RAM[8].POWERCLR = POWER_RAM_POWER_S5POWER_Msk;

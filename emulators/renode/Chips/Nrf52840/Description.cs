@@ -25,6 +25,7 @@ public sealed class Description : ChipDescription
         new(0x10000000, [], slot => new FactoryInformation(slot), Lasts: true),
         new(0x10001000, [], slot => new UserInformation(slot), Lasts: true),
         new(0x4001F000, [], slot => new Ppi(slot)),
+        new(0x40027000, [], slot => new Usbd(slot)),
         new(0x4001E000, [], slot => new Nvmc(slot)),
         new(0x40000000, [0], slot => new Clock(slot)),
         new(0x40001000, [1], slot => new Radio(slot)),
