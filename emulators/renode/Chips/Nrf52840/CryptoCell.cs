@@ -88,6 +88,9 @@ public sealed class CryptoCell : Peripheral
         base.Write(offset, value);
         switch (offset)
         {
+            case ByteOrder or Noise.DmaOn:
+                NoticeUnless(value == 0, offset);
+                break;
             case >= Noise.Mask and <= Noise.WatchdogCycles:
                 noise.OnWritten(offset, value);
                 break;
@@ -121,9 +124,6 @@ public sealed class CryptoCell : Peripheral
             case LifeCycle:
                 this[LifeCycle] = value | LifeCycleIsValid;
                 break;
-            case ByteOrder:
-                NoticeUnless(value == 0, ByteOrder);
-                break;
         }
     }
 
@@ -146,7 +146,7 @@ public sealed class CryptoCell : Peripheral
         [
             AesBusy, LoadDeviceKey, BeginCmac, ResetAes, EndEmptyCmac, ResetHash, Noise.Status, Noise.Clear,
             Noise.Statistics, Noise.ResetAll, Noise.Busy, Noise.Restart, Busy, HashBusy, Requests, Clear,
-            ByteOrder, InBusy, OutBusy,
+            ByteOrder, Noise.DmaOn, InBusy, OutBusy,
         ];
         uint[] disregarded =
             [AesClock, HashClock, PkaClock, DmaClock, ChaChaClock, Noise.Oscillator, Noise.WatchdogCycles];

@@ -10,7 +10,7 @@ public sealed class CryptoCellRandom
     public const uint Mask = 0x100, Status = 0x104, Clear = 0x108, Oscillator = 0x10C, IsValid = 0x110;
     public const uint FirstWord = 0x114, LastWord = 0x128, SourceOn = 0x12C, CyclesPerBit = 0x130;
     public const uint Statistics = 0x134, Bypass = 0x138, ResetAll = 0x140, Busy = 0x1B8, Restart = 0x1BC;
-    public const uint ClockOn = 0x1C4, WatchdogCycles = 0x1D8;
+    public const uint ClockOn = 0x1C4, DmaOn = 0x1C8, WatchdogCycles = 0x1D8;
 
     private const uint Collected = 1, SkipsBalancer = 2;
     private const int Bits = 192;
