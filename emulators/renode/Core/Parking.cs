@@ -63,12 +63,13 @@ public sealed class Parking
     }
 
     /// <summary>A round that has really run shows that none raises a fault or lets an interrupt in.</summary>
-    public void OnSlicesEnded()
+    public void OnSlicesEnded(ulong watchedFromNs)
     {
         if (IsInLoop)
         {
             var waits = Array.Exists(proven!.Notices, notice => notice.Cause != NoticeCause.HarmlessRegister);
-            calmUntilNs = core.Instructions < settled ? 0 : Before(Before(hangs.CalmUntilNs(proven.Accesses > 0, waits)));
+            var endNs = Math.Min(watchedFromNs, hangs.CalmUntilNs(proven.Accesses > 0, waits));
+            calmUntilNs = core.Instructions < settled ? 0 : Before(Before(endNs)); // a slice may overrun
         }
     }
 

@@ -17,6 +17,9 @@ public sealed class Slices(RenodeCore core, NodeTime time, SpinShortcut spins, H
     /// <summary>Who changes RAM here must call `SpinShortcut.Disturb`.</summary>
     public event Action? Ended;
 
+    /// <summary>A parked node owes no `Ended` but for the slices that end at this time or later.</summary>
+    public ulong WatchedFromNs { get; set; } = Protocol.NeverNs;
+
     public bool IsAwake { get; private set; }
 
     /// <summary>`Ended` may not come again for long.</summary>
@@ -98,7 +101,7 @@ public sealed class Slices(RenodeCore core, NodeTime time, SpinShortcut spins, H
         else if (IsAwake)
         {
             hangs.Judge(wokeNs, time.CoreNs);
-            parking.OnSlicesEnded();
+            parking.OnSlicesEnded(WatchedFromNs);
         }
     }
 

@@ -3,10 +3,13 @@ using Testbed.Wire;
 
 namespace Testbed.Host;
 
-/// <summary>A heap of boards by their next event. Unlike PriorityQueue, it can move an entry.</summary>
+/// <summary>
+/// A heap of boards by their next event. Unlike PriorityQueue, it can move an entry. At one time they come
+/// as they were added, so that their order does not depend on which slices were skipped.
+/// </summary>
 public sealed class BoardHeap
 {
-    private readonly List<(ulong TimeNs, Board Board)> heap = [];
+    private readonly List<Entry> heap = [];
 
     public ulong NextNs => heap.Count > 0 ? heap[0].TimeNs : Protocol.NeverNs;
     public Board First => heap[0].Board;
@@ -14,31 +17,31 @@ public sealed class BoardHeap
     public void Add(Board board)
     {
         board.HeapPlace = heap.Count;
-        heap.Add((Protocol.NeverNs, board));
+        heap.Add(new(Protocol.NeverNs, heap.Count, board));
         Update(board);
     }
 
     public void Update(Board board)
     {
-        var timeNs = board.Node.NextNs;
         var place = board.HeapPlace;
-        while (place > 0 && heap[(place - 1) / 2].TimeNs > timeNs)
+        var entry = heap[place] with { TimeNs = board.Node.NextNs };
+        while (place > 0 && entry.Precedes(heap[(place - 1) / 2]))
         {
             place = Move((place - 1) / 2, place);
         }
         for (var child = 2 * place + 1; child < heap.Count; child = 2 * place + 1)
         {
-            if (child + 1 < heap.Count && heap[child + 1].TimeNs < heap[child].TimeNs)
+            if (child + 1 < heap.Count && heap[child + 1].Precedes(heap[child]))
             {
                 child++;
             }
-            if (heap[child].TimeNs >= timeNs)
+            if (entry.Precedes(heap[child]))
             {
                 break;
             }
             place = Move(child, place);
         }
-        heap[place] = (timeNs, board);
+        heap[place] = entry;
         board.HeapPlace = place;
     }
 
@@ -47,5 +50,11 @@ public sealed class BoardHeap
         heap[to] = heap[from];
         heap[to].Board.HeapPlace = to;
         return from;
+    }
+
+    private readonly record struct Entry(ulong TimeNs, int Order, Board Board)
+    {
+        public bool Precedes(Entry other) =>
+            TimeNs < other.TimeNs || (TimeNs == other.TimeNs && Order < other.Order);
     }
 }
