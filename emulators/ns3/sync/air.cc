@@ -191,6 +191,7 @@ void Air::AwaitIdle(NodeHost& host) {
         case Kind::PowerOn:
         case Kind::PowerOff:
         case Kind::Reset:
+        case Kind::DeviceChanged:
             controller_.Forward(message);
             StopForNews(message);
             break;
