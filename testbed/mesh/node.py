@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Callable, Mapping
+from functools import partial
 from struct import unpack
 
 from testbed.basics import MILLISECOND, SECOND
 from testbed.errors import CommandError, InputError, UnknownNameError
 from testbed.mesh.additions import inject_event
 from testbed.mesh.control import Control
+from testbed.mesh.device import NodeDevices
 from testbed.mesh.figures import figures_of_node
-from testbed.mesh.nodes.typed_lines import ALWAYS_TAKEN, REFUSAL
+from testbed.mesh.nodes.typed_lines import ALWAYS_TAKEN, REFUSAL, RESTARTS
 from testbed.mesh.nodes.unread_lines import Line
 from testbed.mesh.waiting import Duration, Span, Waiter
 from testbed.scenario.model import ProbeFirmware
@@ -18,7 +20,6 @@ from testbed.wire.console import ThreadRole
 
 __tracebackhide__ = True  # pytest then shows the line of the test, and none of ours
 
-_RESTARTS = ("reset", "factoryreset")  # OpenThread does not answer these
 _IMAGE_RESTARTS_IN_NS = SECOND
 _REPORTS_WITHIN_NS = 10 * MILLISECOND  # a new role or address is reported just after the command's answer
 
@@ -26,16 +27,19 @@ _REPORTS_WITHIN_NS = 10 * MILLISECOND  # a new role or address is reported just 
 class Node:
     """What it knows of the node comes from the firmware's own reports, so asking changes nothing in the run.
 
-    Of a user's own image it knows only whether it has power.
+    An image with OpenThread's CLI is asked at the controller's own times, so its news is up to a second late.
+    Of another image it knows only whether it has power.
     """
 
     def __init__(self, name: str, control: Control, waiter: Waiter, nodes: Mapping[str, "Node"]) -> None:
         self.name = name
+        self.devices = NodeDevices(name, control, waiter)  # by name
         self._control = control
         self._network = control.experiment.network
         self._waiter = waiter
         self._nodes = nodes
         self._stack = self._network.thread_nodes.get(name)
+        self._cli = self._network.clis.get(name)
         self._unread = self._network.log_reader.unread[name]
 
     def __repr__(self) -> str:
@@ -47,7 +51,7 @@ class Node:
 
     @property
     def role(self) -> str | None:
-        """`leader`, `router`, `child`, `detached`, `disabled` or `off`. None without the built-in stack."""
+        """`leader`, `router`, `child`, `detached`, `disabled` or `off`. None if it cannot be known."""
         if self._network.outages.is_off(self.name):
             return "off"
         return self._stack.role.name.lower() if self._stack else None
@@ -92,13 +96,18 @@ class Node:
         with self._control.call(f"{self.name}.command({line!r})"):
             span = self._waiter.span(timeout, "timeout")
             self._check_line(line)
-            if line.strip() != ALWAYS_TAKEN or not self._network.typed.unanswered(self.name):
+            prefix = self._cli.terminal.prefix if self._cli else ""
+            command = line.strip().removeprefix(prefix)
+            line = prefix + command if prefix else line
+            if command != ALWAYS_TAKEN or not self._unanswered:
                 self._await_prompt(line, span)
             self._unread.clear()
             boots = self._stack.boots if self._stack else 0
             self.type(line)
-            if line.strip() not in _RESTARTS:
-                return self._read_answer(line, span, boots)
+            if command not in RESTARTS:
+                return (
+                    self._read_reply(line, span, boots) if self._cli else self._read_answer(line, span, boots)
+                )
             if stack := self._stack:
                 self._wait(lambda: stack.boots > boots, span, f"has not restarted on {line!r}")
                 self._await_prompt(line, span)
@@ -137,6 +146,10 @@ class Node:
         self._unread.clear()
         return lines
 
+    @property
+    def _unanswered(self) -> str | None:
+        return self._cli.terminal.unanswered if self._cli else self._network.typed.unanswered(self.name)
+
     def _check_line(self, line: str) -> None:
         if not isinstance(line, str) or not line.strip() or len(line.splitlines()) != 1 or line[-1] in "\r\n":
             raise InputError(self._control.stamped(f"{line!r}, for node {self.name}, must be one line"))
@@ -153,17 +166,35 @@ class Node:
             self._check_power(line)
             return self._network.takes_commands(self.name)
 
-        earlier = self._network.typed.unanswered(self.name)
+        earlier = self._unanswered
         cause = f"has not yet answered {earlier!r}" if earlier else "is still starting, or busy"
         self._wait(is_ready, span, f"{cause}, so it cannot take {line!r}")
 
-    def _read_answer(self, line: str, span: Span, boots: int) -> list[str]:
-        def check_up() -> None:
-            if self.role == "off" or (
-                self._stack and (self._stack.boots > boots or not self._stack.has_booted)
-            ):
-                raise self._refusal(line, "it went down before it answered")
+    def _check_up(self, line: str, boots: int) -> None:
+        if self.role == "off" or (self._stack and (self._stack.boots > boots or not self._stack.has_booted)):
+            raise self._refusal(line, "it went down before it answered")
 
+    def _read_reply(self, line: str, span: Span, boots: int) -> list[str]:
+        """Of an image's CLI, which also answers the lines of flows. It is asked for its role just after."""
+        cli = self._cli
+        assert cli
+
+        def is_answered() -> bool:
+            self._check_up(line, boots)
+            return not cli.terminal.has_users_line and not cli.owes_role
+
+        self._wait(is_answered, span, f"has not answered {line!r} with Done or an error")
+        answer = cli.users_answer
+        while self._unread and self._unread[0].time_ns <= answer.time_ns:
+            self._unread.popleft()
+        echo = next((at for at, text in enumerate(answer.lines) if text.endswith(line.strip())), -1)
+        lines = answer.lines[echo + 1 :]
+        if answer.error:
+            raise self._refusal(line, answer.error, [*lines, answer.error])
+        return lines
+
+    def _read_answer(self, line: str, span: Span, boots: int) -> list[str]:
+        check_up = partial(self._check_up, line, boots)
         answer: list[str] = []
         is_echoed = False
         while True:

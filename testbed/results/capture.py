@@ -2,7 +2,8 @@
 
 import hmac
 import struct
-from collections.abc import Iterator
+from array import array
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +15,8 @@ _FILE_HEADER_BYTES = 24
 _RECORD = struct.Struct("<8xI4x2xH")  # its size, and that of the TAP header that follows
 _ADDRESS_BYTES = (0, 0, 2, 8)
 _UNICAST_DATA, _TYPE_AND_FLAGS, _SECURED = 0x21, 0x27, 0x08
+_LAST_GENERAL_TYPE = 3  # beacons, data, ACKs and commands have one layout
+_IPV6_HEADER_BYTES = 40
 _OPTION_HEADERS = (0, 43)  # hop-by-hop and routing, which RPL adds
 _SECURITY_CONTROL = 0x0D  # level 5, key identifier mode 1: what Thread uses for data
 _MLE_PORT = (19788).to_bytes(2)
@@ -23,6 +26,8 @@ _BLOCKS = 5  # of AES: enough to reach the end of a transport header
 class Packet(NamedTuple):
     next_header: int
     identity: bytes  # the start of its transport header, with the checksum; the same at every hop
+    transport_at: int = 0  # in the frame's payload
+    target_interface: bytes = b""  # the end of its destination, as far as the header has it
 
 
 def read_psdus(capture: Path) -> Iterator[bytes]:
@@ -33,12 +38,52 @@ def read_psdus(capture: Path) -> Iterator[bytes]:
             yield file.read(size - 4)[tap_size - 4 :]
 
 
+class GrowingCapture:
+    """Reads frames by their numbers, while the air still writes more."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._offsets = array("Q", [_FILE_HEADER_BYTES])  # of frame 1, and so on
+
+    def read(self, numbers: Collection[int]) -> dict[int, bytes]:
+        if not numbers:
+            return {}
+        psdus = {}
+        with self._path.open("rb") as file:
+            for _ in range(max(numbers) - len(self._offsets)):
+                file.seek(self._offsets[-1])
+                size, _ = _RECORD.unpack(file.read(_RECORD.size))
+                self._offsets.append(file.tell() + size - 4)
+            for number in sorted(numbers):
+                file.seek(self._offsets[number - 1])
+                size, tap_size = _RECORD.unpack(file.read(_RECORD.size))
+                psdus[number] = file.read(size - 4)[tap_size - 4 :]
+        return psdus
+
+
+def source_address(psdu: bytes) -> tuple[int, int]:
+    """Its size in bytes, which is 0 if the frame has none, and its value."""
+    if len(psdu) < 2 or psdu[0] & 7 > _LAST_GENERAL_TYPE or (end := _header_bytes(psdu)) + 2 > len(psdu):
+        return 0, 0
+    size_bytes = _ADDRESS_BYTES[psdu[1] >> 6]
+    return size_bytes, int.from_bytes(psdu[end - size_bytes : end], "little")
+
+
+def is_broadcast(psdu: bytes) -> bool:
+    return psdu[1] >> 2 & 3 == 2 and psdu[5:7] == b"\xff\xff"
+
+
 class Decrypter:
     """Undoes Thread's MAC encryption (IEEE 802.15.4-2006, 7.6.3). The MIC is not checked."""
 
     def __init__(self, network_key: bytes) -> None:
         self._network_key = network_key
         self._ciphers: dict[int, CipherContext] = {}
+
+    def payload(self, psdu: bytes, sender_eui64: int) -> bytes | None:
+        """Of a secured frame: its start, and zeros in place of the rest."""
+        start = self.payload_start(psdu, sender_eui64) if psdu[0] & _SECURED else None
+        return start and start.ljust(len(psdu) - _header_bytes(psdu) - 12, b"\0")
 
     def payload_start(self, psdu: bytes, sender_eui64: int) -> bytes | None:
         if len(psdu) < 12 or psdu[0] & _TYPE_AND_FLAGS != _UNICAST_DATA:
@@ -63,18 +108,53 @@ class Decrypter:
 
 
 def _header_bytes(psdu: bytes) -> int:
-    """IEEE 802.15.4-2015, table 7-2: between two extended addresses, version 2 has one PAN ID less."""
+    """Up to the end of the addresses (IEEE 802.15.4-2015, 7.2.1 and table 7-2)."""
     target_bytes, source_bytes = _ADDRESS_BYTES[psdu[1] >> 2 & 3], _ADDRESS_BYTES[psdu[1] >> 6]
-    pan_ids = 2 - bool(psdu[0] & 0x40) - (psdu[1] >> 4 & 3 == 2 and target_bytes == source_bytes == 8)
-    return 3 + 2 * pan_ids + target_bytes + source_bytes
+    is_version_2, is_compressed = psdu[1] >> 4 & 3 == 2, bool(psdu[0] & 0x40)
+    if not target_bytes and not source_bytes:
+        pan_ids = int(is_version_2 and is_compressed)
+    elif target_bytes and source_bytes:
+        pan_ids = 2 - is_compressed - (is_version_2 and target_bytes == source_bytes == 8)
+    else:
+        pan_ids = 1 - (is_version_2 and is_compressed)
+    return 3 - (is_version_2 and psdu[1] & 1) + 2 * pan_ids + target_bytes + source_bytes
+
+
+class Reassembly:
+    """Tells when a node has got the last fragment of a packet whose transport header is not compressed."""
+
+    def __init__(self) -> None:
+        self._begun: dict[tuple[str, bytes], tuple[Packet, int]] = {}  # each with how much has come
+
+    def add(self, sender: str, payload: bytes) -> Packet | None:
+        """The packet, if it is whole now. Fragments come in order."""
+        head = payload[(at := _mesh_header_bytes(payload)) : at + 5].ljust(5, b"\0")
+        size_bytes, key = int.from_bytes(head[:2]) & 0x7FF, (sender, payload[1:at] + head[2:4])
+        if head[0] >> 3 == 0b11100:
+            if key not in self._begun or self._begun[key][1] != 8 * head[4]:
+                return None
+            packet, have_bytes = self._begun.pop(key)
+            have_bytes += len(payload) - at - 5
+        elif not (first := parse_packet(payload)) or head[0] >> 3 != 0b11000:
+            return first
+        else:
+            packet, have_bytes = first, _IPV6_HEADER_BYTES + len(payload) - first.transport_at
+        if have_bytes >= size_bytes:
+            return packet
+        self._begun[key] = (packet, have_bytes)
+        return None
+
+
+def _mesh_header_bytes(payload: bytes) -> int:
+    if payload[0] >> 6 != 0b10:
+        return 0
+    return 1 + (payload[0] & 0xF == 0xF) + (2 if payload[0] & 0x20 else 8) + (2 if payload[0] & 0x10 else 8)
 
 
 def parse_packet(payload: bytes) -> Packet | None:
     """The packet that a 6LoWPAN payload begins, if it begins one (RFC 4944, RFC 6282)."""
     payload = payload.ljust(16 * _BLOCKS, b"\0")
-    at = 0
-    if payload[0] >> 6 == 0b10:  # a mesh header
-        at = 1 + (payload[0] & 0xF == 0xF) + (2 if payload[0] & 0x20 else 8) + (2 if payload[0] & 0x10 else 8)
+    at = _mesh_header_bytes(payload)
     if payload[at] >> 3 == 0b11000:  # a first fragment
         at += 4
     first, second = payload[at : at + 2]
@@ -83,11 +163,13 @@ def parse_packet(payload: bytes) -> Packet | None:
     is_compressed = first & 0x04
     at += 2 + (second >> 7) + (4, 3, 1, 0)[first >> 3 & 3]
     source_bytes = (0 if second & 0x40 else 16, 8, 2, 0)[second >> 4 & 3]
-    start = at + (not is_compressed) + (first & 3 == 0) + source_bytes + (16, 8, 2, 0)[second & 3]
+    target_bytes = (16, 8, 2, 0)[second & 3]
+    start = at + (not is_compressed) + (first & 3 == 0) + source_bytes + target_bytes
     try:
-        return _transport(payload, start, None if is_compressed else payload[at])
+        packet = _transport(payload, start, None if is_compressed else payload[at])
     except IndexError:  # its options go on in another fragment
         return None
+    return packet and packet._replace(target_interface=payload[start - min(8, target_bytes) : start])
 
 
 def _transport(payload: bytes, at: int, next_header: int | None) -> Packet | None:
@@ -98,7 +180,7 @@ def _transport(payload: bytes, at: int, next_header: int | None) -> Packet | Non
     while next_header in _OPTION_HEADERS:
         next_header, at = payload[at], at + 8 * (1 + payload[at + 1])
     if next_header is not None:
-        return Packet(next_header, payload[at : at + (18 if next_header == TCP else 8)])
+        return Packet(next_header, payload[at : at + (18 if next_header == TCP else 8)], at)
     # Only UDP with both ports in full. Thread's management has shortened ones, but its link upkeep has not.
     is_a_flows = payload[at] == 0b11110000 and payload[at + 3 : at + 5] != _MLE_PORT
     return Packet(UDP, payload[at : at + 19].ljust(19, b"\0")) if is_a_flows else None

@@ -1,13 +1,14 @@
 """Counts the radio hops that each flow's packets took, by following them through the capture."""
 
 from collections import Counter, OrderedDict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from testbed.basics import SECOND
 from testbed.results.capture import Decrypter, parse_packet, read_psdus
 from testbed.results.folder import ResultFolder
 
@@ -23,7 +24,7 @@ class Route(NamedTuple):
 def count_hops(
     folder: ResultFolder,
     names: Sequence[str],
-    eui64s: Sequence[int],
+    eui64_at: Callable[[str, int], int],
     network_key: bytes,
     routes: Mapping[int, Route],
     since_s: float,
@@ -37,8 +38,8 @@ def count_hops(
     reached: OrderedDict[bytes, dict[int, int]] = (
         OrderedDict()
     )  # a packet's hops to each node, from its origin on
-    for psdu, sender, receiver in _deliveries(folder, names, since_s):
-        payload = decrypter.payload_start(psdu, eui64s[sender])
+    for time_s, psdu, sender, receiver in _deliveries(folder, names, since_s):
+        payload = decrypter.payload_start(psdu, eui64_at(names[sender], round(time_s * SECOND)))
         if not payload or not (packet := parse_packet(payload)):
             continue
         way = reached.setdefault(packet.identity, {sender: 0})
@@ -53,8 +54,8 @@ def count_hops(
 
 def _deliveries(
     folder: ResultFolder, names: Sequence[str], since_s: float
-) -> Iterator[tuple[bytes, int, int]]:
-    """Each data frame that was delivered, with its sender and its receiver."""
+) -> Iterator[tuple[float, bytes, int, int]]:
+    """Each data frame that was delivered, with its time, its sender and its receiver."""
     psdus = enumerate(read_psdus(folder.capture), start=1)
     read = 0
     table = pq.ParquetFile(folder.tables.frames.path, pre_buffer=False)
@@ -62,7 +63,8 @@ def _deliveries(
         is_delivery = (pc.field("type") == "data") & (pc.field("fate") == "delivered")
         rows = batch.filter(is_delivery & (pc.field("time_s") >= since_s))
         ends = (pc.index_in(rows[end], pa.array(names)).to_pylist() for end in ("sender", "receiver"))
-        for frame, sender, receiver in zip(rows["frame"].to_pylist(), *ends, strict=True):
+        times_s, frames = rows["time_s"].to_pylist(), rows["frame"].to_pylist()
+        for time_s, frame, sender, receiver in zip(times_s, frames, *ends, strict=True):
             if frame > read:
                 read, psdu = next((entry for entry in psdus if entry[0] == frame), (frame, b""))
-                yield psdu, sender, receiver
+                yield time_s, psdu, sender, receiver

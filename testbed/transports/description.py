@@ -32,6 +32,7 @@ class Transport:
     number: int | None  # in the command that starts a flow; None if the firmware is not told of it
     # What its ends are: the built-in firmware or the server, probes, or any firmware whose log tells of it.
     runs_on: Literal["stack", "probe", "log"] = "stack"
+    runs_on_cli: bool = False  # an end may also be an image with OpenThread's command line
     next_header: int = UDP
 
     traffic_kinds: tuple[Literal["bulk", "periodic"], ...] = ("periodic",)  # the first is the default

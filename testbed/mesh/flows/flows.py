@@ -4,12 +4,14 @@ from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 
 from testbed.basics import MILLISECOND, SECOND
+from testbed.mesh.flows.cli.ends import Ends
 from testbed.mesh.flows.log_member import LogMember
 from testbed.mesh.flows.log_reader import LogReader
 from testbed.mesh.flows.member import FlowMember
 from testbed.mesh.flows.server_side import ServerSide
 from testbed.mesh.flows.stats import MemberStats, Window
-from testbed.mesh.nodes.managed_node import ManagedNode
+from testbed.mesh.nodes.managed_node import Host, ManagedNode
+from testbed.mesh.nodes.on_air import OnAir
 from testbed.results.tables import Tables
 from testbed.simulation.simulation import Simulation
 from testbed.wire import console
@@ -23,15 +25,20 @@ class Flows:
     """A flow with `added` is unknown here until its time, whether a script or the file brings it."""
 
     def __init__(
-        self, simulation: Simulation, nodes: Mapping[str, ManagedNode], log_reader: LogReader, tables: Tables
+        self,
+        simulation: Simulation,
+        hosts: Mapping[str, Host],
+        air: OnAir,
+        log_reader: LogReader,
+        tables: Tables,
     ) -> None:
         self.stats: list[MemberStats] = []  # a member's number is its place
         self.by_name: dict[str, list[MemberStats]] = {}
-        self.members: list[FlowMember] = []  # those that our own firmware runs
+        self.members: list[FlowMember] = []  # all but those of `log` flows
         self.server_side = ServerSide(simulation)
         self.need_commands = False
         self._simulation = simulation
-        self._nodes = nodes
+        self._ends = Ends(hosts, air, tables)
         self._log_reader = log_reader
         self._tables = tables
         self._window: Window | None = None
@@ -46,7 +53,7 @@ class Flows:
     @property
     def next_ns(self) -> int:
         added_ns = self._window.start_ns + self._coming[0][1] if self._window and self._coming else NEVER_NS
-        return min(added_ns, self._follow_up_ns)
+        return min(added_ns, self._follow_up_ns, self._ends.next_ns)
 
     def brief(self, start_ns: int) -> None:
         """Until now, no node has heard of any flow."""
@@ -62,8 +69,10 @@ class Flows:
         now_ns = self._simulation.now_ns
         if self._follow_up_ns <= now_ns:
             self._transmit(self._awaited if now_ns < self._hurry_until_ns else [])
+        self._ends.hand_over(now_ns)
         while self._window and self._coming and self._window.start_ns + self._coming[0][1] <= now_ns:
             self._tell(self._enlist(self._coming.popleft()[0]))
+            self._ends.hand_over(now_ns)
 
     def stop(self, drain_end_ns: int) -> None:
         """Measuring has ended. A source that did not know that it would is told now."""
@@ -83,6 +92,7 @@ class Flows:
             self._enlist(self._coming.popleft()[0])
 
     def give_commands(self) -> None:
+        self._ends.count_unprinted()
         if self.need_commands:
             self.need_commands = False
             for member in self.members:
@@ -116,9 +126,7 @@ class Flows:
             self._log_reader.follow(logged)
             self.by_name[name] = [*logged]
         else:
-            own = [
-                FlowMember(scenario, name, label, number, self._nodes, tables) for number, label in numbered
-            ]
+            own = [self._ends.member(scenario, name, label, number) for number, label in numbered]
             for member in own:
                 self.server_side.enlist(member)
             self.members += own
@@ -148,4 +156,4 @@ class Flows:
 
 
 def _ends(members: Iterable[MemberStats]) -> list[ManagedNode]:
-    return list(dict.fromkeys(e for m in members if isinstance(m, FlowMember) for e in (m.source, m.target)))
+    return list(dict.fromkeys(e for m in members if isinstance(m, FlowMember) for e in m.managed_ends))

@@ -1,21 +1,23 @@
 """Flows of firmware that we do not control, counted from what the nodes write to their logs."""
 
 import re
+from array import array
+from bisect import bisect
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from functools import lru_cache
-from ipaddress import IPv6Address
+from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 from testbed.basics import SECOND
+from testbed.mesh.flows.senders import Senders, read_address
 from testbed.mesh.flows.stats import MemberStats
+from testbed.mesh.nodes.on_air import OnAir
 from testbed.mesh.nodes.outages import Outages
 from testbed.scenario.model import Scenario
 from testbed.scenario.schema.log_patterns import SENDER_GROUPS, sequence_group
-from testbed.simulation.identity import eui64
 
 _LOGGED_LATE_NS = SECOND  # how long after its arrival a message's sending may be logged
-_UNIVERSAL_BIT = 0x02 << 56  # which an interface identifier has inverted (RFC 4291)
-_ID_BITS = 0xFFFF
+_NO_SENDER = "name no node of the scenario as the sender"
 _SEQUENCE_LIMIT = 2**63
 
 
@@ -23,10 +25,13 @@ class LogMember(MemberStats):
     """A sequence number of None stands for the latest message."""
 
     _early: tuple[int | None, int] = (None, 0)
-    _first_sent_ns = _last_sent_ns = 0
     # Its LogFlow sets these.
     rate_per_ns: Callable[[int], float]  # of its whole flow, up to a time
     outages: Outages
+
+    @cached_property
+    def _sent_ns(self) -> "array[int]":
+        return array("q")
 
     def unmade(self, until_ns: int) -> int:
         """Its schedule is unknown, and it may have sent too little to show a rate of its own."""
@@ -40,13 +45,13 @@ class LogMember(MemberStats):
     @property
     def period_ns(self) -> int | None:
         """The mean time between its messages."""
-        return (self._last_sent_ns - self._first_sent_ns) // (self.sent - 1) if self.sent > 1 else None
+        return (self._sent_ns[-1] - self._sent_ns[0]) // (self.sent - 1) if self.sent > 1 else None
 
     def on_sent(self, time_ns: int, sequence: int | None) -> None:
         if not self.window or not self.start_ns <= time_ns < self.stop_ns:
             return
         self.sent += 1
-        self._first_sent_ns, self._last_sent_ns = self._first_sent_ns or time_ns, time_ns
+        self._sent_ns.append(time_ns)
         self._under_way[self.sent if sequence is None else sequence] = time_ns
         early_sequence, arrived_ns = self._early
         if sequence is not None and sequence == early_sequence and time_ns - arrived_ns < _LOGGED_LATE_NS:
@@ -54,7 +59,7 @@ class LogMember(MemberStats):
 
     def on_arrival(self, time_ns: int, sequence: int | None) -> None:
         assert self.flow.patterns
-        key = self.sent if sequence is None else sequence
+        key = bisect(self._sent_ns, time_ns) if sequence is None else sequence
         if key in self._under_way:
             self._deliver(time_ns, self.flow.patterns.size_bytes, key)
             self._early = (None, 0)
@@ -65,15 +70,27 @@ class LogMember(MemberStats):
         return self.outages.off_ns(self.source_name, self.start_ns, min(self.stop_ns, until_ns))
 
 
+class _Arrival(NamedTuple):
+    place: str
+    time_ns: int
+    sequence: int | None
+    line: str
+
+
 class LogFlow:
-    def __init__(self, scenario: Scenario, members: Sequence[LogMember], outages: Outages) -> None:
+    def __init__(
+        self, scenario: Scenario, members: Sequence[LogMember], outages: Outages, air: OnAir
+    ) -> None:
         patterns = members[0].flow.patterns
         assert patterns
         self._name = members[0].name
         self._members = members
         self._sent = re.compile(patterns.sent)
         self._arrived = re.compile(patterns.received or patterns.answered or "")
-        self._senders = _Senders(scenario)
+        self._names = scenario.nodes.keys()
+        self._senders = Senders(scenario, air)
+        self._guessed: dict[int, str] = {}  # for addresses that nobody has sent with
+        self._unplaced: dict[int, list[_Arrival]] = {}  # by their senders' addresses
         self._sent_by: dict[str, list[LogMember]] = {}
         self._arrive_at: dict[str, dict[str, list[LogMember]]] = {}  # by their senders
         rate_per_ns = lru_cache(maxsize=1)(self._rate_per_ns)  # each member asks for it
@@ -82,6 +99,7 @@ class LogFlow:
             self._sent_by.setdefault(member.source_name, []).append(member)
             place = member.target_name if patterns.received else member.source_name
             self._arrive_at.setdefault(place, {}).setdefault(member.source_name, []).append(member)
+        self._strangers: Counter[str] = Counter()  # senders that are no sources of this flow
         self._unread: Counter[str] = Counter()
         self._first_unread: dict[str, str] = {}
 
@@ -91,21 +109,63 @@ class LogFlow:
                 for member in self._sent_by[name]:
                     member.on_sent(time_ns, _sequence(match))
             if name in self._arrive_at and (match := self._arrived.search(line)):
-                senders = self._arrive_at[name]
-                for member in senders.get(self._senders.named_in(match) or next(iter(senders)), ()):
-                    member.on_arrival(time_ns, _sequence(match))
+                self._on_arrival(_Arrival(name, time_ns, _sequence(match), line), match.groupdict())
         except _UnreadableError as error:
             self._unread[str(error)] += 1
             self._first_unread.setdefault(str(error), line)
+
+    def settle(self) -> None:
+        """Call it when the air has told of its frames, which is after the lines of the same time."""
+        for address in [*self._unplaced]:
+            if not (sender := self._senders.heard_with(address)) and (sender := self._senders.given(address)):
+                self._guessed[address] = sender
+            if sender:
+                for arrival in self._unplaced.pop(address):
+                    self._count(arrival, sender)
 
     def warnings(self) -> list[str]:
         found = [
             f"flow {self._name} left out {count} lines that {cause}, such as {self._first_unread[cause]!r}"
             for cause, count in self._unread.items()
         ]
+        if unplaced := [arrival.line for arrivals in self._unplaced.values() for arrival in arrivals]:
+            found.append(
+                f"flow {self._name} left out {len(unplaced)} lines that {_NO_SENDER}, such as "
+                f"{unplaced[0]!r}: no node has sent with that address, or with one that it derives from"
+            )
+        for sender, count in self._strangers.items():
+            if not any(member.has_arrivals for member in self._members):
+                found.append(
+                    f"flow {self._name} left out {count} lines that name {sender}, none of its sources"
+                )
         if self._members[0].window and not any(member.sent for member in self._members):
             found.append(f"no line matched the `sent` pattern of flow {self._name} while it was on")
         return found
+
+    def _on_arrival(self, arrival: _Arrival, groups: Mapping[str, str | None]) -> None:
+        sender = groups.get("node")
+        try:
+            if not groups.keys() & SENDER_GROUPS:
+                sender = next(iter(self._arrive_at[arrival.place]))
+            elif text := groups.get("id"):
+                sender = self._senders.with_id(_integer(text))
+            elif text := groups.get("address"):
+                address = read_address(text)
+                sender = self._senders.heard_with(address) or self._guessed.get(address)
+                if not sender:
+                    self._unplaced.setdefault(address, []).append(arrival)
+                    return
+        except ValueError:
+            sender = None
+        if not sender or sender not in self._names:
+            raise _UnreadableError(_NO_SENDER)
+        self._count(arrival, sender)
+
+    def _count(self, arrival: _Arrival, sender: str) -> None:
+        if sender not in self._arrive_at[arrival.place]:
+            self._strangers[sender] += 1
+        for member in self._arrive_at[arrival.place].get(sender, ()):
+            member.on_arrival(arrival.time_ns, arrival.sequence)
 
     def _rate_per_ns(self, until_ns: int) -> float:
         on_ns = sum(member.on_ns(until_ns) for member in self._members)
@@ -114,43 +174,6 @@ class LogFlow:
 
 class _UnreadableError(Exception):
     pass
-
-
-class _Senders:
-    """Finds the node that a log line names."""
-
-    def __init__(self, scenario: Scenario) -> None:
-        self._names = scenario.nodes.keys()
-        self._by_address = {eui64(scenario, name) & ~_UNIVERSAL_BIT: name for name in scenario.nodes}
-        ids = Counter(address & _ID_BITS for address in self._by_address)
-        # Firmware may put its maker's prefix in front, so the last two bytes count where they are unique.
-        self._by_end = {a & _ID_BITS: name for a, name in self._by_address.items() if ids[a & _ID_BITS] == 1}
-        self._by_id = self._by_end | {node.id: name for name, node in scenario.nodes.items() if node.id}
-
-    def named_in(self, match: re.Match[str]) -> str | None:
-        """None if the pattern has no group for the sender."""
-        groups: Mapping[str, str | None] = match.groupdict()
-        if not groups.keys() & SENDER_GROUPS:
-            return None
-        name = groups.get("node")
-        try:
-            if text := groups.get("id"):
-                name = self._by_id.get(_integer(text))
-            elif text := groups.get("address"):
-                address = _interface_id(text)
-                name = self._by_address.get(address & ~_UNIVERSAL_BIT) or self._by_end.get(address & _ID_BITS)
-        except ValueError:
-            name = None
-        if name not in self._names:
-            raise _UnreadableError("name no node of the scenario as the sender")
-        return name
-
-
-def _interface_id(text: str) -> int:
-    """Of an IPv6 address, or of a link-layer address in any usual spelling."""
-    if "::" in text or (text.count(":") == 7 and any(len(part) != 2 for part in text.split(":"))):
-        return int(IPv6Address(text.strip("[]"))) % 2**64
-    return int(re.sub(r"[:.-]", "", text), 16)
 
 
 def _integer(text: str) -> int:

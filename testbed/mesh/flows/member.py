@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from testbed.basics import MICROSECOND, SECOND
 from testbed.mesh.flows.stats import MemberStats
-from testbed.mesh.nodes.managed_node import ManagedNode
+from testbed.mesh.nodes.managed_node import Host, ManagedNode
 from testbed.results.tables import Tables
 from testbed.scenario.model import SERVER, Flow, Periodic, Scenario
 from testbed.simulation.identity import derive, routable_address
@@ -28,13 +28,15 @@ def _buffers(flow: Flow) -> dict[str, Any]:
 
 
 class FlowMember(MemberStats):
+    _transport: console.Transport | None = None  # if the firmware is to use another than the flow's
+
     def __init__(
         self,
         scenario: Scenario,
         name: str,
         label: str,
         number: int,
-        nodes: Mapping[str, ManagedNode],
+        nodes: Mapping[str, Host],
         tables: Tables,
     ) -> None:
         super().__init__(scenario, name, label, number, tables)
@@ -50,6 +52,10 @@ class FlowMember(MemberStats):
         self._started_boot = 0  # the source's boot in which it last got the flow
         self._skipped = 0  # messages that were due before the source last got the flow, and were not made
         self._missed_ns = 0  # for how long it was without the flow until then
+
+    @property
+    def managed_ends(self) -> list[ManagedNode]:
+        return [end for end in (self.source, self.target) if isinstance(end, ManagedNode)]
 
     @property
     def has_drained(self) -> bool:
@@ -73,17 +79,9 @@ class FlowMember(MemberStats):
             return
         if self.sealed:
             self.sealed.give_rotations(self.window.start_ns, self.start_ns, now_ns)
-        if self.flow.transport.starts_target and not self.target.has(self.number):
-            self.target.give(self.number, self._plan())
-        is_routed = SERVER in (self.source.name, self.target.name)
-        peer = routable_address(self._scenario, self.target.name) if is_routed else self.target.address
-        key = (self.number, peer, self.stop_ns)
-        if peer and self.source.has_booted and not self.source.has(key):
-            if self._started_boot != self.source.boots:
-                self._missed_ns += self._missing_ns(now_ns)
-                self._started_boot = self.source.boots
-                self._skipped = max(self._skipped, self._due_before(now_ns) - self.sent)
-            self.source.give(key, self._source_plan(peer, now_ns))
+        if self.flow.transport.starts_target:
+            self._tell_target()
+        self._tell_source(now_ns)
 
     def unmade(self, until_ns: int) -> int:
         traffic = self._traffic
@@ -139,11 +137,31 @@ class FlowMember(MemberStats):
     def _traffic(self) -> Periodic:
         return self.flow.traffic if isinstance(self.flow.traffic, Periodic) else _BULK
 
+    @property
+    def _peer(self) -> bytes | None:
+        is_routed = SERVER in (self.source.name, self.target.name)
+        return routable_address(self._scenario, self.target.name) if is_routed else self.target.address
+
+    def _tell_target(self) -> None:
+        assert isinstance(self.target, ManagedNode)
+        if not self.target.has(self.number):
+            self.target.give(self.number, self._plan())
+
+    def _tell_source(self, now_ns: int) -> None:
+        assert isinstance(self.source, ManagedNode)
+        key = (self.number, peer := self._peer, self.stop_ns)
+        if peer and self.source.has_booted and not self.source.has(key):
+            if self._started_boot != self.source.boots:
+                self._missed_ns += self._missing_ns(now_ns)
+                self._started_boot = self.source.boots
+                self._skipped = max(self._skipped, self._due_before(now_ns) - self.sent)
+            self.source.give(key, self._source_plan(peer, now_ns))
+
     def _plan(self) -> console.StartFlow:
         flow, traffic = self.flow, self._traffic
         return console.StartFlow(
             flow=self.number,
-            transport=console.Transport[constant(flow.protocol)],
+            transport=self._transport or console.Transport[constant(flow.protocol)],
             is_source=False,
             peer=routable_address(self._scenario, self.source.name),
             port=self.port,
@@ -193,6 +211,7 @@ class FlowMember(MemberStats):
         return self._periods_before(min(time_ns, self.stop_ns)) * self._traffic.burst
 
     def _source_plan(self, peer: bytes, now_ns: int) -> console.StartFlow:
+        assert isinstance(self.source, ManagedNode)
         traffic, passed = self._traffic, self._periods_before(now_ns)  # while the node was not up
         start_ns, first_sequence = self._first_ns + passed * traffic.every_ns, passed * traffic.burst
         stream = self.label

@@ -38,7 +38,8 @@ class ServerSide:
         if member.target_name == SERVER:
             self._members[member.name, member.source_name] = member
         if flow.scheme:
-            ends, rotations = (member.source, member.target), self._simulation.scenario.rotations(flow)
+            source, target = member.managed_ends
+            ends, rotations = (source, target), self._simulation.scenario.rotations(flow)
             member.sealed = SealedSource(flow, member.number, ends, self._authority(flow.scheme), rotations)
 
     def route(self, member: FlowMember, time_ns: int, record: console.FlowRecord, node: str) -> None:

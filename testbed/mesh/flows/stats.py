@@ -97,6 +97,6 @@ class MemberStats(ABC):
             sample = (time_ns - self.window.start_ns) // self._scenario.sample_every_ns
             self.bytes_by_sample[sample] += size_bytes or 0
             self.longest_gap_ns = max(self.longest_gap_ns, time_ns - self.last_delivery_ns)
-            self.last_delivery_ns = time_ns
+            self.last_delivery_ns = max(self.last_delivery_ns, time_ns)
         else:
             self.late_bytes += size_bytes or 0

@@ -1,5 +1,6 @@
-"""A node that runs one of our own firmwares, and so takes commands; or the server, which does too."""
+"""What the controller gives orders to: a node with one of our own firmwares, or the server, above all."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Hashable
 
 from testbed.mesh.nodes.console import Console
@@ -10,26 +11,47 @@ from testbed.wire import console
 from testbed.wire.link import SERVER_NODE
 
 
-class ManagedNode:
+class Host(ABC):
+    """What can be an end of a flow that the controller starts."""
+
     def __init__(self, simulation: Simulation, number: int) -> None:
         self.number = number
         self.name = SERVER if number == SERVER_NODE else simulation.names[number]
-        self.console = Console(simulation, number)
         self.address: bytes | None = None
         self.booting_since_ns: int | None = None
         self.boots = 0
         self.boot_ends_ns: dict[int, int] = {}  # by the boot's number
         self.shared_ports: dict[int, dict[str, int]] = {}  # the buffers of the flows that it serves on each
         self._scenario = simulation.scenario
+
+    @property
+    @abstractmethod
+    def has_booted(self) -> bool: ...
+
+    @property
+    def short_address(self) -> int | None:
+        return None
+
+    def on_down(self, time_ns: int) -> None:
+        self.boot_ends_ns.setdefault(self.boots, time_ns)
+
+    def on_boot(self, time_ns: int) -> None:
+        self.booting_since_ns = None
+        self.boot_ends_ns.setdefault(self.boots, time_ns)  # it may have reset itself
+        self.boots += 1
+
+
+class ManagedNode(Host):
+    """It takes our commands, and sends records."""
+
+    def __init__(self, simulation: Simulation, number: int) -> None:
+        super().__init__(simulation, number)
+        self.console = Console(simulation, number)
         self._given: set[Hashable] = set()
 
     @property
     def has_booted(self) -> bool:
         return self.console.boot_ns is not None
-
-    @property
-    def short_address(self) -> int | None:
-        return None
 
     def has(self, key: Hashable) -> bool:
         """Whether the command of that key was given since the node's last boot."""
@@ -41,13 +63,11 @@ class ManagedNode:
             (self.console.give_at_once if at_once else self.console.give)(command)
 
     def on_down(self, time_ns: int) -> None:
-        self.boot_ends_ns.setdefault(self.boots, time_ns)
+        super().on_down(time_ns)
         self.console.lose_power()
 
     def on_boot(self, time_ns: int) -> None:
-        self.booting_since_ns = None
-        self.boot_ends_ns.setdefault(self.boots, time_ns)  # it may have reset itself
-        self.boots += 1
+        super().on_boot(time_ns)
         self._given.clear()
 
 

@@ -9,6 +9,7 @@ from testbed.basics import SECOND, list_names
 # As OpenThread, our own console, Contiki-NG, RIOT and Zephyr say it.
 REFUSAL = re.compile(r"^Error( [0-9]+)?: |command not found", re.IGNORECASE)
 ALWAYS_TAKEN = "factoryreset"
+RESTARTS = ("reset", ALWAYS_TAKEN)  # OpenThread does not answer these
 _ANSWER_WITHIN_NS = 2 * SECOND
 _UNREAD = "was not read by a node that was starting"
 

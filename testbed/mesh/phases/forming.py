@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from itertools import islice
 
 from testbed.basics import SECOND, list_names
-from testbed.mesh.nodes.thread_node import ThreadNode
+from testbed.mesh.nodes.stack import Stack
 from testbed.planning.capacity import MOST_ROUTERS, describe_shortages
 from testbed.planning.reach import CUTS_DESCRIBED, Reach
 from testbed.planning.routes import Routes
@@ -26,7 +26,7 @@ class Forming:
     Nodes that start together each found a partition, and over weak links those never merge.
     """
 
-    def __init__(self, scenario: Scenario, reach: Reach, nodes: Mapping[str, ThreadNode]) -> None:
+    def __init__(self, scenario: Scenario, reach: Reach, nodes: Mapping[str, Stack]) -> None:
         self._scenario = scenario
         self._reach = reach
         self._nodes = nodes

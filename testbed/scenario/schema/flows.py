@@ -19,6 +19,7 @@ from testbed.scenario.model import (
     Scenario,
     Traffic,
 )
+from testbed.scenario.schema.clis import check_cli_flow
 from testbed.scenario.schema.flow_memory import NODE_LIMITS, needs
 from testbed.scenario.schema.log_patterns import resolve_patterns
 from testbed.scenario.schema.polls import poll_periods_ns
@@ -57,13 +58,14 @@ def resolve_flows(written: Mapping[str, Item], scenario: Scenario) -> dict[str, 
                     f"flows.{name}.{key}: has no meaning with protocol {flow.protocol}"
                     + ("; it belongs under `traffic`" if key == "size" else "")
                 )
+        check_cli_flow(flows, name, nodes, item)
         _check_times(flow, item, scenario.horizon_ns, f"flows.{name}")
         members += len(flow.ends)
         if members > MAX_FLOW_MEMBERS:
             raise item.error(f"flows.{name}: more than the limit of {MAX_FLOW_MEMBERS:,} flow members in all")
         for (node, resource), amount in needs(flow).items():
             used[node, resource] += amount
-            if used[node, resource] > NODE_LIMITS[resource]:
+            if not nodes[node].has_cli and used[node, resource] > NODE_LIMITS[resource]:
                 raise item.error(
                     f"flows.{name}: node {node!r} would have {used[node, resource]} {resource}, "
                     f"but has memory for {NODE_LIMITS[resource]}"
@@ -114,7 +116,9 @@ def _default_jitter_ns(
     waiting = [target for _, target in flow.ends.values() if target in polls_ns]
     if traffic.reply_bytes or flow.transport.is_reliable or flow.transport.echoes:  # the source is answered
         sources = (source for source in flow.sources if source in polls_ns)
-        waiting += (name for name in sources if not 0 < nodes[name].fast_poll_ns < min(polls_ns[name]))
+        waiting += (
+            n for n in sources if nodes[n].has_cli or not 0 < nodes[n].fast_poll_ns < min(polls_ns[n])
+        )
     firmware = (nodes[name].firmware for name in waiting)
     if any(isinstance(own, OpenThreadFirmware) and own.application for own in firmware):
         return traffic.every_ns  # it may set any period
@@ -161,7 +165,15 @@ def _unfit(node: Node, transport: Transport) -> str | None:
         hint = f"is a probe, which has no {transport.name}; use `protocol: frames`"
         return None if transport.runs_on == "probe" else hint
     if isinstance(node.firmware, ImageFirmware) and transport.runs_on != "log":
-        return "runs its own image, so it cannot be the end of a flow other than `protocol: log`"
+        if node.has_cli:
+            hint = (
+                f"is run through its CLI, so its flows must be `ping`, `udp` or `log`, not `{transport.name}`"
+            )
+            return None if transport.runs_on_cli else hint
+        return (
+            "runs its own image, so it cannot be the end of a flow other than `protocol: log`. `ping` and "
+            "`udp` need OpenThread's CLI, which `cli` has switched off or was not found in the image"
+        )
     return (
         f"needs `firmware: probe` for the protocol {transport.name}" if transport.runs_on == "probe" else None
     )

@@ -25,7 +25,7 @@ def resolve_groups(root: Item) -> dict[str, tuple[str, ...]]:
 
 
 def resolve_nodes(
-    root: Item, groups: Mapping[str, tuple[str, ...]], warmup_ns: int | None, origins: Origins
+    root: Item, groups: Mapping[str, tuple[str, ...]], origins: Origins
 ) -> tuple[dict[str, Node], Air | None]:
     """Also adds to `origins` the keys that each node inherits."""
     written = root.at("nodes").entries
@@ -46,7 +46,7 @@ def resolve_nodes(
         origins.places.update(item.places(("nodes", name)))
         node = nodes[name] = _node(name, item, written)
         if isinstance(node.firmware, ImageFirmware):
-            _check_image(name, node, item, warmup_ns)
+            _check_image(name, node, item)
     for key in ("id", "eui64"):
         _check_unique(key, nodes, items)
     _check_places(nodes, items)
@@ -73,16 +73,11 @@ def _node(name: str, item: Item, all_nodes: Mapping[str, Item]) -> Node:
     return Node(**values)
 
 
-def _check_image(name: str, node: Node, item: Item, warmup_ns: int | None) -> None:
+def _check_image(name: str, node: Node, item: Item) -> None:
     if node.backend != "renode":
         raise item.at("backend").error(
             f"nodes.{name}: its firmware is an image ({item.at('firmware').origin}), "
             f"which cannot run on the {node.backend} backend; use renode"
-        )
-    if warmup_ns is None and node.ready is None:
-        raise item.at("firmware").error(
-            f"nodes.{name}: an image does not report when it has joined, "
-            "so the scenario needs a fixed warm-up, such as `warmup: 2min`, or the node a `ready` pattern"
         )
 
 

@@ -1,0 +1,108 @@
+"""`ping` flows from a command line."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from testbed.basics import MICROSECOND, MILLISECOND
+from testbed.mesh.flows.cli.source import CliSource
+from testbed.mesh.nodes.cli.node import CliNode
+from testbed.mesh.nodes.cli.terminal import Ask, Talk
+from testbed.mesh.nodes.on_air import Frame, OnAir
+from testbed.results.capture import Decrypter, Reassembly
+from testbed.transports.description import ICMP
+
+_REPLY = re.compile(r"\d+ bytes from \S+: icmp_seq=\d+ hlim=\d+ time=(\d+)ms")
+_ENDED = re.compile(r"\d+ packets transmitted")
+_ONCE = "1 1 64 60"  # count, interval, OpenThread's usual hop limit, and nearly its longest timeout in s
+_ECHO_REPLY = 129
+_BYTE_NS, _PHY_HEADER_BYTES = 32 * MICROSECOND, 6
+
+
+class Pinger:
+    """A command line follows one ping at a time, and must stop it to send the next. It no longer prints the
+    reply to one that was stopped, so that counts when all its fragments have been delivered to the node.
+    """
+
+    def __init__(self, node: CliNode, air: OnAir, network_key: bytes) -> None:
+        self._node = node
+        self._air = air
+        self._decrypter = Decrypter(network_key)
+        self._reassembly = Reassembly()
+        self._boot = 0
+        self._followed: int | None = None  # an identifier
+        self._unanswered: dict[int, tuple[int, Callable[[int], None]]] = {}  # by identifier: when it left
+        self._heard_ns: dict[int, int] = {}
+        node.terminal.on_line.append(self._on_line)
+        air.listen(node.name, self._on_frame)
+
+    def ping(
+        self,
+        address: str,
+        size_bytes: int,
+        on_entered: Callable[[int], None],
+        on_reply: Callable[[int], None],
+    ) -> Talk:
+        if self._boot != self._node.boots:
+            self.count_unprinted()
+            self._boot, self._followed, self._unanswered, self._heard_ns = self._node.boots, None, {}, {}
+        if self._followed is not None:
+            yield from self._node.tell("ping stop")
+            self._followed = None
+        identifier = 0
+
+        def on_typed(time_ns: int) -> None:
+            nonlocal identifier
+            identifier = (self._node.ping_identifier + 1) % 2**16
+            self._unanswered[identifier] = (time_ns, on_reply)
+            self._followed = identifier
+            on_entered(time_ns)
+
+        text = f"ping async {address} {size_bytes} {_ONCE}"
+        if not self._node.check(text, (yield Ask(text, on_typed=on_typed))):
+            self._followed = None
+            self._unanswered.pop(identifier, None)
+
+    def count_unprinted(self) -> None:
+        """Call it at set times."""
+        for identifier in [each for each in self._heard_ns if each != self._followed]:
+            time_ns = self._heard_ns.pop(identifier)
+            if waiting := self._unanswered.pop(identifier, None):
+                waiting[1](time_ns)
+
+    def _on_line(self, _: int, text: str) -> None:
+        if self._followed is None or self._boot != self._node.boots:
+            return
+        if match := _REPLY.search(text):
+            if waiting := self._unanswered.pop(self._followed, None):
+                left_ns, on_reply = waiting
+                on_reply(left_ns + int(match[1]) * MILLISECOND)
+            self._followed = None
+        elif _ENDED.search(text) and " 0 packets received" in text:
+            self._followed = None
+
+    def _on_frame(self, frame: Frame) -> None:
+        payload = self._decrypter.payload(frame.psdu, self._air.eui64(frame.sender, frame.time_ns))
+        packet = self._reassembly.add(frame.sender, payload) if payload else None
+        if not packet or (packet.next_header, packet.identity[0]) != (ICMP, _ECHO_REPLY):
+            return
+        identifier = int.from_bytes(packet.identity[4:6])
+        is_its_own = any(own[8:] == packet.target_interface for own in self._node.addresses)
+        if is_its_own and identifier in self._unanswered:
+            end_ns = frame.time_ns + (_PHY_HEADER_BYTES + len(frame.psdu)) * _BYTE_NS
+            self._heard_ns.setdefault(identifier, end_ns)
+
+
+class PingSource(CliSource):
+    def __init__(self, pinger: Pinger, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self._pinger = pinger
+
+    def _send(self) -> Talk:
+        message = self._released.popleft()
+        yield from self._pinger.ping(
+            self._address,
+            self.flow.message_bytes,
+            lambda time_ns: self._on_entered([message], time_ns),
+            lambda time_ns: self._deliver(time_ns, self.flow.message_bytes, message.sequence),
+        )

@@ -1,0 +1,1 @@
+"""Runs Thread on a user's image, through OpenThread's command line."""

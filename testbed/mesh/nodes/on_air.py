@@ -1,0 +1,90 @@
+"""Follows the frames of nodes whose firmware is not ours, and learns the addresses that they send with."""
+
+from bisect import bisect, insort
+from collections import defaultdict
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from testbed.results.capture import GrowingCapture, source_address
+from testbed.scenario.model import ImageFirmware, OpenThreadFirmware
+from testbed.simulation.identity import eui64
+from testbed.simulation.simulation import Simulation
+from testbed.wire import link
+
+EXTENDED, SHORT = 8, 2  # an address's bytes
+_DATA = 1
+_UNASSIGNED_SHORT = 0xFFFE
+
+
+class Frame(NamedTuple):
+    time_ns: int
+    sender: str
+    psdu: bytes
+
+
+class OnAir:
+    def __init__(self, simulation: Simulation, capture: Path) -> None:
+        self.on_sent: Callable[[Frame], None] = lambda frame: None
+        self.on_data: dict[str, list[Callable[[Frame], None]]] = {}  # for each node: what is delivered to it
+        self._simulation = simulation
+        self._capture = GrowingCapture(capture)
+        self._numbers = {name: number for number, name in enumerate(simulation.names)}
+        self._is_sender_followed, self._is_receiver_followed = np.zeros((2, link.NO_NODE + 1), bool)
+        self._follows_any = False
+        self._history: defaultdict[tuple[str, int], list[tuple[int, int]]] = defaultdict(list)
+        self._owners: dict[tuple[int, int], tuple[int, str]] = {}  # with the time of the last use
+        for name, node in simulation.scenario.nodes.items():
+            own = node.firmware
+            if isinstance(own, ImageFirmware) or (isinstance(own, OpenThreadFirmware) and own.application):
+                self.follow(name)
+
+    def follow(self, name: str) -> None:
+        self._is_sender_followed[self._numbers[name]] = self._follows_any = True
+
+    def listen(self, name: str, on_data: Callable[[Frame], None]) -> None:
+        self._is_receiver_followed[self._numbers[name]] = self._follows_any = True
+        self.on_data.setdefault(name, []).append(on_data)
+
+    def eui64(self, name: str, time_ns: int = link.NEVER_NS) -> int:
+        """The extended address that it sent with then, or the one that it was given if it never used any."""
+        if not (history := self._history.get((name, EXTENDED))):
+            return eui64(self._simulation.scenario, name)
+        return history[max(0, bisect(history, (time_ns + 1, 0)) - 1)][1]
+
+    def short_address(self, name: str) -> int | None:
+        """The last that it sent with."""
+        return history[-1][1] if (history := self._history.get((name, SHORT))) else None
+
+    def owner(self, size_bytes: int, address: int) -> str | None:
+        """The node that last sent with it."""
+        return found[1] if (found := self._owners.get((size_bytes, address))) else None
+
+    def take(self, packed: bytes) -> None:
+        """Rows of arrivals. A frame whose receiver was in doubt comes later than those that followed it."""
+        if not self._follows_any:
+            return
+        rows = link.Arrival.array(packed)
+        sent = rows[self._is_sender_followed[rows["sender"]]]
+        is_data = (rows["frame_type"] == _DATA) & (rows["fate"] == link.Fate.DELIVERED)
+        heard = rows[is_data & self._is_receiver_followed[rows["receiver"]]]
+        psdus = self._capture.read({*sent["frame"].tolist(), *heard["frame"].tolist()})
+        names = self._simulation.names
+        for time_ns, number, sender in dict.fromkeys(sent[["time_ns", "frame", "sender"]].tolist()):
+            self._learn(frame := Frame(time_ns, names[sender], psdus[number]))
+            self.on_sent(frame)
+        for time_ns, number, sender, receiver in heard[["time_ns", "frame", "sender", "receiver"]].tolist():
+            for on_data in self.on_data[names[receiver]]:
+                on_data(Frame(time_ns, names[sender], psdus[number]))
+
+    def _learn(self, frame: Frame) -> None:
+        size_bytes, address = source = source_address(frame.psdu)
+        if not size_bytes or (size_bytes == SHORT and address >= _UNASSIGNED_SHORT):
+            return
+        self._owners[source] = max(self._owners.get(source, (0, "")), (frame.time_ns, frame.sender))
+        history = self._history[frame.sender, size_bytes]
+        place = bisect(history, (frame.time_ns, address))
+        if not history or history[max(0, place - 1)][1] != address:
+            insort(history, (frame.time_ns, address))
