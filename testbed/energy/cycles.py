@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from testbed.basics import SECOND, list_names
-from testbed.scenario.model import Flow, OpenThreadFirmware, Periodic, Scenario
+from testbed.scenario.model import Flow, Periodic, Scenario
 from testbed.scenario.model.event import Event, Span
 from testbed.scenario.schema.polls import poll_periods_ns
 from testbed.scenario.syntax.units import TIME
@@ -140,7 +140,7 @@ def plan_routines(scenario: Scenario) -> dict[str, Routine]:
             for name in disturbance.nodes:
                 routines[name].add_event(event, disturbance.restarts, scenario.duration_ns)
     for name, periods_ns in poll_periods_ns(scenario).items():
-        if isinstance(scenario.nodes[name].firmware, OpenThreadFirmware):
+        if scenario.nodes[name].runs_thread:
             poll_ns = max(periods_ns)
             routines[name].cycles.append(Cycle(poll_ns, f"its poll, every {TIME.write(poll_ns)}"))
     return {

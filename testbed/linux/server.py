@@ -66,7 +66,7 @@ class LinuxServer:
         if not self._namespace.is_alive:
             raise RunError("the process that kept the network namespace of --tun has ended")
         for name, page in self._pages.items():
-            mesh.experiment.network.thread_nodes[name].give("page", page)
+            mesh.experiment.network.nodes[name].give("page", page)
         if self.command_status is not None:
             raise Finished
         if mesh.experiment.progress.phase != "warm-up" and not self._is_open:

@@ -14,7 +14,7 @@ from testbed.mesh.loop import Loop
 from testbed.mesh.measuring.measurement import Measurement
 from testbed.mesh.network import Network
 from testbed.mesh.nodes.answers import awaits_answer
-from testbed.mesh.nodes.thread_node import ThreadNode
+from testbed.mesh.nodes.stack import Stack
 from testbed.mesh.phases.draining import collect_records, drain
 from testbed.mesh.phases.warm_up import WarmUp
 from testbed.mesh.progress import Progress, ProgressMeter
@@ -45,6 +45,7 @@ class Experiment:
         self.linger_ns = 0  # after the drain
         self.loop = loop = Loop(self.network, interrupt)
         loop.on_second += [self.network.give_commands, self.measurement.on_second]
+        loop.schedules.append(self.network.clis)
         loop.on_stop.append(self._show_and_save)
         self._timeline: Timeline | None = None
         self.scenario_bytes = (folder.path / "scenario.yaml").stat().st_size  # at most, as things are added
@@ -81,7 +82,7 @@ class Experiment:
         self._timeline = Timeline(
             self.network, start_ns, self.folder.tables.events, self.network.flows.server_side.running
         )
-        self.loop.schedules += [self.network.flows, self._timeline, self.measurement]
+        self.loop.schedules[:0] = [self.network.flows, self._timeline, self.measurement]
         self.loop.run_to(start_ns)
         self.measurement.warnings += [f"when measuring began, {line}" for line in warm_up.describe_faults()]
         self.measurement.begin_measuring()
@@ -162,7 +163,7 @@ class Experiment:
     def _check_flows_can_run(self, warm_up: WarmUp) -> None:
         for member in self.network.flows.members:
             source, target = member.source, member.target
-            if not isinstance(source, ThreadNode) or not isinstance(target, ThreadNode):
+            if not isinstance(source, Stack) or not isinstance(target, Stack):
                 continue
             if not source.is_attached or source.partition != target.partition:
                 ends = f"{source.name} and {target.name}"
@@ -170,4 +171,5 @@ class Experiment:
                 raise RunError("\n  ".join([problem, *warm_up.describe_faults()]))
 
     def _collect_last_arrivals(self) -> None:
-        self.folder.tables.frames.add_packed(self.simulation.last_arrivals())
+        self.network.take_arrivals(self.simulation.last_arrivals())
+        self.network.log_reader.settle()

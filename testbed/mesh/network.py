@@ -10,11 +10,14 @@ from testbed.mesh.debugging.gdb_stub import GdbStub
 from testbed.mesh.flows.flows import Flows
 from testbed.mesh.flows.log_reader import LogReader
 from testbed.mesh.nodes import faults
+from testbed.mesh.nodes.cli.nodes import CliNodes
 from testbed.mesh.nodes.devices import Devices
 from testbed.mesh.nodes.image_consoles import ImageConsoles
-from testbed.mesh.nodes.managed_node import ManagedNode, ProbeNode
+from testbed.mesh.nodes.managed_node import Host, ManagedNode, ProbeNode
 from testbed.mesh.nodes.notices import Notices
+from testbed.mesh.nodes.on_air import OnAir
 from testbed.mesh.nodes.outages import Outages
+from testbed.mesh.nodes.stack import Stack
 from testbed.mesh.nodes.thread_node import ThreadNode
 from testbed.mesh.nodes.typed_lines import TypedLines
 from testbed.results.folder import ResultFolder
@@ -37,14 +40,17 @@ class Network:
         firmware = dict(enumerate(scenario.nodes[name].firmware for name in simulation.names))
         stacks = [ThreadNode(simulation, n) for n, f in firmware.items() if isinstance(f, OpenThreadFirmware)]
         self.probes = [ProbeNode(simulation, n) for n, f in firmware.items() if isinstance(f, ProbeFirmware)]
-        self.thread_nodes = {node.name: node for node in stacks}
-        self.nodes = {node.name: node for node in (*stacks, *self.probes)}
+        self.air = OnAir(simulation, folder.capture)
+        self.clis = CliNodes(simulation, self.air, self)
+        self.thread_nodes: dict[str, Stack] = {node.name: node for node in (*stacks, *self.clis.values())}
+        self.nodes: dict[str, ManagedNode] = {node.name: node for node in (*stacks, *self.probes)}
         if scenario.border_router:
             self.nodes[SERVER] = ManagedNode(simulation, link.SERVER_NODE)
         self.outages = Outages()
-        self.typed = TypedLines(self.thread_nodes)
-        self.log_reader = LogReader(scenario, self.outages, folder.logs, self.typed.read)
-        self.flows = Flows(simulation, self.nodes, self.log_reader, folder.tables)
+        self.typed = TypedLines({node.name for node in stacks})
+        self.log_reader = LogReader(scenario, self.outages, self.air, folder.logs, self.typed.read)
+        hosts: dict[str, Host] = {**self.nodes, **self.clis}
+        self.flows = Flows(simulation, hosts, self.air, self.log_reader, folder.tables)
         self.devices = Devices(simulation, folder.tables.devices)
         self.on_other_record: Callable[[str, console.Message], None] = lambda name, record: None
         self.gdb: GdbStub | None = None
@@ -65,6 +71,8 @@ class Network:
 
     def takes_commands(self, name: str) -> bool:
         """Whether a line that is typed now would be carried out, as far as can be known."""
+        if cli := self.clis.get(name):
+            return cli.has_booted and not cli.terminal.has_users_line
         node = self.nodes.get(name)
         is_starting = name in self._untyped or (node and (not node.has_booted or node.console.is_waiting))
         return not is_starting and not self.typed.is_busy(name, self.simulation.now_ns)
@@ -82,10 +90,15 @@ class Network:
             self._handle(
                 SERVER if number == link.SERVER_NODE else self.simulation.names[number], time_ns, message
             )
+        self.log_reader.settle()
         if self._failures:
             first = self._failures[0]
             self._failures.clear()
             raise RunError(first)
+
+    def take_arrivals(self, rows: bytes) -> None:
+        self._folder.tables.frames.add_packed(rows)
+        self.air.take(rows)
 
     def brief(self, start_ns: int) -> None:
         """Tells the nodes of the experiment, which starts then."""
@@ -97,14 +110,15 @@ class Network:
         now_ns = self.simulation.now_ns
         self.simulation.tell_short_addresses()
         self.flows.give_commands()
+        self.clis.on_second(self.thread_nodes)
         if self.gdb:
             self.gdb.poll()
         for name in [name for name, at_ns in self._untyped.items() if at_ns <= now_ns]:
             del self._untyped[name]
             lines = self.simulation.scenario.nodes[name].boot_commands
             self.type_lines(name, lines, self.simulation.soonest_ns + MILLISECOND)
-            if name in self.thread_nodes:
-                self.thread_nodes[name].on_boot_commands_typed(now_ns)
+            if isinstance(stack := self.nodes.get(name), ThreadNode):
+                stack.on_boot_commands_typed(now_ns)
         for node in self.nodes.values():
             if node.console.is_waiting:
                 node.console.transmit()
@@ -114,6 +128,12 @@ class Network:
                 raise self._unresponsive(node, "it never boots")
 
     def type_lines(self, name: str, lines: Sequence[str], time_ns: int, *, is_off: bool = False) -> None:
+        if any("extaddr" in line for line in lines):
+            self.air.follow(name)
+        if name in self.clis and not is_off:
+            for line in lines:
+                self.clis[name].terminal.type_for_user(line, time_ns)
+            return
         self.typed.add(name, time_ns, lines, is_off=is_off)
         if name in self.nodes:
             self.nodes[name].console.type_lines(lines, time_ns)
@@ -122,7 +142,7 @@ class Network:
             self.simulation.send(self.simulation.names.index(name), link.ConsoleInput(data), time_ns)
 
     def warnings(self) -> list[str]:
-        found = self.notices.warnings() + self.log_reader.warnings()
+        found = self.notices.warnings() + self.log_reader.warnings() + self.clis.warnings()
         found += self.typed.warnings(self.simulation.now_ns) + self._image_consoles.warnings()
         found += [
             f"{node.console.damaged_frames} batches of records from {name} were damaged, and are not counted"
@@ -135,23 +155,50 @@ class Network:
         ]
         return found
 
+    def on_ready(self, node: Stack, time_ns: int) -> None:
+        self.flows.need_commands = True
+        self._note(node.name, time_ns, "boot", None)
+
+    def on_role(self, node: Stack, time_ns: int, record: console.RoleChanged) -> None:
+        eid = node.address
+        if node.on_role(time_ns, record):
+            self._note(node.name, time_ns, "role", record.role.name.lower())
+        self.flows.need_commands |= node.address != eid or node.name in self.clis
+        self._find_parent(node, time_ns)
+        if node.name in self.clis and node.role > console.ThreadRole.CHILD:  # its children may tell sooner
+            for child in self.thread_nodes.values():
+                if child.rloc16 is not None and child.rloc16 & _ROUTER_BITS == node.rloc16:
+                    self._find_parent(child, time_ns)
+
+    def on_failure(self, node: Stack, time_ns: int, what: str) -> None:
+        self._fail(node.name, time_ns, what)
+
     def _unresponsive(self, node: ManagedNode, what: str) -> RunError:
         if (pc := self.simulation.usage().pcs.get(node.number)) is not None:
             what += f"; it is in {describe_address(self.simulation.images[node.name], pc)}"
         return RunError(faults.describe_failure(node.name, self.simulation.now_ns, what))
 
     def _handle(self, name: str, time_ns: int, message: link.Message) -> None:
+        if (
+            isinstance(message, emulated.UnheardInput)
+            and name in self.clis
+            and not self.clis[name].has_booted
+        ):
+            return  # it is greeted until it answers
         message = self._image_consoles.sift(name, time_ns, message)
         match message:
             case link.Arrivals(rows=rows):
-                self._folder.tables.frames.add_packed(rows)
+                self.take_arrivals(rows)
             case link.Switches(rows=rows):
                 self._folder.tables.radio.add_packed(rows)
             case link.ConsoleOutput(data=data) if name in self.nodes:
                 self._read_console(self.nodes[name], time_ns, data)
             case link.ConsoleOutput(data=data):
                 self.notices.on_output(self.simulation.names.index(name))
-                self.log_reader.write(name, time_ns, data)
+                shown = self.clis[name].terminal.read(data, time_ns) if name in self.clis else data
+                self.log_reader.write(name, time_ns, shown)
+            case emulated.OwnReset() if name in self.clis:
+                self._on_power(name, time_ns, link.Reset())
             case link.PowerOn() | link.PowerOff() | link.Reset():
                 self._on_power(name, time_ns, message)
             case link.Fault():
@@ -170,6 +217,10 @@ class Network:
                 self.gdb.on_halted(message)
 
     def _on_power(self, name: str, time_ns: int, change: link.Message) -> None:
+        if cli := self.clis.get(name):
+            self.log_reader.write(name, time_ns, cli.terminal.clear())
+            cli.on_down(time_ns)
+            cli.booting_since_ns = None if isinstance(change, link.PowerOff) else time_ns
         if time_ns:
             self.log_reader.note(name, time_ns, _POWER_WORDS[change])
         self._untyped.pop(name, None)
@@ -178,7 +229,7 @@ class Network:
             self.outages.begin(name, time_ns)
         else:
             self.outages.end(name, time_ns)
-            if name not in self.nodes:
+            if name not in self.nodes and not cli:
                 self._await_shell(name, time_ns + _SHELL_READY_NS)
         if node := self.nodes.get(name):
             node.on_down(time_ns)
@@ -222,11 +273,7 @@ class Network:
                     self._await_shell(node.name, time_ns)  # only now, or the settings would undo its commands
                 self.flows.need_commands = True
             case console.RoleChanged() if isinstance(node, ThreadNode):
-                eid = node.address
-                if node.on_role(time_ns, record):
-                    self._note(node.name, time_ns, "role", record.role.name.lower())
-                self.flows.need_commands |= node.address != eid
-                self._find_parent(node, time_ns)
+                self.on_role(node, time_ns, record)
             case console.QueueDropped() if isinstance(node, ThreadNode):
                 node.counts["queue_drops"] += 1
             case console.Failed(address=address, reason=reason):
@@ -237,7 +284,7 @@ class Network:
             case _:
                 self.on_other_record(node.name, record)
 
-    def _find_parent(self, child: ThreadNode, time_ns: int) -> None:
+    def _find_parent(self, child: Stack, time_ns: int) -> None:
         """A child's short address starts with its parent's."""
         if child.role != console.ThreadRole.CHILD or child.rloc16 is None:
             return

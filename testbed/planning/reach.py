@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from testbed.planning.budgets import USABLE_FRAME_LOSS, Budget, Budgets, in_pieces
 from testbed.planning.link_costs import NO_LINK, Levels, to_levels
-from testbed.scenario.model import OpenThreadFirmware, Scenario
+from testbed.scenario.model import Scenario
 from testbed.simulation.simulation import Numbers, Simulation
 
 CUTS_DESCRIBED = 10
@@ -19,7 +19,7 @@ def _obstacle(scenario: Scenario, one: str, other: str) -> str | None:
     first, second = scenario.nodes[one], scenario.nodes[other]
     if first.channel != second.channel:
         return "they are on different channels"
-    if not (first.can_route or second.can_route) and isinstance(first.firmware, OpenThreadFirmware):
+    if not (first.can_route or second.can_route) and first.runs_thread:
         return "neither is a router"
     for node, peer in ((first, other), (second, one)):
         if node.allow_list is not None and peer not in node.allow_list:
@@ -37,7 +37,7 @@ class Reach:
     def __init__(self, simulation: Simulation) -> None:
         self.budgets = Budgets(simulation)
         self.scenario = scenario = simulation.scenario
-        threads = [n for n in simulation.names if isinstance(scenario.nodes[n].firmware, OpenThreadFirmware)]
+        threads = [n for n in simulation.names if scenario.nodes[n].runs_thread]
         self.names = sorted(threads, key=lambda name: not scenario.nodes[name].can_route)
         self.places = {name: place for place, name in enumerate(self.names)}
         self.routers = {name for name in threads if scenario.nodes[name].can_route}
@@ -101,9 +101,7 @@ class Reach:
     def _are_free(self, ones: Numbers, others: Numbers) -> NDArray[np.bool_]:
         """Whether each pair is without an `_obstacle`."""
         nodes, channels = self.budgets.nodes, self.budgets.channels
-        needs_router = np.array(
-            [not n.can_route and isinstance(n.firmware, OpenThreadFirmware) for n in nodes]
-        )
+        needs_router = np.array([not n.can_route and n.runs_thread for n in nodes])
         is_choosy = np.array([node.allow_list is not None for node in nodes])
         allowed = [
             number * len(nodes) + self.budgets.numbers[peer]

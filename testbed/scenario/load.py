@@ -13,6 +13,7 @@ from testbed.scenario.keys.values import PERIOD
 from testbed.scenario.model import Flow, Node, Scenario
 from testbed.scenario.overrides import Override, apply_overrides, read_override
 from testbed.scenario.schema.boards import check_real_air
+from testbed.scenario.schema.clis import resolve_clis
 from testbed.scenario.schema.devices import check_devices
 from testbed.scenario.schema.flows import resolve_flows
 from testbed.scenario.schema.links import resolve_links, resolve_trace
@@ -129,7 +130,7 @@ def resolve(root: Item, warnings: tuple[str, ...]) -> Scenario:
     _check_names_differ(root, "flows")
     origins = Origins(dict(root.places()))
     groups = resolve_groups(root)
-    nodes, air = resolve_nodes(root, groups, given.get("warmup_ns"), origins)
+    nodes, air = resolve_nodes(root, groups, origins)
     given |= {"nodes": nodes, "groups": groups, "air": air, "links": None, "flows": {}, "events": ()}
     if isinstance(root.at("links").value, dict):
         trace, trace_warnings = resolve_trace(root.at("links"), nodes, origins)
@@ -150,6 +151,7 @@ def resolve(root: Item, warnings: tuple[str, ...]) -> Scenario:
     scenario = replace(scenario, warnings=warnings + check_real_air(scenario, root))
     check_devices(scenario, reads_files=is_read(root))
     scenario = with_written_events(scenario, root.at("events"))
+    scenario = resolve_clis(scenario, root)
     scenario = replace(scenario, flows=resolve_flows(root.at("flows").entries, scenario))
     check_expectations(scenario, root.at("expect"))
     return scenario

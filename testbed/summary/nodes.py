@@ -33,7 +33,8 @@ class NodeFigures(Section):
     )
     peak_ram_bytes: Annotated[int | None, Measure("The RAM that an emulated node ever wrote", "B")] = None
     role: Annotated[str | None, Note("Its last role in Thread")] = None
-    eui64: Annotated[str | None, Note("Its address in the capture")] = None
+    eui64: Annotated[str | None, Note("The extended address that it last sent with")] = None
+    short_address: Annotated[str | None, Note("Its last short address; in Thread, its RLOC16")] = None
     devices: Annotated[
         dict[str, DeviceFigures] | None,
         ByName("The figures of each [device](devices.md), if it has any", "device"),

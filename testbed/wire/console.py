@@ -26,7 +26,7 @@ FLOW_MEMORY_BYTES = 73728
 FLOW_BYTES = 640
 CONNECTION_BYTES = 1280
 MAX_PROBE_FLOWS = 32
-MAX_TRANSPORTS = 32
+MAX_TRANSPORTS = 33
 MAX_SEALED_BYTES = 448  # of a reading, with what its scheme adds
 MAX_KEYS_BYTES = 4096  # all that a sensor is provided with
 MAX_KEY_PARTS = 8
@@ -37,6 +37,12 @@ MAX_PACKET_LOSSES = 8  # at one time
 PAGE_FLOW = 0xFFFF  # the number that a node's page has among its flows
 MAX_PAGE_BYTES = 256
 PAGE_WINDOW_BYTES = 1848
+
+# UDP with an image's command line. Wireshark takes none of these ports for another protocol.
+CLI_PORT = 40998
+FIRST_TAG_PORT = 40700
+TAGS = 256  # which tell apart the datagrams that a command line has under way
+TEXT_NUMBER_BYTES = 4  # in the letters a to z
 
 
 class DeviceType(IntEnum):
@@ -54,7 +60,9 @@ class CcaMode(IntEnum):
 
 
 Transport = IntEnum(  # type: ignore[misc]
-    "Transport", {constant(name): each.number for name, each in TRANSPORTS.items() if each.number is not None}
+    "Transport",
+    {constant(name): each.number for name, each in TRANSPORTS.items() if each.number is not None}
+    | {"UDP_TEXT": 32},  # in place of UDP, where the other end is a command line
 )
 
 

@@ -211,3 +211,8 @@ class LoadTimes(Message):
     """In answer to `Sample`."""
 
     rows: bytes  # one for each combination of loads that a node has had
+
+
+@dataclass(frozen=True)
+class OwnReset(Message):
+    """The chip starts again, and not because it was told to."""

@@ -91,6 +91,10 @@ public sealed class Node : ICoreWiring
 
     public void Boot(ResetCause cause)
     {
+        if (cause is not (ResetCause.PowerOn or ResetCause.Pin))
+        {
+            Reporter.SendNews(new OwnReset());
+        }
         Stop();
         Loads.Set(Load.Powered, true);
         Interrupts.Reset();

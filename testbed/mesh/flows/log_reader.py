@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from testbed.mesh.flows.log_member import LogFlow, LogMember
+from testbed.mesh.nodes.on_air import OnAir
 from testbed.mesh.nodes.outages import Outages
 from testbed.mesh.nodes.unread_lines import Line, UnreadLines
 from testbed.results.logs import Logs
@@ -17,6 +18,7 @@ class LogReader:
         self,
         scenario: Scenario,
         outages: Outages,
+        air: OnAir,
         logs: Logs,
         on_line: Callable[[str, int, str], None],
     ) -> None:
@@ -27,11 +29,16 @@ class LogReader:
         self.unread = UnreadLines()
         self._scenario = scenario
         self._outages = outages
+        self._air = air
         self._flows: list[LogFlow] = []
 
     def follow(self, members: Sequence[LogMember]) -> None:
         """Those of one flow."""
-        self._flows.append(LogFlow(self._scenario, members, self._outages))
+        self._flows.append(LogFlow(self._scenario, members, self._outages, self._air))
+
+    def settle(self) -> None:
+        for flow in self._flows:
+            flow.settle()
 
     def note(self, name: str, time_ns: int, text: str) -> None:
         self._logs.note(name, time_ns, text)

@@ -17,7 +17,7 @@ from testbed.results import hops
 from testbed.results.folder import ResultFolder
 from testbed.scenario import evaluate_expectations
 from testbed.scenario.model import Scenario
-from testbed.simulation.identity import eui64, network_key
+from testbed.simulation.identity import network_key
 from testbed.simulation.real_time import Lag, RealTimeSimulation
 from testbed.simulation.usage import Usage
 from testbed.summary.flows import FlowFigures
@@ -216,11 +216,10 @@ class Measurement:
                 )
                 for m in self._network.flows.stats
             }
-            addresses = [eui64(self._scenario, name) for name in self._names]
             self._hops = hops.count_hops(
                 self._folder,
                 self._names,
-                addresses,
+                self._network.air.eui64,
                 network_key(self._scenario.seed),
                 routes,
                 self._first.time_ns / SECOND,

@@ -13,7 +13,6 @@ from testbed.mesh.measuring.batteries import Batteries, Lives
 from testbed.mesh.measuring.device_figures import device_figures
 from testbed.mesh.network import Network
 from testbed.results.tables import Tables
-from testbed.simulation.identity import eui64
 from testbed.simulation.usage import Usage, Values
 from testbed.summary.nodes import NodeFigures
 
@@ -97,6 +96,7 @@ class NodeMeter:
                 else {}
             )
             devices_ua = sum(device.current_ua or 0.0 for device in devices.values())
+            short = stack.rloc16 if stack and stack.is_attached else self._network.air.short_address(name)
             figures[name] = NodeFigures(
                 radio_duty_cycle=_measured(min(span.rx[number] + span.tx[number], 1.0)) if span else None,
                 cpu_duty_cycle=_measured(span.cpu[number]) if span else None,
@@ -106,13 +106,14 @@ class NodeMeter:
                 battery_life_days=lives.days.get(name),
                 joined_s=None if joined_ns is None else joined_ns / SECOND,
                 link_retries=span.link_retries[number] if span else None,
-                queue_drops=_gained("queue_drops", *counts),
+                queue_drops=_gained("queue_drops", *counts) if name in self._network.nodes else None,
                 role_changes=_gained("role_changes", *counts),
                 parent_changes=_gained("parent_changes", *counts),
                 flash_bytes=self._simulation.flash_bytes(name),
                 peak_ram_bytes=self._ram_bytes.get(number),
                 role=self._role(name),
-                eui64=eui64(self._simulation.scenario, name).to_bytes(8).hex(":"),
+                eui64=self._network.air.eui64(name).to_bytes(8).hex(":"),
+                short_address=None if short is None else f"{short:#06x}",
             )
             if devices:
                 figures[name].devices = devices

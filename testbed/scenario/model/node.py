@@ -1,14 +1,15 @@
 """A node, and the keys that it may have."""
 
 import re
-from typing import Literal
+from dataclasses import replace
+from typing import Any, Literal, get_args
 
 from testbed.basics import CHANNELS, MICROSECOND, MILLISECOND, SECOND, Position
 from testbed.chips.catalogue import CHIPS, DEFAULT_CHIP, Chip
 from testbed.scenario.devices.catalog import DEVICES
 from testbed.scenario.devices.kind import Device
 from testbed.scenario.keys import Keys, key, section, values
-from testbed.scenario.keys.shapes import listed, or_word, scalar
+from testbed.scenario.keys.shapes import Value, listed, or_word, scalar
 from testbed.scenario.keys.values import SWITCH, choice, integer, quantity, real_quantity
 from testbed.scenario.limits import MAX_NEIGHBOURS
 from testbed.scenario.model.firmware import FIRMWARE, Firmware, ImageFirmware, OpenThreadFirmware
@@ -17,6 +18,7 @@ from testbed.scenario.syntax.units import CHARGE, CURRENT, POWER, TIME
 Role = Literal["border-router", "router", "end-device", "sleepy"]
 Backend = Literal["renode", "native", "board"]
 Air = Literal["real", "simulated"]
+Cli = Literal["auto", "on", "off", "openthread", "zephyr"]
 CcaMode = Literal["energy", "carrier", "carrier-and-energy", "carrier-or-energy"]
 
 _CHIP = CHIPS[DEFAULT_CHIP]
@@ -42,6 +44,12 @@ def _read_eui64(text: str) -> int:
 
 AIR = choice("air", Air)
 _CURRENT = real_quantity(CURRENT, 0, 10_000_000)
+_CLI_WORDS = {"true": "on", "yes": "on", "false": "off", "no": "off"}
+_CLI: Value[Any] = replace(
+    choice("kind of CLI", (*get_args(Cli), *_CLI_WORDS)).then(lambda word: _CLI_WORDS.get(word, word)),
+    schema={"enum": [*get_args(Cli), *_CLI_WORDS, True, False]},
+    shown=choice("", Cli).shown,
+)
 _TX_POWER = scalar(
     _read_tx_power_dbm,
     POWER.write,
@@ -246,6 +254,13 @@ class Node(Keys):
         "These are typed into the console after every boot, once the node has its other settings.",
         default=(),
     )
+    cli: Cli | None = key(  # once resolved, an image's is off, openthread or zephyr, and another node's None
+        "cli",
+        _CLI,
+        "Whether an `image` is [set up and started](own-firmware.md#images-with-openthreads-cli) through "
+        "OpenThread's CLI, and how that is typed to. The default, `auto`, goes by the image's content.",
+        default=None,
+    )
     port: str | None = key("port", values.TEXT, "A board's serial port, or a pyserial URL.", default=None)
     air: Air | None = key("air", AIR, "The same as the scenario's `air`.", default=None, is_stored=False)
 
@@ -256,6 +271,15 @@ class Node(Keys):
     @property
     def can_route(self) -> bool:
         return self.role in ("border-router", "router")
+
+    @property
+    def has_cli(self) -> bool:
+        """Whether it is an image that the testbed runs through OpenThread's command line."""
+        return self.cli in ("openthread", "zephyr")
+
+    @property
+    def runs_thread(self) -> bool:
+        return self.has_cli or isinstance(self.firmware, OpenThreadFirmware)
 
     @property
     def allow_list(self) -> tuple[str, ...] | None:
