@@ -10,6 +10,15 @@ class _DataSheet:
     """The symbols are those of the product specification's chapter "Current consumption"."""
 
     sleep_ua = 3.16  # ION_RAMON_RTC
+    _SLEEP_WITHOUT_RAM_UA = 1.50  # ION_RAMOFF_RTC
+    _OFF_UA, _OFF_WITHOUT_RAM_UA = 1.86, 0.40  # IOFF_RAMON_RESET, IOFF_RAMOFF_RESET
+    _FRUGAL_RC_SAVES_UA = 0.70 - 0.30  # CLOCK: ILFRC less ILFULP
+    _RAM_OFF_SHARES: Mapping[Load, float] = {
+        Load.RAM_OFF_32K: 1 / 8,
+        Load.RAM_OFF_64K: 1 / 4,
+        Load.RAM_OFF_128K: 1 / 2,
+        Load.RAM_OFF_256K: 1,
+    }
 
     # RADIO, "Radio current consumption (transmitter)": with DC/DC, and without the clocks.
     _TRANSMITTER_UA: Mapping[int, int] = {
@@ -29,9 +38,22 @@ class _DataSheet:
     # CLOCK: a crystal draws ISTART_X32M in the mean of its first 1,000 µs, and later ISTBY_X32M. These are
     # the highest of five crystals'. The difference is put into the 360 µs that our crystal takes to start.
     _CRYSTAL_START_UA = _CRYSTAL_UA + (833 - 143) * 1000 / 360
+    _ADC_UA = 1240 - 646  # ISAADC,RUN, less the fast clock and the crystal (ITIMER2)
     _PIN_EVENT_UA = 17.37 - 0.97  # ION_RAMOFF_GPIOTE less ION_RAMOFF_EVENT
     # The specification lacks these three. Nordic's engineers give them in DevZone threads 66914 and 45676.
     _UART_UA, _EASY_DMA_UA, _FLASH_UA = 55, 1200, 4000
+
+    def sleep_share(self, loads: Set[Load]) -> float:
+        """Between the figures with all RAM and with none, each part of it is taken to cost the same."""
+        with_ram_ua, without_ram_ua = (
+            (self._OFF_UA, self._OFF_WITHOUT_RAM_UA)
+            if Load.SYSTEM_OFF in loads
+            else (self.sleep_ua, self._SLEEP_WITHOUT_RAM_UA)
+        )
+        off_share = sum(share for load, share in self._RAM_OFF_SHARES.items() if load in loads)
+        saved_ua = off_share * (with_ram_ua - without_ram_ua)
+        saved_ua += (Load.FRUGAL_RC in loads) * self._FRUGAL_RC_SAVES_UA
+        return (with_ram_ua - saved_ua) / self.sleep_ua
 
     def rx_ua(self, *, on_ldo: bool) -> float:
         return 6530 * (10_100 / 6260 if on_ldo else 1)  # IRADIO_RX2; IRADIO_RX1 over IRADIO_RX0
@@ -54,13 +76,14 @@ class _DataSheet:
         total_ua = (
             (Load.FAST_TIMER in loads) * (self._FAST_TIMER_UA - self._SLOW_TIMER_UA)
             + (Load.UART in loads) * self._UART_UA
+            + (Load.ADC in loads) * self._ADC_UA
             + (Load.CRYSTAL_START in loads) * self._CRYSTAL_START_UA
         )
         if loads & {Load.CPU, Load.RX, Load.TX}:
             return total_ua  # their figures include the fast clock, the crystal and the bus
         return (
             total_ua
-            + bool(loads & {Load.FAST_CLOCK, Load.FAST_TIMER, Load.UART}) * self._SLOW_TIMER_UA
+            + bool(loads & {Load.FAST_CLOCK, Load.FAST_TIMER, Load.UART, Load.ADC}) * self._SLOW_TIMER_UA
             + (Load.CRYSTAL in loads) * self._CRYSTAL_UA
             + (Load.PIN_EVENT in loads) * self._PIN_EVENT_UA
             + (Load.DMA in loads) * self._EASY_DMA_UA
@@ -83,4 +106,5 @@ FACTS = ChipFacts(
     sensitivity_dbm=-100.0,
     tx_powers_dbm=(-40, -20, -16, -12, -8, -4, 0, 2, 3, 4, 5, 6, 7, 8),  # the TXPOWER register
     data_sheet=_DataSheet(),
+    sleep_share=_DataSheet().sleep_share,
 )

@@ -19,6 +19,8 @@ PROGRAMS = {
     "timer at 16 MHz, crystal": (Program("run_timer_on_crystal", 0), 823 + CRYSTAL_START_UA),
     "UART": (Program("open_receiver", 4), 418 + 55),
     "UARTE": (Program("open_receiver", 8), 418 + 55 + 1200),
+    "SAADC, crystal": (Program("start_adc"), 1240 + CRYSTAL_START_UA),
+    "PWM": (Program("modulate"), 418),
     "core, DC/DC": (Program("compute", 1), 3300),
     "core, LDO": (Program("compute", 0), 6300),
     "radio, DC/DC": (Program("listen", 1), 6530),
@@ -29,11 +31,17 @@ PROGRAMS = {
         (3300 - SLEEP_UA) / 2,
     ),
 }
+# Each with all that the chip draws.
+BELOW_SLEEP = {
+    "System OFF": (Program("switch_off", 0), 0.40),
+    "System OFF, all RAM retained": (Program("switch_off", 0x1FF), 1.86),
+    "half of the RAM off": (Program("switch_half_of_ram_off"), (3.16 + 1.50) / 2),
+}
 
 
 @pytest.fixture(scope="module")
 def nodes(build):
-    programs = {name: program for name, (program, _) in PROGRAMS.items()}
+    programs = {name: program for name, (program, _) in (PROGRAMS | BELOW_SLEEP).items()}
     programs |= {"asleep": Program("rest"), "edge": Program("await_edge")}
     return run(build("loads.c"), programs, until_ns=200 * MILLISECOND)
 
@@ -45,6 +53,12 @@ def test_each_state_draws_the_data_sheets_current(nodes, name):
 
 def test_a_chip_with_nothing_on_draws_its_sleep_current(nodes):
     assert SLEEP_UA < nodes["asleep"].current_ua < SLEEP_UA + 0.5  # it has booted too
+
+
+@pytest.mark.parametrize("name", BELOW_SLEEP)
+def test_what_is_switched_off_lowers_the_sleep_current(nodes, name):
+    boot_ua = nodes[name].busy_ns / (200 * MILLISECOND) * 6300  # at most: on the LDO
+    assert 0 < nodes[name].current_ua - BELOW_SLEEP[name][1] < 1.1 * boot_ua < 0.3
 
 
 def test_waiting_for_a_pins_edge_costs_more_than_sleep(nodes):

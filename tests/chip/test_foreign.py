@@ -99,4 +99,4 @@ def test_skipping_the_rounds_of_polling_loops_changes_nothing(image, nodes, monk
     monkeypatch.setenv("TESTBED_RUN_SPINS", "1")
     assert run(image, PROGRAMS) == nodes
     assert min(nodes["rounds"].reports["rounds"]) > 1000
-    assert nodes["rounds"].notice_counts[0x40007400] > 1000
+    assert nodes["rounds"].notice_counts[0x40012514] > 1000

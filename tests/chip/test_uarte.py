@@ -12,7 +12,7 @@ pytestmark = pytest.mark.xdist_group("chip-uarte")
 BAUD_1M, BAUD_250K = 0x10, 0x04
 PARITY, TWO_STOP_BITS = 0x0E << 8, 0x10 << 8
 ENDRX_STARTRX = 1 << 5 << 8
-OVERRUN = 1
+OVERRUN = FLOW_CONTROL = 1
 SENT = (string.ascii_lowercase * 4)[:100].encode()
 TYPED = [(1_000_000, link.ConsoleInput(b"0123456789ab"))]
 
@@ -28,13 +28,23 @@ PROGRAMS = {
     "restarts": Program("receive", 4 | ENDRX_STARTRX, TYPED),
     "late": Program("receive_from_us", 1035, TYPED),
     "stops": Program("receive_until_us", 1035, TYPED),
+    "counts all": Program("count_sent_bytes", 1000),
+    "counts late": Program("count_sent_bytes", 1255),
+    "polls": Program("poll_sent_bytes"),
+    "resets": Program("send_and_reset"),
+    "fails": Program("send_and_fail"),
+    "with RTS": Program("receive_slowly", FLOW_CONTROL, TYPED),
+    "without RTS": Program("receive_slowly", 0, TYPED),
+    "reads RXD": Program("receive_from_rxd", inputs=TYPED),
+    "flushes": Program("flush_twice", inputs=TYPED),
+    "second": Program("echo_on_second", inputs=TYPED),
 }
 
 
 @pytest.fixture(scope="module")
 def nodes(build):
     outcomes = run(build("uarte.c"), PROGRAMS)
-    assert not complaints(outcomes)
+    assert complaints(outcomes).keys() == {"fails"}
     return outcomes
 
 
@@ -74,3 +84,38 @@ def test_a_byte_that_began_before_the_receiver_started_is_lost(nodes):
 def test_bytes_that_follow_a_stop_wait_in_the_fifo(nodes):
     reports = nodes["stops"].reports
     assert (bytes(reports["input"]), bytes(reports["flushed"])) == (b"012", b"3456")
+
+
+def printed(node):
+    return b"".join(output.data for _, output in node.sent(link.ConsoleOutput))
+
+
+def test_each_sent_byte_has_its_event(nodes):
+    assert (nodes["counts all"]["count"], nodes["counts late"]["count"]) == (100, 75)
+    times_us = [ticks / 16 for ticks in nodes["polls"].reports["TXDRDY"]]
+    assert times_us == pytest.approx([1010, 1020, 1030], abs=1.5)
+
+
+@pytest.mark.parametrize("name", ["resets", "fails"])
+def test_what_has_left_the_wire_is_not_lost_with_the_chip(nodes, name):
+    assert printed(nodes[name]) == SENT[:25]
+
+
+def test_flow_control_holds_the_terminal_back(nodes):
+    with_rts, without_rts = nodes["with RTS"], nodes["without RTS"]
+    assert bytes(with_rts.reports["input"]) == b"0123456789ab"
+    assert (with_rts["ERRORSRC"], with_rts["count"], with_rts["CTS"]) == (0, 12, 1)
+    assert with_rts.reports["RTS"] == [1] * 6
+    assert (bytes(without_rts.reports["input"]), without_rts["ERRORSRC"]) == (b"456789", OVERRUN)
+
+
+def test_rxd_gives_the_bytes_for_which_there_is_no_buffer(nodes):
+    assert bytes(nodes["reads RXD"].reports["input"]) == b"0123456789ab"
+
+
+def test_a_flush_tells_whether_it_found_anything(nodes):
+    assert nodes["flushes"].reports["RXSTARTED"] == [1, 0]
+
+
+def test_the_second_uarte_can_be_the_console(nodes):
+    assert printed(nodes["second"]) == b"0123456789ab"

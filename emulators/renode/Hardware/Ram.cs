@@ -13,6 +13,7 @@ public sealed class Ram
     private readonly RenodeCore core;
     private readonly uint sizeBytes;
     private int lostBytes;
+    private uint mostWrittenBytes;
 
     public Ram(RenodeCore core, uint start, uint sizeBytes)
     {
@@ -27,14 +28,22 @@ public sealed class Ram
     public void PowerOn()
     {
         Bytes.Fill(Unwritten);
-        lostBytes = 0;
+        (lostBytes, mostWrittenBytes) = (0, 0);
     }
 
     /// <summary>Since power-on, and without what a deep sleep has lost.</summary>
     public uint CountWrittenBytes()
     {
         var words = MemoryMarshal.Cast<byte, uint>(Bytes[lostBytes..]);
-        return sizeof(uint) * (uint)(words.Length - words.Count(Unwritten * 0x01010101u));
+        var written = sizeof(uint) * (uint)(words.Length - words.Count(Unwritten * 0x01010101u));
+        return Math.Max(written, mostWrittenBytes);
+    }
+
+    /// <summary>They are as at power-on again. What the firmware had written there still counts.</summary>
+    public void Lose(int offset, int count)
+    {
+        mostWrittenBytes = CountWrittenBytes();
+        Bytes.Slice(offset, count).Fill(Unwritten);
     }
 
     /// <summary>They come back as noise, which Contiki-NG seeds a generator from.</summary>

@@ -145,6 +145,6 @@ PROGRAM(count_rounds) {
     while (NRF_RTC0->COUNTER < 60) {
     }
     report("rounds", rounds), report("rounds", ticks), report("done", now_ticks());
-    while (NRF_SAADC->STATUS == 0 && NRF_RTC0->COUNTER < 80) {
+    while (NRF_QDEC->ACC == 0 && NRF_RTC0->COUNTER < 80) {
     }
 }

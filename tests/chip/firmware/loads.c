@@ -62,3 +62,34 @@ PROGRAM(erase) {
     NRF_NVMC->CONFIG = NVMC_CONFIG_WEN_Een;
     NRF_NVMC->ERASEPAGE = SPARE_PAGE;
 }
+
+/* The argument is a bit for each block of RAM that is retained. */
+PROGRAM(switch_off) {
+    stop_bench();
+    for (unsigned block = 0; block < 9; block++) {
+        NRF_POWER->RAM[block].POWERSET = argument >> block & 1 ? 0xFFFF0000 : 0;
+    }
+    NRF_POWER->SYSTEMOFF = 1;
+}
+
+PROGRAM(switch_half_of_ram_off) {
+    stop_bench();
+    NRF_POWER->RAM[8].POWERCLR = 0x3C;
+}
+
+PROGRAM(start_adc) {
+    stop_bench();
+    NRF_CLOCK->TASKS_HFCLKSTART = 1;
+    NRF_SAADC->RESULT.PTR = 0x20010000;
+    NRF_SAADC->RESULT.MAXCNT = 1;
+    NRF_SAADC->ENABLE = 1;
+    NRF_SAADC->TASKS_START = 1;
+}
+
+PROGRAM(modulate) {
+    stop_bench();
+    NRF_PWM0->SEQ[0].PTR = 0x20010000;
+    NRF_PWM0->SEQ[0].CNT = 1;
+    NRF_PWM0->ENABLE = 1;
+    NRF_PWM0->TASKS_SEQSTART[0] = 1;
+}

@@ -6,6 +6,10 @@ namespace Testbed.Chips.Nrf52840;
 public interface ISerialReceiver
 {
     bool IsReceiving { get; }
+
+    /// <summary>Whether its RTS asks the terminal to wait.</summary>
+    bool HoldsBack { get; }
+
     uint ReceivePin { get; }
     ulong ByteNs { get; }
 
@@ -34,30 +38,31 @@ public sealed class ConsoleLine
         {
             waiting.Enqueue(next);
         }
-        StartByte();
+        Proceed();
     }
 
-    private void StartByte()
+    /// <summary>Starts the next byte, if one may start.</summary>
+    public void Proceed()
     {
-        if (waiting.Count > 0 && !byteEnd.IsSet)
+        if (waiting.Count > 0 && !byteEnd.IsSet && !receiver.HoldsBack)
         {
             startBitWasHeard = receiver.IsReceiving;
-            gpio.PulseLow(receiver.ReceivePin);
             byteEnd.Set(node.NowNs + receiver.ByteNs);
+            gpio.PulseLow(receiver.ReceivePin);
         }
     }
 
     private void EndByte()
     {
-        var next = waiting.Dequeue();
+        var (next, wasHeard) = (waiting.Dequeue(), startBitWasHeard);
         if (next < 0x80)
         {
             gpio.PulseLow(receiver.ReceivePin); // its last bit, for a pin that began to sense in mid-byte
         }
-        if (startBitWasHeard)
+        if (wasHeard)
         {
             receiver.Receive(next);
         }
-        StartByte();
+        Proceed();
     }
 }

@@ -26,22 +26,13 @@ public sealed class Gpiote : NordicPeripheral
         }
     }
 
-    /// <summary>Gives the pin whose `LevelOf` may be another now.</summary>
-    public event Action<int>? OutputChanged;
+    /// <summary>Gives the pin whose `LevelOf` or `Watches` may be another now.</summary>
+    public event Action<int>? PinChanged;
 
     /// <summary>Whether a channel drives that pin high; null if it is left to its port.</summary>
-    public bool? LevelOf(int pin)
-    {
-        for (var channel = 0u; channel < Channels; channel++)
-        {
-            if ((this[FirstConfig + 4 * channel] & ModeAndPin) == ((uint)pin << 8 | TaskMode))
-            {
-                return highs[channel];
-            }
-        }
-        return null;
-    }
+    public bool? LevelOf(int pin) => ChannelOf(pin, TaskMode) is { } channel ? highs[channel] : null;
 
+    public bool Watches(int pin) => ChannelOf(pin, EventMode) != null;
     public void Detect() => Raise(Port);
 
     public void OnEdges(uint pin, uint edges)
@@ -79,11 +70,23 @@ public sealed class Gpiote : NordicPeripheral
         }
     }
 
+    private uint? ChannelOf(int pin, uint mode)
+    {
+        for (var channel = 0u; channel < Channels; channel++)
+        {
+            if ((this[FirstConfig + 4 * channel] & ModeAndPin) == ((uint)pin << 8 | mode))
+            {
+                return channel;
+            }
+        }
+        return null;
+    }
+
     private void UpdatePin(uint config)
     {
-        if ((config & Mode) == TaskMode)
+        if ((config & Mode) is TaskMode or EventMode)
         {
-            OutputChanged?.Invoke((int)(config & ModeAndPin) >> 8);
+            PinChanged?.Invoke((int)(config & ModeAndPin) >> 8);
         }
     }
 }

@@ -1,51 +1,65 @@
 using System;
 using Testbed.Core;
-using Testbed.Hardware;
 
 namespace Testbed.Chips.Nrf52840;
 
-/// <summary>The SPI master. The firmware selects a device with a GPIO pin.</summary>
+/// <summary>
+/// The SPI master with EasyDMA. The firmware selects a device with a GPIO pin, or leaves that to SPIM3, which
+/// alone gets `gpio` for its CSN and DCX pins.
+/// </summary>
 public sealed class Spim
 {
-    public const uint Rate = 0x524, Config = 0x554, Filler = 0x5C0; // FREQUENCY, CONFIG and ORC
+    public const uint SelectPin = 0x514, SelectTime = 0x564, SelectsHigh = 0x568;
+    public const uint CommandPin = 0x56C, CommandBytes = 0x570, Filler = 0x5C0;
 
-    private const uint Start = 0x10, Stop = 0x14, LeastBitFirst = 1;
+    private const uint Start = 0x10, Stop = 0x14, Suspend = 0x1C, Resume = 0x20, AllAreCommands = 0xF;
     private const int Stopped = 1, EndRx = 4, End = 6, EndTx = 8, Started = 19, EndStartShortcut = 17;
 
-    private readonly NordicPeripheral owner;
-    private readonly Spi bus;
-    private readonly DmaBuffer sending, receiving;
-    private readonly Alarm byteEnd;
-    private bool isStopping;
+    private static readonly Frequency SelectClock = Frequency.Hertz(64_000_000);
 
-    public Spim(NordicPeripheral owner, Spi bus)
+    private readonly NordicPeripheral owner;
+    private readonly SpiWire wire;
+    private readonly Gpio? gpio;
+    private readonly DmaBuffer sending, receiving;
+    private readonly Alarm byteEnd, transferEnd;
+    private bool isRunning, isStopping, isSuspended, hasEndedTx, hasEndedRx;
+    private uint movedBytes;
+
+    public Spim(NordicPeripheral owner, SpiWire wire, Gpio? gpio)
     {
-        (this.owner, this.bus) = (owner, bus);
+        (this.owner, this.wire, this.gpio) = (owner, wire, gpio);
         (sending, receiving) = (new(owner, DmaBuffer.Sending), new(owner, DmaBuffer.Receiving));
-        byteEnd = owner.Node.NewAlarm(EndByte);
+        (byteEnd, transferEnd) = (owner.Node.NewAlarm(EndByte), owner.Node.NewAlarm(EndTransfer));
     }
 
-    public static ReadOnlySpan<uint> Tasks => [Start, Stop];
+    public static ReadOnlySpan<uint> Tasks => [Start, Stop, Suspend, Resume];
     public static ReadOnlySpan<int> Events => [Stopped, EndRx, End, EndTx, Started];
     public static ReadOnlySpan<int> Shortcuts => [EndStartShortcut];
 
     private bool HasBytesLeft => sending.BytesLeft + receiving.BytesLeft > 0;
 
+    // CSNDUR lies between the select line's edges and the clock's.
+    private ulong SelectNs => gpio != null && Gpio.IsPin(owner.Registers[SelectPin])
+        ? SelectClock.NsToReach(owner.Registers[SelectTime] & 0xFF)
+        : 0;
+
     public void RunTask(uint offset)
     {
         switch (offset)
         {
-            case Start when !byteEnd.IsSet:
-                sending.Begin();
-                receiving.Begin();
-                AwaitByte();
-                owner.Raise(Started);
+            case Start when !isRunning:
+                Begin();
                 break;
-            case Stop when byteEnd.IsSet:
+            case Stop when isRunning:
                 isStopping = true;
+                Proceed();
                 break;
             case Stop:
                 owner.Raise(Stopped);
+                break;
+            case Suspend or Resume:
+                isSuspended = isRunning && offset == Suspend;
+                Proceed();
                 break;
             case not Start:
                 owner.NoticeUnmodelled(offset);
@@ -55,47 +69,94 @@ public sealed class Spim
 
     public void Disable()
     {
+        Halt();
+        gpio?.Lend(owner.Registers[SelectPin], null);
+        gpio?.Lend(owner.Registers[CommandPin], null);
+    }
+
+    /// <summary>While it is enabled.</summary>
+    public void DrivePins()
+    {
+        var commands = owner.Registers[CommandBytes] & AllAreCommands;
+        var isCommand = isRunning && (commands == AllAreCommands || movedBytes < commands);
+        gpio?.Lend(owner.Registers[CommandPin], !isCommand);
+        gpio?.Lend(owner.Registers[SelectPin], isRunning == owner.Registers.IsSet(SelectsHigh, 1));
+    }
+
+    private void Begin()
+    {
+        sending.Begin();
+        receiving.Begin();
+        (isRunning, hasEndedTx, hasEndedRx, movedBytes) = (true, false, false, 0);
+        DrivePins();
+        owner.UseDma(true);
+        var (first, bits) = HasBytesLeft ? (byteEnd, 8u) : (transferEnd, 1);
+        first.Set(owner.Node.NowNs + SelectNs + wire.NsOf(bits));
+        owner.Raise(Started);
+    }
+
+    private void Halt()
+    {
         byteEnd.Cancel();
-        isStopping = false;
+        transferEnd.Cancel();
+        isRunning = isStopping = isSuspended = false;
         owner.UseDma(false);
     }
 
-    private void AwaitByte()
+    private void Proceed()
     {
-        var bitRate = RateRegister.BitRate(owner.Registers[Rate]);
-        byteEnd.Set(owner.Node.NowNs + bitRate.NsToReach(HasBytesLeft ? 8u : 1));
-        owner.UseDma(true);
+        if (!isRunning || byteEnd.IsSet || transferEnd.IsSet)
+        {
+            return;
+        }
+        if (isStopping || !HasBytesLeft)
+        {
+            transferEnd.Set(owner.Node.NowNs + SelectNs);
+        }
+        else if (!isSuspended)
+        {
+            DrivePins();
+            byteEnd.Set(owner.Node.NowNs + wire.NsOf(8));
+        }
     }
 
     private void EndByte()
     {
+        var answer = wire.Exchange(sending.BytesLeft > 0 ? sending.Next() : (byte)owner.Registers[Filler]);
+        if (receiving.BytesLeft > 0)
+        {
+            receiving.Next() = answer;
+        }
+        movedBytes++;
+        Proceed();
         if (HasBytesLeft)
         {
-            var sent = sending.BytesLeft > 0 ? sending.Next() : (byte)owner.Registers[Filler];
-            var answer = InWireOrder(bus.Exchange(InWireOrder(sent)));
-            if (receiving.BytesLeft > 0)
-            {
-                receiving.Next() = answer;
-            }
+            EndBuffers(sending.BytesLeft == 0, receiving.BytesLeft == 0);
         }
-        if (HasBytesLeft && !isStopping)
+    }
+
+    private void EndBuffers(bool endsTx, bool endsRx)
+    {
+        if (endsTx && !hasEndedTx)
         {
-            AwaitByte();
+            hasEndedTx = true;
+            sending.ShowAmount();
+            owner.Raise(EndTx);
         }
-        else
+        if (endsRx && !hasEndedRx)
         {
-            EndTransfer();
+            hasEndedRx = true;
+            receiving.ShowAmount();
+            owner.Raise(EndRx);
         }
     }
 
     private void EndTransfer()
     {
         var wasStopped = isStopping;
-        Disable();
-        sending.ShowAmount();
-        receiving.ShowAmount();
-        owner.Raise(EndTx);
-        owner.Raise(EndRx);
+        EndBuffers(true, true);
+        Halt();
+        DrivePins();
         if (wasStopped)
         {
             owner.Raise(Stopped);
@@ -103,19 +164,5 @@ public sealed class Spim
         }
         owner.Raise(End);
         owner.Shortcut(EndStartShortcut, Start);
-    }
-
-    private byte InWireOrder(byte bits)
-    {
-        if (!owner.Registers.IsSet(Config, LeastBitFirst))
-        {
-            return bits;
-        }
-        var reversed = 0;
-        for (var bit = 0; bit < 8; bit++)
-        {
-            reversed = reversed << 1 | bits >> bit & 1;
-        }
-        return (byte)reversed;
     }
 }

@@ -19,8 +19,8 @@ public sealed class Thermometer : NordicPeripheral
     {
         Declare([Start, Stop], [DataReady]);
         Show(Result);
-        Keep(HiddenOffset);
-        Keep(FirstCalibration, LastCalibration);
+        Disregard(HiddenOffset);
+        Disregard(FirstCalibration, LastCalibration);
         measured = Node.NewAlarm(EndMeasurement);
     }
 

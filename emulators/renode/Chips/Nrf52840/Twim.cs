@@ -10,17 +10,15 @@ namespace Testbed.Chips.Nrf52840;
 /// </summary>
 public sealed class Twim
 {
-    public const uint ErrorSource = 0x4C4, Address = 0x588;
+    // The legacy master has these too.
+    public const uint StartRx = 0x00, StartTx = 0x08, Stop = 0x14, Suspend = 0x1C, Resume = 0x20;
+    public const uint ErrorSource = 0x4C4, Rate = 0x524, Address = 0x588, AddressRefused = 2, DataRefused = 4;
+    public const int Stopped = 1, Error = 9, Suspended = 18;
+    public const uint ConditionBits = 1, ByteBits = 9; // a start or stop; a byte and its acknowledgement
 
-    private const uint StartRx = 0x00, StartTx = 0x08, Stop = 0x14, Suspend = 0x1C, Resume = 0x20;
-    private const uint Rate = 0x524, AddressRefused = 2, DataRefused = 4;
-    private const int Stopped = 1, Error = 9, Suspended = 18, RxStarted = 19, TxStarted = 20;
-    private const int LastRx = 23, LastTx = 24;
-
+    private const int RxStarted = 19, TxStarted = 20, LastRx = 23, LastTx = 24;
     private const int LastTxStartRx = 7, LastTxSuspend = 8, LastTxStop = 9;
     private const int LastRxStartTx = 10, LastRxSuspend = 11, LastRxStop = 12;
-
-    private const uint ConditionBits = 1, ByteBits = 9; // a start or stop; a byte and its acknowledgement
 
     private readonly NordicPeripheral owner;
     private readonly I2c bus;

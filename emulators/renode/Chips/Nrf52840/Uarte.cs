@@ -1,4 +1,3 @@
-using System;
 using System.Collections.Generic;
 using Testbed.Core;
 using Testbed.Hardware;
@@ -8,57 +7,72 @@ namespace Testbed.Chips.Nrf52840;
 
 /// <summary>
 /// The UART with EasyDMA, and the legacy one at the same addresses, which moves single bytes through two
-/// registers. Each byte takes its time on the wire.
+/// registers. Each byte takes its time on the wire. The terminal at its other end is always clear to send.
 /// </summary>
 public sealed class Uarte : NordicPeripheral, IConsole, ISerialReceiver
 {
-    private const uint StartRx = 0x00, StopRx = 0x04, StartTx = 0x08, StopTx = 0x0C, FlushRx = 0x2C;
-    private const int RxReady = 2, EndRx = 4, TxReady = 7, EndTx = 8, Error = 9, RxTimeout = 17;
-    private const int RxStarted = 19, TxStarted = 20, TxStopped = 22;
-    private const int EndStartShortcut = 5, EndStopShortcut = 6;
-    private const int Cts = 0, NotCts = 1, CtsShortcut = 3, NotCtsShortcut = 4; // that line never changes
-    private const uint ErrorSource = 0x480, Enable = 0x500, RxPin = 0x514, BaudRate = 0x524, Config = 0x56C;
+    private const uint StartRx = 0x00, StopRx = 0x04, StartTx = 0x08, StopTx = 0x0C, Suspend = 0x1C;
+    private const uint FlushRx = 0x2C;
+    private const int Cts = 0, NotCts = 1, RxReady = 2, EndRx = 4, Error = 9, RxTimeout = 17, RxStarted = 19;
+    private const int CtsShortcut = 3, NotCtsShortcut = 4, EndStartShortcut = 5, EndStopShortcut = 6;
+    private const uint ErrorSource = 0x480, Enable = 0x500, BaudRate = 0x524, Config = 0x56C;
+    private const uint RtsPin = 0x508, TxPin = 0x50C, CtsPin = 0x510, RxPin = 0x514;
+    private const uint RxData = 0x518, TxData = 0x51C;
     private const uint RxPointer = 0x534, RxMaxCount = 0x538, RxAmount = 0x53C;
-    private const uint TxPointer = 0x544, TxMaxCount = 0x548, TxAmount = 0x54C;
-    private const uint Enabled = 8, Overrun = 1, FifoBytes = 4;
-    private const uint FirstPin = 0x508, RxData = 0x518, TxData = 0x51C;
-    private const uint LegacyEnabled = 4, LegacyFifoBytes = 6;
+    private const uint Enabled = 8, LegacyEnabled = 4, Overrun = 1, FlowControl = 1;
+    private const uint FifoBytes = 4, LegacyFifoBytes = 6, BytesThatRaiseRts = 2;
 
-    private readonly Alarm transferEnd, receiverStop, byteSent;
-    private readonly ConsoleText output;
+    private readonly Alarm receiverStop;
+    private readonly Gpio gpio;
+    private readonly UartSender sender;
     private readonly ConsoleLine line;
     private readonly Queue<byte> fifo = new();
-    private bool receiverOn, senderOn, hasBuffer;
-    private uint rxAddress, rxSize, rxCount, txAddress, txCount;
-    private ulong txStartNs;
-    private byte firstByte;
+    private bool receiverOn, hasBuffer;
+    private uint rxAddress, rxSize, rxCount;
 
-    public Uarte(Slot slot) : base(slot)
+    public Uarte(Slot slot, int port) : base(slot)
     {
         Declare(
             [StartRx, StopRx, StartTx, StopTx, FlushRx],
-            [Cts, NotCts, RxReady, EndRx, TxReady, EndTx, Error, RxTimeout, RxStarted, TxStarted, TxStopped],
-            [CtsShortcut, NotCtsShortcut, EndStartShortcut, EndStopShortcut]);
+            [Cts, NotCts, RxReady, EndRx, Error, RxTimeout, RxStarted, .. UartSender.Events],
+            [EndStartShortcut, EndStopShortcut]);
         Keep(ErrorSource);
         Keep(Enable);
-        Keep(FirstPin, RxPin);
-        Keep(TxData);
+        Keep(RtsPin, RxPin);
         Keep(BaudRate);
         Keep(RxPointer, RxMaxCount);
         Show(RxAmount);
-        Keep(TxPointer, TxMaxCount);
-        Show(TxAmount);
+        Keep(UartSender.Pointer, UartSender.MaxCount);
+        Show(UartSender.Amount);
         Keep(Config);
-        line = new ConsoleLine(Node, this, Die.Find<Gpio>());
-        transferEnd = Node.NewAlarm(EndTransfer);
+        DeclarePowerSwitch();
+        HasLegacy = port == 0;
+        if (HasLegacy)
+        {
+            Declare([Suspend], [], [CtsShortcut, NotCtsShortcut]);
+            Keep(TxData);
+        }
+        gpio = Die.Find<Gpio>();
+        Output = new ConsoleText(Node, port);
+        sender = new UartSender(this, Output, () => ByteNs, UpdateLoads);
+        line = new ConsoleLine(Node, this, gpio);
         receiverStop = Node.NewAlarm(StopReceiver);
-        (byteSent, output) = (Node.NewAlarm(EndByte), new ConsoleText(Node));
-        this[BaudRate] = 0x04000000;
-        this[RxPin] = 0xFFFFFFFF;
+        FollowWatchers(sender.Plan);
+        SetResetValues();
+        if (slot is { Cause: ResetCause.SystemOff, Before: Uarte before })
+        {
+            // The terminal stays on its pin, and so can wake the chip.
+            (this[RxPin], this[BaudRate], Listens) = (before[RxPin], before[BaudRate], before.Listens);
+        }
     }
 
-    public bool IsReceiving => receiverOn && this[Enable] is Enabled or LegacyEnabled;
+    public ConsoleText Output { get; }
+    public bool Listens { get; private set; }
+    public bool IsReceiving => receiverOn && IsEnabled;
     public uint ReceivePin => this[RxPin];
+
+    // While the UART is disabled, its RTS pin is the port's.
+    public bool HoldsBack => UsesPin(RtsPin) && (IsEnabled ? !HasRoom : gpio.IsHigh(this[RtsPin]));
 
     // A byte has a start bit, a stop bit, and perhaps more.
     public ulong ByteNs
@@ -70,9 +84,13 @@ public sealed class Uarte : NordicPeripheral, IConsole, ISerialReceiver
         }
     }
 
-    private bool IsLegacy => this[Enable] == LegacyEnabled;
+    private bool HasLegacy { get; }
+    private bool IsLegacy => HasLegacy && this[Enable] == LegacyEnabled;
+    private bool IsEnabled => this[Enable] == Enabled || IsLegacy;
+    private bool HasRoom => receiverOn && !receiverStop.IsSet && fifo.Count < BytesThatRaiseRts;
 
     public void Type(byte[] bytes) => line.Type(bytes);
+    public void Flush() => sender.Abandon();
 
     public void Receive(byte received)
     {
@@ -80,7 +98,7 @@ public sealed class Uarte : NordicPeripheral, IConsole, ISerialReceiver
         {
             return;
         }
-        if (fifo.Count == (IsLegacy ? LegacyFifoBytes : FifoBytes))
+        if (fifo.Count >= (IsLegacy ? LegacyFifoBytes : FifoBytes))
         {
             this[ErrorSource] |= Overrun;
             Raise(Error);
@@ -92,6 +110,7 @@ public sealed class Uarte : NordicPeripheral, IConsole, ISerialReceiver
             Raise(RxReady);
         }
         EmptyFifo();
+        UpdateRts();
     }
 
     protected override uint ReadRegister(uint offset)
@@ -109,94 +128,141 @@ public sealed class Uarte : NordicPeripheral, IConsole, ISerialReceiver
             {
                 Raise(RxReady);
             }
+            UpdateRts();
         }
         return this[RxData];
     }
 
     protected override void WriteRegister(uint offset, uint value)
     {
-        NoticeUnless(offset != TxData || this[Enable] != Enabled, offset);
+        var wasEnabled = IsEnabled;
         base.WriteRegister(offset, offset == ErrorSource ? this[offset] & ~value : value);
         if (offset == TxData && IsLegacy)
         {
-            StartByte();
+            sender.SendByte((byte)value);
         }
-        if (offset != Enable || value is Enabled or LegacyEnabled)
+        else if (offset == TxData)
         {
-            return;
+            NoticeUnless(!IsEnabled, offset);
         }
-        CutTransfer();
-        receiverStop.Cancel();
-        receiverOn = senderOn = hasBuffer = false;
-        UpdateLoads();
+        else if (offset == Enable)
+        {
+            NoticeUnless(IsEnabled || value == 0, offset);
+            if (IsEnabled != wasEnabled)
+            {
+                OnEnableChanged();
+            }
+        }
+        else if (offset is Config or RtsPin)
+        {
+            UpdateRts();
+        }
     }
 
     protected override void RunTask(uint offset)
     {
         switch (offset)
         {
-            case var _ when IsLegacy:
-                RunLegacyTask(offset);
-                break;
-            case var _ when this[Enable] != Enabled:
-                break;
+            case var _ when !IsEnabled:
+                return;
             case StartRx:
-                receiverOn = true;
-                receiverStop.Cancel();
-                TakeBuffer();
-                Raise(RxStarted);
-                EmptyFifo();
+                StartReceiver();
                 break;
             case StopRx:
                 // Bytes that are on their way still reach the FIFO, and stay there until a flush or a start.
                 receiverStop.Set(Node.NowNs + FifoBytes * ByteNs);
                 ReturnBuffer();
                 break;
-            case FlushRx:
-                TakeBuffer();
-                EmptyFifo();
-                ReturnBuffer();
+            case FlushRx when !IsLegacy:
+                FlushFifo();
                 break;
-            case StartTx when !transferEnd.IsSet:
-                (txAddress, txCount, txStartNs) = (this[TxPointer], this[TxMaxCount] & 0xFFFF, Node.NowNs);
-                firstByte = Dma(txAddress, txCount) is [var first, ..] ? first : default;
-                transferEnd.Set(txStartNs + txCount * ByteNs);
-                senderOn = true;
-                Raise(TxStarted);
+            case StartTx:
+                sender.Start(usesDma: !IsLegacy);
                 break;
             case StopTx:
-                CutTransfer();
-                senderOn = false;
-                Raise(TxStopped);
+                sender.Stop(usesDma: !IsLegacy);
+                break;
+            case Suspend when IsLegacy:
+                RunTask(StopTx);
+                RunTask(StopRx);
                 break;
         }
         UpdateLoads();
+        UpdateRts();
+    }
+
+    protected override void CatchUp() => sender.CatchUp();
+
+    protected override void SwitchOff()
+    {
+        WriteRegister(Enable, 0);
+        fifo.Clear();
+        ClearRegisters();
+        SetResetValues();
+    }
+
+    private void SetResetValues()
+    {
+        this[BaudRate] = 0x04000000;
+        this[RtsPin] = this[TxPin] = this[CtsPin] = this[RxPin] = Gpio.NoPin;
+    }
+
+    private bool UsesPin(uint select) => IsSet(Config, FlowControl) && Gpio.IsPin(this[select]);
+
+    private void OnEnableChanged()
+    {
+        gpio.Lend(this[TxPin], IsEnabled ? true : null);
+        if (!IsEnabled)
+        {
+            sender.Disable();
+            receiverStop.Cancel();
+            receiverOn = hasBuffer = false;
+            UpdateLoads();
+        }
+        Listens |= IsEnabled && Gpio.IsPin(this[RxPin]);
+        if (IsEnabled && UsesPin(CtsPin))
+        {
+            Raise(Cts);
+            Shortcut(CtsShortcut, StartRx);
+        }
+        UpdateRts();
+    }
+
+    private void UpdateRts()
+    {
+        gpio.Lend(this[RtsPin], IsEnabled && UsesPin(RtsPin) ? !HasRoom : null);
+        line.Proceed();
     }
 
     // Each half keeps its clock from its start task to its stop task, whether or not bytes move.
     private void UpdateLoads()
     {
-        Use(Load.Uart, receiverOn || senderOn);
-        Use(Load.Dma, !IsLegacy && (receiverOn || transferEnd.IsSet));
+        Use(Load.Uart, receiverOn || sender.IsOn);
+        Use(Load.Dma, !IsLegacy && (receiverOn || sender.IsTransferring));
     }
 
-    private void CutTransfer()
+    private void StartReceiver()
     {
-        if (transferEnd.IsSet)
+        receiverOn = Listens = true;
+        receiverStop.Cancel();
+        if (!IsLegacy)
         {
-            txCount = (uint)Math.Min((Node.NowNs - txStartNs) / ByteNs, txCount);
-            transferEnd.Fire();
+            TakeBuffer();
+            Raise(RxStarted);
+            EmptyFifo();
         }
     }
 
-    private void EndTransfer()
+    // nrfx tells by RXSTARTED whether there was anything to flush.
+    private void FlushFifo()
     {
-        // The DMA takes the first byte at once, so a driver may send one from its stack and return.
-        Node.Reporter.Print(Dma(txAddress, txCount) is [_, .. var rest] ? [firstByte, .. rest] : []);
-        this[TxAmount] = txCount;
-        UpdateLoads();
-        Raise(TxReady);
-        Raise(EndTx);
+        TakeBuffer();
+        if (fifo.Count > 0)
+        {
+            Raise(RxStarted);
+        }
+        EmptyFifo();
+        ReturnBuffer();
     }
 
     private void TakeBuffer()
@@ -234,37 +300,5 @@ public sealed class Uarte : NordicPeripheral, IConsole, ISerialReceiver
         receiverOn = false;
         UpdateLoads();
         Raise(RxTimeout);
-    }
-
-    private void RunLegacyTask(uint offset)
-    {
-        switch (offset)
-        {
-            case StartRx:
-                receiverOn = true;
-                receiverStop.Cancel();
-                break;
-            case StopRx:
-                receiverStop.Set(Node.NowNs + FifoBytes * ByteNs);
-                break;
-            case StartTx or StopTx:
-                senderOn = offset == StartTx;
-                break;
-        }
-    }
-
-    // A byte that is written over one still under way takes its place.
-    private void StartByte()
-    {
-        if (senderOn && !byteSent.IsSet)
-        {
-            byteSent.Set(Node.NowNs + ByteNs);
-        }
-    }
-
-    private void EndByte()
-    {
-        output.Add((byte)this[TxData], ByteNs);
-        Raise(TxReady);
     }
 }

@@ -1,6 +1,7 @@
 using System;
 using Testbed.Core;
 using Testbed.Hardware;
+using Testbed.Wire;
 
 namespace Testbed.Chips.Nrf52840;
 
@@ -15,7 +16,7 @@ public sealed class Watchdog : NordicPeripheral, ISleepListener
 
     private readonly Oscillator clock;
     private readonly Alarm timeout, reset;
-    private ulong leftNs;
+    private ulong leftNs, timeoutNs, resetNs = Protocol.NeverNs; // alarms do not outlast a reset
 
     public Watchdog(Slot slot) : base(slot)
     {
@@ -27,6 +28,11 @@ public sealed class Watchdog : NordicPeripheral, ISleepListener
         (this[Reload], this[Feeders], this[Unfed], this[Config]) = (uint.MaxValue, 1, 1, RunsInSleep);
         timeout = Node.NewAlarm(RunOut);
         reset = Node.NewAlarm(() => Node.ResetByWatchdog(PeriodNs));
+        if (slot.Before is Watchdog { Runs: true } before && slot.Cause is not
+            (ResetCause.Pin or ResetCause.Watchdog or ResetCause.SystemOff))
+        {
+            RunOn(before);
+        }
     }
 
     private bool Runs => this[RunStatus] != 0;
@@ -45,7 +51,7 @@ public sealed class Watchdog : NordicPeripheral, ISleepListener
     {
         if (leftNs > 0)
         {
-            timeout.Set(Node.NowNs + leftNs);
+            timeout.Set(timeoutNs = Node.NowNs + leftNs);
             leftNs = 0;
         }
     }
@@ -79,11 +85,22 @@ public sealed class Watchdog : NordicPeripheral, ISleepListener
         }
     }
 
+    // The firmware's own reset does not reach it (product specification, "Reset behavior").
+    private void RunOn(Watchdog before)
+    {
+        foreach (var offset in (uint[])[RunStatus, Unfed, Reload, Feeders, Config])
+        {
+            this[offset] = before[offset];
+        }
+        timeout.Set(timeoutNs = Math.Max(before.timeoutNs, Node.NowNs));
+        reset.Set(resetNs = Math.Max(before.resetNs, Node.NowNs));
+    }
+
     private void Restart()
     {
         var (tick, wasNs) = (clock.Ticks, timeout.AtNs);
         this[Unfed] = this[Feeders];
-        timeout.Set(clock.TimeOf(tick + this[Reload] + 1));
+        timeout.Set(timeoutNs = clock.TimeOf(tick + this[Reload] + 1));
         if (timeout.AtNs != wasNs)
         {
             Node.Spins.Disturb();
@@ -94,7 +111,7 @@ public sealed class Watchdog : NordicPeripheral, ISleepListener
     private void RunOut()
     {
         var delayNs = EnabledInterrupts != 0 ? clock.DurationNs(TicksAfterInterrupt) : 0;
-        reset.Set(Math.Min(reset.AtNs, Node.NowNs + delayNs));
+        reset.Set(resetNs = Math.Min(resetNs, Node.NowNs + delayNs));
         Raise(Timeout);
     }
 }
