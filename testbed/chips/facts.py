@@ -1,6 +1,6 @@
 """The form of what is known of a chip, and of what a user changes about one."""
 
-from collections.abc import Mapping, Set
+from collections.abc import Callable, Mapping, Set
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -49,6 +49,7 @@ class ChipFacts:
     boot_pointer_from_end: int = 0  # where the flash names its vector table; 0 if that is at its start
     uf2_families: tuple[int, ...] = ()  # its own first
     tx_powers_dbm: tuple[int, ...] = ()  # that the built-in firmware can set; none if it does not run here
+    sleep_share: Callable[[Set[Load]], float] = lambda _: 1  # what is left of `sleep_ua` with parts off
 
     def instruction_sixteenths_ns(self, own_cycles: float | None = None) -> int:
         """The time that the emulator gives every instruction."""

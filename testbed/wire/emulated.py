@@ -37,6 +37,13 @@ class Load(IntEnum):
     LDO = 11  # the linear regulator, in place of the DC/DC converter
     LIGHT_SLEEP = 12
     PIN_EVENT = 13  # a GPIOTE channel that waits for an edge
+    ADC = 14
+    FRUGAL_RC = 15  # the sleep clock's RC oscillator, in its ultra-low-power mode
+    SYSTEM_OFF = 16
+    RAM_OFF_32K = 17  # these four add up to the RAM that keeps no content
+    RAM_OFF_64K = 18
+    RAM_OFF_128K = 19
+    RAM_OFF_256K = 20
 
 
 class ConsolePort(IntEnum):

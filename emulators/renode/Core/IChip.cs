@@ -26,4 +26,8 @@ public enum ResetCause
     Pin,
     Watchdog,
     Software,
+
+    /// <summary>All is reset but the pins, and the core stays off until `WakeUp`.</summary>
+    SystemOff,
+    WakeUp,
 }

@@ -48,6 +48,9 @@ public sealed class Node : ICoreWiring
     public InterruptController Interrupts { get; }
     public bool IsPowered { get; private set; }
 
+    /// <summary>Whether the pins stay as they are through the latest stop.</summary>
+    public bool KeepsPins { get; private set; }
+
     public ulong NowNs => Time.NowNs;
 
     public ulong NextNs => Reporter.HasFailed ? Protocol.NeverNs : Slices.NextNs;
@@ -81,9 +84,9 @@ public sealed class Node : ICoreWiring
         return new((ushort)number, Time.BusyNsUntil(atNs), Core.Pc, writtenRamBytes);
     }
 
-    public void Stop()
+    public void Stop(bool keepsPins = false)
     {
-        IsPowered = false;
+        (IsPowered, KeepsPins) = (false, keepsPins);
         Slices.Stop();
         Stopped?.Invoke();
         Loads.SetAllOff();
@@ -91,11 +94,11 @@ public sealed class Node : ICoreWiring
 
     public void Boot(ResetCause cause)
     {
-        if (cause is not (ResetCause.PowerOn or ResetCause.Pin))
+        if (cause is not (ResetCause.PowerOn or ResetCause.Pin or ResetCause.SystemOff))
         {
             Reporter.SendNews(new OwnReset());
         }
-        Stop();
+        Stop(keepsPins: cause is ResetCause.SystemOff or ResetCause.WakeUp);
         Loads.Set(Load.Powered, true);
         Interrupts.Reset();
         DivideCoreClock(1);
@@ -107,6 +110,11 @@ public sealed class Node : ICoreWiring
             Fail(FaultCause.NoVectorTable, 0);
         }
         IsPowered = true;
+        if (cause == ResetCause.SystemOff)
+        {
+            hangs.OnOwnReset(NowNs);
+            return;
+        }
         Wake();
     }
 

@@ -70,6 +70,9 @@ public sealed class Chip : IChip
     private void OnStopped()
     {
         Die.Antenna.Tune(RadioMode.Off, 0);
-        Die.Terminals.Release();
+        if (!Die.Node.KeepsPins)
+        {
+            Die.Terminals.Release();
+        }
     }
 }

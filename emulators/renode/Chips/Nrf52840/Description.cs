@@ -13,7 +13,7 @@ public sealed class Description : ChipDescription
     public override (uint Start, uint SizeBytes) Ram => (0x20000000, 256 * 1024);
 
     public override IEnumerable<string> Pins => Enumerable.Range(0, Gpio.Pins).Select(Gpio.NameOf);
-    public override IEnumerable<string> SpiBuses => ["spi0", "spi1", "spi2"];
+    public override IEnumerable<string> SpiBuses => ["spi0", "spi1", "spi2", "spi3"];
     public override IEnumerable<string> I2cBuses => ["i2c0", "i2c1"];
 
     public override IReadOnlyList<Part> Parts =>
@@ -31,10 +31,19 @@ public sealed class Description : ChipDescription
         new(0x40001000, [1], slot => new Radio(slot)),
         new(0x40006000, [6], slot => new Gpiote(slot)),
         new(0x50000000, [], slot => new Gpio(slot)),
-        new(0x40002000, [2], slot => new Uarte(slot)),
+        new(0x40002000, [2], slot => new Uarte(slot, port: 0)),
+        new(0x40028000, [40], slot => new Uarte(slot, port: 1)),
         new(0x40003000, [3], slot => new SerialMaster(slot, "spi0", "i2c0")),
         new(0x40004000, [4], slot => new SerialMaster(slot, "spi1", "i2c1")),
         new(0x40023000, [35], slot => new SerialMaster(slot, "spi2", null)),
+        new(0x4002F000, [47], slot => new SerialMaster(slot, "spi3", null, isFast: true)),
+        new(0x40007000, [7], slot => new Saadc(slot)),
+        new(0x4001C000, [28], slot => new Pwm(slot)),
+        new(0x40021000, [33], slot => new Pwm(slot)),
+        new(0x40022000, [34], slot => new Pwm(slot)),
+        new(0x4002D000, [45], slot => new Pwm(slot)),
+        new(0x12000000, [], slot => new ExternalFlash(slot), NorFlash.Bytes, Lasts: true),
+        new(0x40029000, [41], slot => new Qspi(slot)),
         new(0x40008000, [8], slot => new Timer(slot, compares: 4)),
         new(0x40009000, [9], slot => new Timer(slot, compares: 4)),
         new(0x4000A000, [10], slot => new Timer(slot, compares: 4)),

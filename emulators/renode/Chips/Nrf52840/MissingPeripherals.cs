@@ -10,6 +10,7 @@ namespace Testbed.Chips.Nrf52840;
 public sealed class MissingPeripherals(Slot slot) : Region
 {
     private const uint PageBytes = 0x1000, FirstEvent = 0x100, IntEn = 0x300, IntEnClr = 0x308, Enable = 0x500;
+    private const uint NfcWorkaround = 0x568C; // SystemInit writes it, for anomaly 98
 
     private uint lastCleared;
 
@@ -31,7 +32,7 @@ public sealed class MissingPeripherals(Slot slot) : Region
         var switchesOff =
             register == IntEnClr || (value == 0 && register is (>= FirstEvent and <= IntEn) or Enable);
         lastCleared = switchesOff ? offset : 0;
-        Notice(offset, switchesOff);
+        Notice(offset, switchesOff || offset == NfcWorkaround);
     }
 
     private void Notice(uint offset, bool isHarmless) => slot.Die.Node.Notice(

@@ -13,12 +13,15 @@ namespace Testbed.Chips.Nrf52840;
 public abstract class NordicPeripheral(Slot slot) : Peripheral(slot)
 {
     private const uint FirstEvent = 0x100, Shortcuts = 0x200;
-    private const uint IntEn = 0x300, IntEnSet = 0x304, IntEnClr = 0x308;
+    private const uint IntEn = 0x300, IntEnSet = 0x304, IntEnClr = 0x308, PowerSwitch = 0xFFC;
 
     private readonly Ppi ppi = slot.Die.Find<Ppi>();
     private readonly int interrupt = slot.Interrupts[0];
     private ulong events, knownTasks, knownEvents, knownShortcuts;
+    private ulong polledEvents;
     private uint lastWritten;
+    private bool hasPowerSwitch;
+    private Action? onWatchersChanged;
 
     protected uint EnabledInterrupts => this[IntEn];
     protected uint ShortcutBits => this[Shortcuts];
@@ -59,6 +62,13 @@ public abstract class NordicPeripheral(Slot slot) : Peripheral(slot)
                 EnableInterrupts(offset == IntEn ? value : SetOrClear(IntEn, value, offset == IntEnSet));
                 Node.Spins.Sets();
                 break;
+            case PowerSwitch when hasPowerSwitch:
+                if ((value & 1) == 0)
+                {
+                    SwitchOff();
+                }
+                this[PowerSwitch] = value & 1;
+                break;
             default:
                 WriteRegister(offset, value);
                 break;
@@ -75,6 +85,11 @@ public abstract class NordicPeripheral(Slot slot) : Peripheral(slot)
             ppi.Route(BaseAddress + FirstEvent + 4 * (uint)number);
         }
     }
+
+    /// <summary>Whether the moment of an event matters: to an interrupt, the PPI, or a poll.</summary>
+    public bool IsWatched(int number) =>
+        ((EnabledInterrupts | polledEvents) >> number & 1) != 0 ||
+        ppi.Awaits(BaseAddress + FirstEvent + 4 * (uint)number);
 
     public void Shortcut(int bit, uint task)
     {
@@ -111,6 +126,24 @@ public abstract class NordicPeripheral(Slot slot) : Peripheral(slot)
         {
             knownShortcuts |= 1UL << bit;
         }
+    }
+
+    /// <summary>The undocumented register with which errata workarounds reset a peripheral.</summary>
+    protected void DeclarePowerSwitch()
+    {
+        Keep(PowerSwitch);
+        (hasPowerSwitch, this[PowerSwitch]) = (true, 1);
+    }
+
+    protected virtual void SwitchOff()
+    {
+    }
+
+    /// <summary>For a model that leaves out the alarms of events that are not watched.</summary>
+    protected void FollowWatchers(Action onChange)
+    {
+        onWatchersChanged = onChange;
+        ppi.Rewired += onChange;
     }
 
     protected virtual uint ReadRegister(uint offset) => base.Read(offset);
@@ -152,10 +185,18 @@ public abstract class NordicPeripheral(Slot slot) : Peripheral(slot)
     private uint ReadEvent(uint offset)
     {
         var isKnown = (knownEvents & EventBit(offset)) != 0;
-        if (!isKnown && offset == lastWritten) // nrfx reads each event that it clears, to flush the write
+        var mayBeNewPoll = onWatchersChanged != null && (polledEvents & EventBit(offset)) == 0;
+        // nrfx reads each event that it clears, to flush the write.
+        if ((!isKnown || mayBeNewPoll) && offset == lastWritten)
         {
             lastWritten = 0;
             Node.Spins.Disturb();
+        }
+        else if (isKnown && mayBeNewPoll)
+        {
+            CatchUp();
+            polledEvents |= EventBit(offset);
+            onWatchersChanged!();
         }
         else
         {
@@ -173,6 +214,7 @@ public abstract class NordicPeripheral(Slot slot) : Peripheral(slot)
         this[IntEn] = enabled;
         UpdateInterrupt();
         OnInterruptsChanged();
+        onWatchersChanged?.Invoke();
     }
 
     private void UpdateInterrupt() => Node.Interrupts.SetLine(interrupt, (events & this[IntEn]) != 0);
