@@ -20,7 +20,10 @@ def nodes(build_cc2538):
     programs |= {f"PM{mode}": Program("sleep_until_tick_100", mode) for mode in range(4)}
     programs["console"] = Program("read_console", inputs=[(500_000, link.ConsoleInput(TYPED))])
     programs["not valid"] = Program("tick", image=build_cc2538("system.c", "-DIMAGE_VALID=1"))
-    return run(build_cc2538("system.c"), programs)
+    programs |= {f"update {by_rom}": Program("update_code", by_rom) for by_rom in (0, 1)}
+    programs["stores"] = Program("store_to_flash")
+    programs["locked"] = Program("change_locked_page")
+    return run(build_cc2538("system.c"), programs, until_ns=50_000_000)
 
 
 def test_the_rom_table_works(nodes):
@@ -28,6 +31,20 @@ def test_the_rom_table_works(nodes):
     assert (node["crc"], node["flash_bytes"]) == (zlib.crc32(b"123456789"), 512 * 1024)
     assert node.reports["word"] == [0x5A5A6261, 0x5A5A5A5A, 0xFFFFFFFF]
     assert node.busy_ns > 20_000_000  # the erase
+
+
+@pytest.mark.parametrize("by_rom", [0, 1])
+def test_code_that_was_written_to_flash_runs_at_once_and_after_a_reset(nodes, by_rom):
+    assert nodes[f"update {by_rom}"].reports["version"] == [1, 2, 2]
+
+
+def test_a_store_to_flash_changes_nothing_and_is_noticed(nodes):
+    assert (nodes["stores"]["word"], nodes["stores"].notice_counts) == (0xFFFFFFFF, {0x270000: 1})
+
+
+def test_a_locked_page_stays_as_it_is(nodes):
+    node = nodes["locked"]
+    assert (node["by ROM"], node["ABORT"], node["word"]) == (0xFFFFFFFF, 1, 0xFFFFFFFF)
 
 
 @pytest.mark.parametrize(("mode", "wake_up_us", "is_kept"), [(0, 0, True), (1, 4, True), (2, 136, False)])
@@ -72,4 +89,4 @@ def test_an_image_that_is_not_marked_valid_never_boots(nodes):
 
 
 def test_nothing_else_is_noticed(nodes):
-    assert complaints(nodes).keys() == {"starve_watchdog", "not valid"}
+    assert complaints(nodes).keys() == {"starve_watchdog", "not valid", "stores"}

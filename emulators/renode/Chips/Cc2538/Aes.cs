@@ -21,6 +21,7 @@ public sealed class Aes : Peripheral
     private const uint Encrypts = 1 << 2, Cbc = 1 << 5, Ctr = 1 << 6, CbcMac = 1 << 15, Gcm = 3 << 16;
     private const uint Ccm = 1 << 18, SavesContext = 1 << 29, ContextSaved = 1 << 30, ContextReady = 1u << 31;
     private const int BlockBytes = 16, Areas = 8;
+    private const uint AesReset = 2;
 
     private readonly byte[] keyStore = new byte[(Areas + 1) * BlockBytes];
     private readonly SystemControl system;
@@ -31,14 +32,23 @@ public sealed class Aes : Peripheral
     public Aes(Slot slot) : base(slot)
     {
         system = Die.Find<SystemControl>();
-        Keep(InControl, DmaStatus);
-        Keep(OutControl, OutLength);
+        Keep(InAddress);
+        Keep(InLength);
+        Keep(OutAddress);
+        Keep(OutLength);
+        Show(DmaStatus);
+        Disregard(InControl);
+        Disregard(OutControl);
         Keep(WriteAreas, ReadArea);
         Keep(Iv, HeaderLength);
         Keep(Tag, Tag + 12);
-        Keep(Algorithm, Protection);
-        Keep(InterruptKind, Flags);
+        Keep(Algorithm);
+        Disregard(Protection);
+        Disregard(InterruptKind);
+        Keep(Mask, ClearFlags);
+        Show(Flags);
         this[KeySize] = 1;
+        system.OnReset(SystemControl.SecurityResets, AesReset, Reset);
     }
 
     public override uint Read(uint offset) => offset switch
@@ -81,6 +91,13 @@ public sealed class Aes : Peripheral
 
     private bool IsModelled =>
         this[Algorithm] is 0 or ToKeyStore || (this[Algorithm] == ToAes && !IsSet(Control, Gcm));
+
+    private void Reset()
+    {
+        Registers.Clear();
+        (this[KeySize], header, output, isDone) = (1, [], [], false);
+        system.SetLine(Interrupts[0], false);
+    }
 
     private uint ReadUnmodelled(uint offset)
     {

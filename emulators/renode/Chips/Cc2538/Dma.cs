@@ -19,8 +19,8 @@ public sealed class Dma : Peripheral
     public Dma(Slot slot) : base(slot)
     {
         Keep(Config, Table);
-        Keep(Assignments);
-        Keep(FirstMap, LastMap);
+        Disregard(Assignments); // these choose among the requests of peripherals, which are noticed
+        Disregard(FirstMap, LastMap);
     }
 
     public override uint Read(uint offset) => offset switch

@@ -10,12 +10,17 @@ public sealed class MacTimer : Peripheral
 {
     public const uint First = 0x800, Last = 0x824;
 
-    private const uint Control = 0x804, Mask = 0x808, Flags = 0x80C, Select = 0x810, Low = 0x814;
+    /// <summary>The timer has ended a period. Events are numbered as their flags.</summary>
+    public const int Overflow = 0;
+
+    private const uint Events = 0x800, Control = 0x804, Mask = 0x808, Flags = 0x80C, Select = 0x810;
+    private const uint Low = 0x814;
     private const uint High = 0x818, OverflowHigh = 0x81C, OverflowMiddle = 0x820, OverflowLow = 0x824;
     private const uint Run = 1, Synchronised = 2, Running = 4, LatchesBoth = 8;
 
     // What MTMSEL chooses, of the timer and of the overflow counter.
     private const int Count = 0, Captured = 1, Period = 2, Compare1 = 3;
+    private const int FlagCount = 6;
 
     private readonly uint[] timer = new uint[8], overflow = new uint[8];
     private readonly SystemControl system;
@@ -36,6 +41,9 @@ public sealed class MacTimer : Peripheral
         clock.FrequencyChanged += Refresh;
     }
 
+    /// <summary>Its events may now come at other times.</summary>
+    public event Action? Changed;
+
     private ulong TimerTicks => timer[Period] == 0 ? 1u << 16 : timer[Period];
     private ulong RoundTicks => TimerTicks * (overflow[Period] == 0 ? 1u << 24 : overflow[Period]);
     private uint ChosenTimer => this[Select] & 7;
@@ -45,6 +53,23 @@ public sealed class MacTimer : Peripheral
     {
         Advance();
         (timer[Captured], overflow[Captured]) = ((uint)(ticks % TimerTicks), (uint)(ticks / TimerTicks));
+    }
+
+    /// <summary>What MTCSPCFG makes the strobe processor's first (0) or second (1) event, if any.</summary>
+    public int? SourceOf(uint number) =>
+        (int)(this[Events] >> 4 * (int)number & 7) is < FlagCount and var source ? source : null;
+
+    public ulong TimeOfNext(int source)
+    {
+        Advance();
+        return TimeAfter(isRunning ? TicksUntilFlag(source) : ulong.MaxValue);
+    }
+
+    public void CompareWithPresentCount()
+    {
+        Advance();
+        timer[Compare1] = (uint)(ticks % TimerTicks);
+        Refresh();
     }
 
     public override uint Read(uint offset)
@@ -141,12 +166,15 @@ public sealed class MacTimer : Peripheral
         return position >= round ? ulong.MaxValue : (position + round - ticks % round - 1) % round + 1;
     }
 
+    private ulong TimeAfter(ulong moreTicks) =>
+        moreTicks == ulong.MaxValue ? Protocol.NeverNs : clock.TimeOf(countedCycles + moreTicks);
+
     private void Advance()
     {
         Node.Spins.Disturb();
         var cycles = Math.Max(clock.Ticks, countedCycles);
         var passed = isRunning ? cycles - countedCycles : 0;
-        for (var flag = 0; flag < 6; flag++)
+        for (var flag = 0; flag < FlagCount; flag++)
         {
             this[Flags] |= Bit(TicksUntilFlag(flag) <= passed, 1u << flag);
         }
@@ -158,12 +186,13 @@ public sealed class MacTimer : Peripheral
     {
         Advance();
         var soonest = ulong.MaxValue;
-        for (var flag = 0; flag < 6; flag++)
+        for (var flag = 0; flag < FlagCount; flag++)
         {
             soonest =
                 isRunning && IsSet(Mask, 1u << flag) ? Math.Min(soonest, TicksUntilFlag(flag)) : soonest;
         }
-        nextFlag.Set(soonest == ulong.MaxValue ? Protocol.NeverNs : clock.TimeOf(countedCycles + soonest));
+        nextFlag.Set(TimeAfter(soonest));
         system.SetLine(Interrupts[0], IsSet(Flags, this[Mask]));
+        Changed?.Invoke();
     }
 }

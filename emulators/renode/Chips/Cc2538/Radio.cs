@@ -5,29 +5,41 @@ using static Testbed.Chips.Cc2538.RadioRegister;
 
 namespace Testbed.Chips.Cc2538;
 
-/// <summary>The RF core as firmware sees it: its registers and strobes.</summary>
+/// <summary>The RF core as firmware sees it: its registers.</summary>
 public sealed class Radio : Peripheral, IRadio
 {
-    private const uint ByRxOn = 0x80, ByTxOn = 0x40, ByMaskBit = 0x20; // who has set RXENABLE
-
     private readonly MacTimer macTimer;
     private readonly Transceiver transceiver;
+    private readonly StrobeProcessor processor;
 
     public Radio(Slot slot) : base(slot)
     {
-        Keep(RxRam, LastTuning);
-        Keep(ObsCtrl0, TxFiltCfg);
+        Keep(RxRam, RxMaskClr);
+        Keep(FreqCtrl, TxPower);
+        Keep(FifoPCtrl, CcaCtrl1);
+        Keep(RfIrqM0, RfErrM);
+        Keep(MdmCtrl0, MdmCtrl1);
+        Show(FsmStat0, FsmStat1);
+        Show(Rssi, RxLastPtr);
+        Disregard(FreqTune);
+        Disregard(TxCtrl);
+        Disregard(RxCtrl, AdcTest2);
+        Disregard(ATest);
+        Disregard(ObsCtrl0, ObsCtrl2); // leading one to a pin is noticed
+        Disregard(TxFiltCfg);
         foreach (var (offset, value) in ResetValues)
         {
             this[offset] = value;
         }
         macTimer = new MacTimer(slot with { Interrupts = Interrupts[2..] });
         transceiver = new Transceiver(slot, Registers, macTimer);
+        processor = new StrobeProcessor(slot, transceiver, macTimer);
     }
 
     public void OnFrameStart(ulong startNs, float rssiDbm, ReadOnlySpan<byte> psdu) =>
         transceiver.OnFrameStart(startNs, rssiDbm, psdu);
 
+    public void OnFrameAmended(ReadOnlySpan<byte> psdu) => transceiver.OnFrameAmended(psdu);
     public void OnFrameEnd(bool intact) => transceiver.OnFrameEnd(intact);
 
     public override uint Read(uint offset) => offset switch
@@ -45,6 +57,8 @@ public sealed class Radio : Peripheral, IRadio
         RxLastPtr => transceiver.RxFifo.LastPointer,
         TxFifoCnt or TxLastPtr => transceiver.TxBytes,
         RfErrF or RfIrqF0 or RfIrqF1 => this[offset],
+        RfSt => processor.Instruction,
+        >= StrobeProcessor.First and <= StrobeProcessor.Last => processor.Read(offset),
         >= MacTimer.First and <= MacTimer.Last => macTimer.Read(offset),
         _ => base.Read(offset),
     };
@@ -55,7 +69,7 @@ public sealed class Radio : Peripheral, IRadio
         switch (offset)
         {
             case RfSt:
-                Obey((Strobe)value);
+                processor.Take(value);
                 break;
             case RfData:
                 transceiver.PutInTxFifo(value);
@@ -72,6 +86,9 @@ public sealed class Radio : Peripheral, IRadio
                 this[offset] = value;
                 transceiver.OnRxModeChanged();
                 break;
+            case >= StrobeProcessor.First and <= StrobeProcessor.Last:
+                processor.Write(offset, value);
+                break;
             case >= MacTimer.First and <= MacTimer.Last:
                 macTimer.Write(offset, value);
                 break;
@@ -81,55 +98,6 @@ public sealed class Radio : Peripheral, IRadio
         }
         transceiver.UpdateFifoP();
         transceiver.UpdateInterrupts();
-    }
-
-    private void Obey(Strobe strobe)
-    {
-        switch (strobe)
-        {
-            case Strobe.RxOn:
-                this[RxEnable] |= ByRxOn;
-                transceiver.AbortFrame();
-                transceiver.Resume();
-                break;
-            case Strobe.RxMaskBitSet or Strobe.RxMaskBitClear:
-                var maskBit = Bit(strobe == Strobe.RxMaskBitSet, ByMaskBit);
-                transceiver.EnableRx(this[RxEnable] & ~ByMaskBit | maskBit);
-                break;
-            case Strobe.RfOff when transceiver.State == RadioState.Idle:
-            case Strobe.Ack or Strobe.AckPending or Strobe.NoAck when transceiver.State != RadioState.Rx:
-                transceiver.Raise(RfErrF, StrobeError);
-                break;
-            case Strobe.RfOff:
-                transceiver.AbortFrame();
-                transceiver.EnableRx(0);
-                transceiver.Resume();
-                break;
-            case Strobe.Ack or Strobe.AckPending or Strobe.NoAck:
-                transceiver.OrderedAck = strobe;
-                break;
-            case Strobe.TxOn:
-                this[RxEnable] |= Bit(IsSet(FrmCtrl1, RxAfterTx), ByTxOn);
-                transceiver.StartSending();
-                break;
-            case Strobe.TxOnCca or Strobe.SampleCca:
-                if (transceiver.SampleCca() && strobe == Strobe.TxOnCca)
-                {
-                    transceiver.StartSending();
-                }
-                break;
-            case Strobe.FlushRx:
-                transceiver.FlushRx();
-                break;
-            case Strobe.FlushTx:
-                transceiver.FlushTx();
-                break;
-            case Strobe.Stop or Strobe.Clear: // no program of the strobe processor ever runs
-                break;
-            default:
-                NoticeUnmodelled(RfSt);
-                break;
-        }
     }
 
     private uint RandomBits()

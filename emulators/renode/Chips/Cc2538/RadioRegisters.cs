@@ -12,7 +12,8 @@ public static class RadioRegister
     public const uint CcaCtrl0 = 0x658, CcaCtrl1 = 0x65C, Rssi = 0x660, RssiStat = 0x664, RxFirst = 0x668;
     public const uint RxFifoCnt = 0x66C, TxFifoCnt = 0x670, RxFirstPtr = 0x674, RxLastPtr = 0x678;
     public const uint TxLastPtr = 0x688, RfIrqM0 = 0x68C, RfIrqM1 = 0x690, RfErrM = 0x694, RfRnd = 0x69C;
-    public const uint MdmCtrl0 = 0x6A0, MdmCtrl1 = 0x6A4, LastTuning = 0x6FC, ObsCtrl0 = 0x7AC;
+    public const uint MdmCtrl0 = 0x6A0, MdmCtrl1 = 0x6A4, FreqTune = 0x638, TxCtrl = 0x644, RxCtrl = 0x6AC;
+    public const uint AdcTest2 = 0x6DC, ATest = 0x6F4, ObsCtrl0 = 0x7AC, ObsCtrl2 = 0x7B4;
     public const uint TxFiltCfg = 0x7E8, RfData = 0x828, RfErrF = 0x82C, RfIrqF1 = 0x830, RfIrqF0 = 0x834;
     public const uint RfSt = 0x838;
 
@@ -43,6 +44,7 @@ public static class RadioBit
     public const uint Sfd = 2, FifoP = 4, MatchDone = 8, MatchFound = 0x10;              // RFIRQF0
     public const uint Accepted = 0x20, RxDone = 0x40, RxMaskZero = 0x80;                 // RFIRQF0
     public const uint AckDone = 1, TxDone = 2, BecameIdle = 4;                           // RFIRQF1
+    public const uint ProgramInterrupt = 8, ProgramStopped = 0x10, WaitEnded = 0x20;     // RFIRQF1
     public const uint RxAborted = 2, RxOverflow = 4, RxUnderflow = 8, TxOverflow = 0x10; // RFERRF
     public const uint TxUnderflow = 0x20, StrobeError = 0x40;                            // RFERRF
 }
@@ -66,6 +68,8 @@ public enum RadioState
 /// <summary>The immediate commands of RFST.</summary>
 public enum Strobe
 {
+    Nothing = 0xE0,
+    Start = 0xE1,
     Stop = 0xE2,
     RxOn = 0xE3,
     RxMaskBitSet = 0xE4,

@@ -7,41 +7,76 @@ namespace Testbed.Chips.Cc2538;
 /// <summary>The RF core's RSSI, which is valid once the receiver has been on for long enough.</summary>
 public sealed class RssiMeter
 {
+    /// <summary>How often it is looked at for those who watch it: each symbol.</summary>
+    public const ulong UpdateNs = 16_000;
+
     private const int OffsetDb = 73;
     private const ulong FreshNs = 4_000;
 
     private readonly Node node;
     private readonly Antenna antenna;
-    private readonly Alarm settling;
-    private bool isValid;
+    private readonly Alarm update;
+    private ulong measuredNs;
+    private float? peakDbm; // null unless an energy scan runs
 
     public RssiMeter(Node node, Antenna antenna)
     {
         (this.node, this.antenna) = (node, antenna);
-        settling = node.NewAlarm(() => isValid = true);
+        update = node.NewAlarm(Update);
     }
+
+    public event Action? Updated;
+
+    public bool IsValid { get; private set; }
+
+    private float Dbm => antenna.Energy.MeanDbm(Math.Max(node.Time.SliceStartNs, measuredNs));
 
     public static uint ValueOf(float dbm) => (byte)(sbyte)Math.Clamp(MathF.Round(dbm + OffsetDb), -127, 127);
 
-    public void SettleAt(ulong timeNs) => settling.Set(timeNs);
+    public void SettleAt(ulong timeNs) => update.Set(timeNs);
 
     public void Stop()
     {
-        settling.Cancel();
-        isValid = false;
+        update.Cancel();
+        IsValid = false;
+    }
+
+    /// <summary>Only in an alarm, where the air is known up to the present.</summary>
+    public void MeasureNow() => measuredNs = node.NowNs;
+
+    /// <summary>While it scans, the RSSI is the highest since the scan began.</summary>
+    public void Scan(bool scans)
+    {
+        peakDbm = scans ? peakDbm ?? float.NegativeInfinity : null;
+        if (scans && IsValid && !update.IsSet)
+        {
+            update.Set(node.NowNs);
+        }
     }
 
     // The air is known only up to the start of the core's slice. Whoever asks for the RSSI gets a new slice.
     public bool IsFresh()
     {
-        if (isValid && node.NowNs > node.Time.SliceStartNs + FreshNs)
+        if (IsValid && node.NowNs > node.Time.SliceStartNs + FreshNs)
         {
             node.Time.EndSlice();
         }
-        return isValid;
+        return IsValid;
     }
 
-    public uint Read() => IsFresh() ? ValueOf(antenna.RecentDbm) : 0x80;
+    public uint Read() => IsFresh() ? ValueOf(Math.Max(Dbm, peakDbm ?? float.NegativeInfinity)) : 0x80;
 
-    public bool IsBelow(sbyte threshold) => isValid && (sbyte)ValueOf(antenna.RecentDbm) < threshold;
+    public bool IsBelow(sbyte threshold) => IsValid && (sbyte)ValueOf(Dbm) < threshold;
+
+    private void Update()
+    {
+        IsValid = true;
+        if (peakDbm is { } peak)
+        {
+            MeasureNow();
+            peakDbm = Math.Max(peak, Dbm);
+            update.Set(node.NowNs + UpdateNs);
+        }
+        Updated?.Invoke();
+    }
 }

@@ -1,4 +1,5 @@
 using System;
+using System.Collections.Generic;
 using Testbed.Core;
 using Testbed.Hardware;
 using Testbed.Wire;
@@ -8,13 +9,17 @@ namespace Testbed.Chips.Cc2538;
 /// <summary>Oscillators, clock dividers and power modes.</summary>
 public sealed class SystemControl : Peripheral, ICoreClockSource, ISleepListener
 {
+    public const uint SsiResets = 0x24, I2cResets = 0x44, SecurityResets = 0x54;
+
     private const uint ClockControl = 0x00, ClockStatus = 0x04, PowerMode = 0x58;
     private const uint RetentionCrc = 0x5C, PowerDebug = 0x74, ClockLoss = 0x80, WakeEnables = 0x94;
+    private const uint FirstGate = 0x08, FirstResets = 0x14;
     private const uint InterruptMap = 0x98, RadioGate = 0xA8, DebugOverride = 0xB4;
 
     private const uint RcSelected = 1 << 16, OtherPoweredDown = 1 << 17, RcStable = 1 << 18;
     private const uint CrystalStable = 1 << 19, SourceChanging = 1 << 20, SlowClockSettings = 3 << 24;
     private const uint SlowClockHigh = 1 << 26, WarmReset = 1 << 3, SleepTimerWakes = 1 << 5;
+    private const uint ClockLossValid = 1 << 8, PublicKeyReset = 1;
 
     // Data sheet: the 32 MHz crystal's start-up, and the way back from PM1 and from PM2 or PM3.
     private const ulong CrystalStartNs = 300_000, LightWakeUpNs = 4_000, DeepWakeUpNs = 136_000;
@@ -27,15 +32,24 @@ public sealed class SystemControl : Peripheral, ICoreClockSource, ISleepListener
 
     private readonly Alarm crystalStart;
     private readonly Oscillator slowEdges; // both edges of the 32,768 Hz clock
+    private readonly Dictionary<(uint Register, uint Bit), Action> resets = [];
     private readonly uint resetSource;
     private bool crystalIsStable;
 
     public SystemControl(Slot slot) : base(slot)
     {
-        Keep(ClockControl, RetentionCrc);
-        Keep(ClockLoss);
+        Keep(ClockControl);
+        Show(ClockStatus);
+        Disregard(FirstGate, SecurityResets); // every clock runs, whatever its gate says
+        for (var offset = FirstResets; offset <= SecurityResets; offset += 16)
+        {
+            Keep(offset);
+        }
+        Keep(PowerMode);
+        Disregard(RetentionCrc);
+        Disregard(ClockLoss);
         Keep(WakeEnables, InterruptMap);
-        Keep(RadioGate, DebugOverride);
+        Disregard(RadioGate, DebugOverride);
         (this[ClockControl], this[WakeEnables]) = (0x01030101, 0x3F);
         slowEdges = Die.NewSleepClock(Frequency.Hertz(2 * 32_768));
         slowEdges.Restart();
@@ -72,6 +86,11 @@ public sealed class SystemControl : Peripheral, ICoreClockSource, ISleepListener
     /// <summary>Of the 32,768 Hz clock, since the reset. Each begins with a rising edge.</summary>
     public ulong SlowTicks => slowEdges.Ticks / 2;
 
+    public bool HearsPort(uint port) => IsSet(WakeEnables, 1u << (int)port);
+
+    /// <summary>For a peripheral that a bit of SRSSI, SRI2C or SRSEC resets.</summary>
+    public void OnReset(uint register, uint bit, Action reset) => resets[(register, bit)] = reset;
+
     public ulong TimeOfSlowTick(ulong tick) => slowEdges.TimeOf(2 * tick);
     public ulong SlowTicksNs(ulong ticks) => slowEdges.DurationNs(2 * ticks);
     public Frequency FrequencyOf(bool ioClock) => Crystal.Scaled(1, 1u << Halvings(ioClock ? 8 : 0));
@@ -87,6 +106,7 @@ public sealed class SystemControl : Peripheral, ICoreClockSource, ISleepListener
     {
         ClockStatus => Status(),
         PowerDebug => 0,
+        ClockLoss => this[ClockLoss] | ClockLossValid,
         _ => base.Read(offset),
     };
 
@@ -96,6 +116,10 @@ public sealed class SystemControl : Peripheral, ICoreClockSource, ISleepListener
         {
             base.Write(offset, value);
             UpdateClocks();
+            if (offset is >= FirstResets and <= SecurityResets && offset % 16 == FirstResets % 16)
+            {
+                ResetPeripherals(offset, value & 0xF);
+            }
         }
         else if ((value & WarmReset) != 0)
         {
@@ -120,6 +144,21 @@ public sealed class SystemControl : Peripheral, ICoreClockSource, ISleepListener
         if (SleepMode > 0)
         {
             Enter(0);
+        }
+    }
+
+    private void ResetPeripherals(uint register, uint bits)
+    {
+        for (var bit = 1u; bit <= bits; bit <<= 1)
+        {
+            if ((bits & bit) != 0 && resets.TryGetValue((register, bit), out var reset))
+            {
+                reset();
+            }
+            else if ((bits & bit) != 0) // whoever uses the public key accelerator is told there
+            {
+                NoticeUnless((register, bit) == (SecurityResets, PublicKeyReset), register);
+            }
         }
     }
 

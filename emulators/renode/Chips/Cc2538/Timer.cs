@@ -5,7 +5,7 @@ using Testbed.Wire;
 
 namespace Testbed.Chips.Cc2538;
 
-/// <summary>A general-purpose timer: one of 32 bits or two of 16, one-shot or periodic.</summary>
+/// <summary>A general-purpose timer: one of 32 bits or two of 16, one-shot, periodic or PWM.</summary>
 public sealed class Timer : Peripheral
 {
     // Where half A has a register, half B has the next one, or the next byte of the same one.
@@ -13,12 +13,16 @@ public sealed class Timer : Peripheral
     private const uint Clear = 0x24, Interval = 0x28, Match = 0x30, Prescale = 0x38, PrescaleMatch = 0x40;
     private const uint Value = 0x48, FreeValue = 0x50;
     private const uint Split = 4, OneShot = 1, Periodic = 2, CountsUp = 1 << 4, MatchEnabled = 1 << 5;
-    private const uint PwmTriggerOrSnapshot = 0xC8, TimedOut = 1, Matched = 1 << 4;
+    private const uint Pwm = 1 << 3, TriggerOrSnapshot = 0xC0, LateLoads = 0x500, PwmInterrupts = 1 << 9;
+    private const uint TriggersAdc = 1 << 5, InvertsPwm = 1 << 6, TimedOut = 1, Matched = 1 << 4;
 
     private readonly Half[] halves;
+    private readonly Pads pads;
+    private readonly uint firstSignal;
 
-    public Timer(Slot slot) : base(slot)
+    public Timer(Slot slot, uint number) : base(slot)
     {
+        (pads, firstSignal) = (Die.Find<Pads>(), Pads.FirstTimerOutput + 2 * number);
         Keep(Config, Control);
         Keep(Mask);
         Keep(Interval, PrescaleMatch + 4);
@@ -83,10 +87,12 @@ public sealed class Timer : Peripheral
         private int Shift => 8 * (int)side;
         private bool IsSplit => timer[Config] == Split;
         private bool GoesUp => (Own(Mode) & CountsUp) != 0;
+        private bool IsPwm => IsSplit && (Own(Mode) & (Pwm | CountsUp | 7)) == (Pwm | Periodic);
+        private bool IsExtended => GoesUp || IsPwm;
         private bool IsEnabled => timer.IsSet(Control, 1u << Shift) && (IsSplit || side == 0);
 
-        // The prescaler divides a count that goes down, and extends one that goes up.
-        private ulong TickCycles => IsSplit && !GoesUp ? (Own(Prescale) & 0xFF) + 1 : 1;
+        // The prescaler divides a count that goes down, and extends one that goes up or makes a PWM.
+        private ulong TickCycles => IsSplit && !IsExtended ? (Own(Prescale) & 0xFF) + 1 : 1;
         private ulong Limit => Wide(Interval, Prescale);
         private ulong MatchPosition =>
             GoesUp ? Wide(Match, PrescaleMatch) : Limit - Wide(Match, PrescaleMatch);
@@ -101,7 +107,7 @@ public sealed class Timer : Peripheral
         {
             var position = Position;
             timer.Node.Spins.Steady(wasRunning ? clock.TimeOf(CyclesAt(position + 1)) : Protocol.NeverNs);
-            position = Math.Min(position, Limit);
+            position = IsPwm ? position % (Limit + 1) : Math.Min(position, Limit);
             return (uint)(GoesUp ? position : Limit - position);
         }
 
@@ -127,26 +133,37 @@ public sealed class Timer : Peripheral
             if (IsEnabled && !wasRunning)
             {
                 baseCycles = clock.Ticks;
-                var isPlain = (Own(Mode) & (PwmTriggerOrSnapshot | 3)) is OneShot or Periodic;
+                var isPlain = IsPwm ? (Own(Mode) & (TriggerOrSnapshot | PwmInterrupts)) == 0
+                    : (Own(Mode) & (Pwm | TriggerOrSnapshot | LateLoads | 3)) is OneShot or Periodic;
                 timer.NoticeUnless(isPlain && timer[Config] is 0 or Split, Mode + 4 * side);
+                timer.NoticeUnless(!timer.IsSet(Control, TriggersAdc << Shift), Control);
             }
             wasRunning = IsEnabled;
             SetAlarm();
+            timer.pads.SetSignal(timer.firstSignal + side, IsPwm && IsEnabled ? HighShare() : null);
             var isFlagged = timer.IsSet(Flags, timer[Mask] & 0xFFu << Shift);
             timer.Node.Interrupts.SetLine(timer.Interrupts[side], isFlagged);
+        }
+
+        // The output rises when the count is loaded, and falls when it has come down to the match.
+        private double HighShare()
+        {
+            var match = Wide(Match, PrescaleMatch);
+            var share = match > Limit ? 1 : (double)(Limit - match) / (Limit + 1);
+            return timer.IsSet(Control, InvertsPwm << Shift) ? 1 - share : share;
         }
 
         private uint Own(uint register) => timer[register + 4 * side];
 
         private ulong Wide(uint register, uint extension) => !IsSplit
             ? Own(register)
-            : Own(register) & 0xFFFF | (GoesUp ? (Own(extension) & 0xFF) << 16 : 0);
+            : Own(register) & 0xFFFF | (IsExtended ? (Own(extension) & 0xFF) << 16 : 0);
 
         private ulong CyclesAt(ulong position) => baseCycles + (position - basePosition) * TickCycles;
         private void MoveTo(ulong position) => (baseCycles, basePosition) = (CyclesAt(position), position);
 
         private void SetAlarm() =>
-            alarm.Set(wasRunning ? clock.TimeOf(CyclesAt(NextEventPosition)) : Protocol.NeverNs);
+            alarm.Set(wasRunning && !IsPwm ? clock.TimeOf(CyclesAt(NextEventPosition)) : Protocol.NeverNs);
 
         private void OnEvent()
         {

@@ -19,6 +19,7 @@ public sealed class Transceiver
 
     private const int TxFifoBytes = 128;
     private const uint CrcOk = 0x80, BestCorrelation = 110;
+    private const uint ByRxOn = 0x80, ByTxOn = 0x40, ByMaskBit = 0x20; // who has set RXENABLE
 
     private readonly Node node;
     private readonly Antenna antenna;
@@ -33,7 +34,8 @@ public sealed class Transceiver
     private int channel, psduBytes, bytesHeard;
     private ulong listeningSinceNs = Protocol.NeverNs, frameStartNs, frameEndNs;
     private float frameRssiDbm;
-    private bool sfdIsHigh, fifoPIsHigh, sampledCca;
+    private bool fifoPIsHigh, sampledCca;
+    private Strobe? orderedAck;
     private bool isLocked, frameIsIntact, isAccepted, hasOverflowed;
 
     public Transceiver(Slot slot, Registers registers, MacTimer macTimer)
@@ -45,14 +47,27 @@ public sealed class Transceiver
         transition = node.NewAlarm(EndState);
         listening = node.NewAlarm(Listen);
         RssiMeter = new RssiMeter(node, antenna);
+        RssiMeter.Updated += () => SignalsChanged?.Invoke();
         system.CrystalClock.FrequencyChanged += CheckCrystal;
     }
+
+    /// <summary>The SFD, or whether the RSSI is valid, may have changed.</summary>
+    public event Action? SignalsChanged;
 
     public RxFifo RxFifo { get; }
     public RssiMeter RssiMeter { get; }
     public RadioState State { get; private set; }
-    public Strobe? OrderedAck { get; set; }
     public uint TxBytes { get; private set; }
+
+    public bool SfdIsHigh
+    {
+        get;
+        private set
+        {
+            field = value;
+            SignalsChanged?.Invoke();
+        }
+    }
 
     private bool IsSending => State >= RadioState.TxCalibration;
     public bool IsReceiving => State is >= RadioState.RxCalibration and <= RadioState.RxWait;
@@ -70,13 +85,22 @@ public sealed class Transceiver
         }
     }
 
+    public void OnFrameAmended(ReadOnlySpan<byte> psdu)
+    {
+        if (isLocked)
+        {
+            psdu.CopyTo(heard);
+            psduBytes = psdu.Length;
+        }
+    }
+
     public void OnFrameEnd(bool intact) => frameIsIntact = intact;
 
     public bool IsCalibrating =>
         State is RadioState.RxCalibration or RadioState.TxCalibration or RadioState.AckCalibration;
 
     public uint Status() =>
-        Bit(RxFifo.Count > 0 && !hasOverflowed, 0x80) | Bit(fifoPIsHigh, 0x40) | Bit(sfdIsHigh, 0x20) |
+        Bit(RxFifo.Count > 0 && !hasOverflowed, 0x80) | Bit(fifoPIsHigh, 0x40) | Bit(SfdIsHigh, 0x20) |
         Bit(IsChannelClear(), 0x10) | Bit(sampledCca, 0x08) |
         Bit(State != RadioState.Idle && !IsCalibrating, 0x04) | Bit(IsSending, 0x02) | Bit(IsReceiving, 0x01);
 
@@ -93,7 +117,55 @@ public sealed class Transceiver
         system.SetLine(interrupts[1], IsSet(RfErrF, registers[RfErrM]));
     }
 
-    public bool SampleCca() => sampledCca = IsChannelClear();
+    public void Obey(Strobe strobe)
+    {
+        switch (strobe)
+        {
+            case Strobe.RxOn:
+                registers[RxEnable] |= ByRxOn;
+                AbortFrame();
+                Resume();
+                break;
+            case Strobe.RxMaskBitSet or Strobe.RxMaskBitClear:
+                var maskBit = Bit(strobe == Strobe.RxMaskBitSet, ByMaskBit);
+                EnableRx(registers[RxEnable] & ~ByMaskBit | maskBit);
+                break;
+            case Strobe.RfOff when State == RadioState.Idle:
+            case Strobe.Ack or Strobe.AckPending or Strobe.NoAck when State != RadioState.Rx:
+                Raise(RfErrF, StrobeError);
+                break;
+            case Strobe.RfOff:
+                AbortFrame();
+                EnableRx(0);
+                Resume();
+                break;
+            case Strobe.Ack or Strobe.AckPending or Strobe.NoAck:
+                orderedAck = strobe;
+                break;
+            case Strobe.TxOn:
+                registers[RxEnable] |= Bit(IsSet(FrmCtrl1, RxAfterTx), ByTxOn);
+                StartSending();
+                break;
+            case Strobe.TxOnCca or Strobe.SampleCca:
+                if (SampleCca() && strobe == Strobe.TxOnCca)
+                {
+                    StartSending();
+                }
+                break;
+            case Strobe.FlushRx:
+                FlushRx();
+                break;
+            case Strobe.FlushTx:
+                FlushTx();
+                break;
+            default:
+                node.Notice(NoticeCause.UnmodelledRegister, baseAddress + RfSt);
+                break;
+        }
+        UpdateFifoP();
+    }
+
+    private bool SampleCca() => sampledCca = IsChannelClear();
 
     public void PutInTxFifo(uint value)
     {
@@ -107,7 +179,7 @@ public sealed class Transceiver
         }
     }
 
-    public void FlushTx()
+    private void FlushTx()
     {
         TxBytes = 0;
         if (State == RadioState.TxUnderflow)
@@ -126,9 +198,9 @@ public sealed class Transceiver
         }
     }
 
-    public void AbortFrame()
+    private void AbortFrame()
     {
-        if (State == RadioState.Rx && sfdIsHigh)
+        if (State == RadioState.Rx && SfdIsHigh)
         {
             Raise(RfErrF, RxAborted);
         }
@@ -136,7 +208,7 @@ public sealed class Transceiver
 
     private void Enter(RadioState next, RadioMode mode)
     {
-        (State, sfdIsHigh, isLocked, listeningSinceNs) = (next, false, false, Protocol.NeverNs);
+        (State, SfdIsHigh, isLocked, listeningSinceNs) = (next, false, false, Protocol.NeverNs);
         transition.Cancel();
         listening.Cancel();
         if (!IsReceiving || IsCalibrating)
@@ -147,7 +219,7 @@ public sealed class Transceiver
     }
 
     /// <summary>Goes on to receive or to rest, as RXENABLE says.</summary>
-    public void Resume()
+    private void Resume()
     {
         if (registers[RxEnable] == 0)
         {
@@ -167,7 +239,7 @@ public sealed class Transceiver
         }
     }
 
-    public void StartSending()
+    private void StartSending()
     {
         AbortFrame();
         ExpectSetting(FrmCtrl0, (registers[FrmCtrl0] & (TxModes | AutoCrc)) == AutoCrc);
@@ -179,6 +251,8 @@ public sealed class Transceiver
         channel = (int)Math.Clamp((registers[FreqCtrl] + 44) / 5, 11, 26);
         ExpectSetting(FreqCtrl, registers[FreqCtrl] == 11 + 5 * (channel - 11));
         ExpectSetting(MdmCtrl0, (registers[MdmCtrl0] >> 1 & 0xF) == 2); // the preamble's length
+        ExpectSetting(MdmCtrl1, (registers[MdmCtrl1] & 0x1F) == 0x14); // it sets the sensitivity
+        ExpectSetting(CcaCtrl1, (registers[CcaCtrl1] & 7) <= 2); // more hysteresis than at reset
         Enter(next, mode);
         transition.Set(node.NowNs + TurnaroundNs);
         CheckCrystal();
@@ -220,7 +294,7 @@ public sealed class Transceiver
             case RadioState.AckCalibration:
                 Send(RadioState.Ack, ack);
                 break;
-            case RadioState.Tx or RadioState.Ack when !sfdIsHigh:
+            case RadioState.Tx or RadioState.Ack when !SfdIsHigh:
                 RaiseSfd();
                 transition.Set(frameEndNs);
                 break;
@@ -233,7 +307,7 @@ public sealed class Transceiver
 
     private void RaiseSfd()
     {
-        sfdIsHigh = true;
+        SfdIsHigh = true;
         macTimer.Capture();
         Raise(RfIrqF0, Sfd);
     }
@@ -273,7 +347,7 @@ public sealed class Transceiver
 
     public void OnRxModeChanged()
     {
-        ExpectSetting(FrmCtrl0, !IsSet(FrmCtrl0, EnergyScan));
+        RssiMeter.Scan(IsSet(FrmCtrl0, EnergyScan));
         if (State == RadioState.SfdWait && IsSet(FrmCtrl0, RxModes) == (listeningSinceNs != Protocol.NeverNs))
         {
             SearchAgain();
@@ -296,7 +370,7 @@ public sealed class Transceiver
 
     private void BeginReception()
     {
-        (State, bytesHeard, OrderedAck) = (RadioState.Rx, 0, null);
+        (State, bytesHeard, orderedAck) = (RadioState.Rx, 0, null);
         RxFifo.BeginFrame();
         isAccepted = !IsSet(FrmFilt0, FilterOn);
         registers[SrcResIndex] = FrameFilter.NoMatch;
@@ -307,7 +381,7 @@ public sealed class Transceiver
     // The length is byte 0.
     private void ReceiveByte()
     {
-        if (!sfdIsHigh) // the end of a frame that was rejected
+        if (!SfdIsHigh) // the end of a frame that was rejected
         {
             EndReception();
             return;
@@ -324,7 +398,7 @@ public sealed class Transceiver
         if (!isAccepted && bytesHeard == Math.Min(Header.Bytes, psduBytes) && !Filter())
         {
             RxFifo.DropFrame();
-            sfdIsHigh = false;
+            SfdIsHigh = false;
             transition.Set(frameStartNs + Antenna.HeaderNs + (ulong)psduBytes * Antenna.ByteNs);
         }
         else if (bytesHeard++ < psduBytes)
@@ -365,10 +439,10 @@ public sealed class Transceiver
     private void EndReception()
     {
         var isAsked = IsSet(FrmCtrl0, AutoAck) && IsSet(FrmFilt0, FilterOn) && Header.AsksForAck;
-        if (isAccepted && frameIsIntact && (OrderedAck == null ? isAsked : OrderedAck != Strobe.NoAck))
+        if (isAccepted && frameIsIntact && (orderedAck == null ? isAsked : orderedAck != Strobe.NoAck))
         {
-            var isPending = IsSet(FrmCtrl1, AlwaysPending) || OrderedAck == Strobe.AckPending ||
-                            (OrderedAck == null && IsSet(SrcResIndex, FrameFilter.PendsMatch));
+            var isPending = IsSet(FrmCtrl1, AlwaysPending) || orderedAck == Strobe.AckPending ||
+                            (orderedAck == null && IsSet(SrcResIndex, FrameFilter.PendsMatch));
             (ack[0], ack[2]) = ((byte)(FrameHeader.AckType | Bit(isPending, 0x10)), heard[2]);
             ExpectSetting(FsmCtrl, !IsSet(FsmCtrl, SlottedAck));
             Calibrate(RadioState.AckCalibration, RadioMode.TxIdle);
@@ -391,6 +465,8 @@ public sealed class Transceiver
 
     public uint TakeFromRxFifo()
     {
+        // Drivers also choose an endless reception to draw random bits, and then never read a byte.
+        ExpectSetting(FrmCtrl0, (registers[FrmCtrl0] & RxModes) is 0 or RxModes);
         node.Spins.Disturb();
         if (RxFifo.Count == 0)
         {
@@ -403,7 +479,7 @@ public sealed class Transceiver
         return value;
     }
 
-    public void FlushRx()
+    private void FlushRx()
     {
         RxFifo.Flush();
         hasOverflowed = false;
@@ -430,9 +506,9 @@ public sealed class Transceiver
 
     private bool IsSet(uint offset, uint bits) => registers.IsSet(offset, bits);
 
-    private bool IsChannelClear()
+    public bool IsChannelClear()
     {
         var isQuiet = !IsSet(CcaCtrl1, CcaByEnergy) || RssiMeter.IsBelow((sbyte)registers[CcaCtrl0]);
-        return isQuiet && !(IsSet(CcaCtrl1, CcaByFrame) && State == RadioState.Rx && sfdIsHigh);
+        return isQuiet && !(IsSet(CcaCtrl1, CcaByFrame) && State == RadioState.Rx && SfdIsHigh);
     }
 }

@@ -5,12 +5,13 @@ using Testbed.Hardware;
 
 namespace Testbed.Chips.Cc2538;
 
-/// <summary>A UART with its FIFOs. On the console, typing waits until there is room for it.</summary>
+/// <summary>A UART with its FIFOs. Typing waits until there is room for it.</summary>
 public sealed class Uart : Peripheral, IConsole
 {
     private const uint Data = 0x00, Errors = 0x04, Status = 0x18, Divisor = 0x24, Fraction = 0x28;
     private const uint Control = 0x30, Levels = 0x34, Mask = 0x38, Flags = 0x3C, Masked = 0x40, Clear = 0x44;
-    private const uint Line = 0x2C, ClockSource = 0xFC8;
+    private const uint Line = 0x2C, DmaControl = 0x48, ClockSource = 0xFC8;
+    private const uint SendsBreak = 1, Infrared = 1 << 1, Lin = 1 << 6, LoopsBack = 1 << 7;
     private const uint Busy = 1 << 3, RxEmpty = 1 << 4, TxFull = 1 << 5, RxFull = 1 << 6, TxEmpty = 1 << 7;
     private const uint Parity = 1 << 1, TwoStopBits = 1 << 3, FifosOn = 1 << 4;
     private const uint Enabled = 1, FlagsEnd = 1 << 4, HighSpeed = 1 << 5, Sends = 1 << 8, Receives = 1 << 9;
@@ -20,24 +21,26 @@ public sealed class Uart : Peripheral, IConsole
     private static readonly int[] LevelBytes = [2, 4, 8, 12, 14, 14, 14, 14];
 
     private readonly SystemControl system;
-    private readonly bool isConsole;
     private readonly Alarm byteSent, byteReceived, timeout;
     private readonly Queue<byte> toSend = new(), received = new(), typed = new();
-    private readonly ConsoleText output;
     private byte sending;
 
-    public Uart(Slot slot, bool isConsole) : base(slot)
+    public Uart(Slot slot, int port) : base(slot)
     {
-        (system, this.isConsole) = (Die.Find<SystemControl>(), isConsole);
+        system = Die.Find<SystemControl>();
         Keep(Divisor, Mask);
+        Keep(DmaControl);
         Keep(ClockSource);
         (this[Control], this[Levels]) = (Sends | Receives, 0x12);
-        output = new ConsoleText(Node);
+        Output = new ConsoleText(Node, port);
         byteSent = Node.NewAlarm(EndSending);
         byteReceived = Node.NewAlarm(EndReceiving);
         timeout = Node.NewAlarm(() => SetFlags(Bit(received.Count > 0, TimeoutFlag), 0));
         system.PowerModeChanged += Proceed;
     }
+
+    public ConsoleText Output { get; }
+    public bool Listens { get; private set; }
 
     private int Depth => IsSet(Line, FifosOn) ? 16 : 1;
     private int RxLevel => Math.Min(LevelBytes[this[Levels] >> 3 & 7], Depth);
@@ -67,9 +70,6 @@ public sealed class Uart : Peripheral, IConsole
     {
         switch (offset)
         {
-            case Data when !isConsole:
-                NoticeUnmodelled(offset);
-                break;
             case Data when toSend.Count < Depth:
                 toSend.Enqueue((byte)value);
                 break;
@@ -77,11 +77,22 @@ public sealed class Uart : Peripheral, IConsole
                 break;
             default:
                 base.Write(offset, value);
+                NoticeUnless((value & UnmodelledBits(offset)) == 0, offset);
+                Listens |= Can(Receives);
                 break;
         }
         SetFlags(0, offset == Clear ? value : Bit(toSend.Count > TxLevel, TxFlag));
         Proceed();
     }
+
+    // The other end is always ready, so flow control changes nothing.
+    private static uint UnmodelledBits(uint offset) => offset switch
+    {
+        Control => Infrared | Lin | LoopsBack,
+        Line => SendsBreak,
+        DmaControl => uint.MaxValue,
+        _ => 0,
+    };
 
     private bool Can(uint direction) =>
         IsSet(Control, Enabled) && IsSet(Control, direction) && this[Divisor] != 0 && system.SleepMode == 0;
@@ -116,7 +127,7 @@ public sealed class Uart : Peripheral, IConsole
 
     private void EndSending()
     {
-        output.Add(sending, TimeAfter(FrameBits) - Node.NowNs);
+        Output.Add(sending, TimeAfter(FrameBits) - Node.NowNs);
         SetFlags(Bit(toSend.Count == 0 && IsSet(Control, FlagsEnd), TxFlag), 0);
         Proceed();
     }

@@ -47,7 +47,7 @@ void reset(void) {
     UART0(0x30) = 0x301;
     GPTIMER3(0x04) = 0x12; /* periodic, upwards */
     GPTIMER3(0x0C) = 1;
-    ((void (*)(uint32_t))WORD(IEEE_ADDRESS))(WORD(IEEE_ADDRESS + 4) & 0xFFFFFF);
+    ((void (*)(uint32_t))WORD(IEEE_ADDRESS + 4))(WORD(IEEE_ADDRESS) & 0xFFFFFF);
     flush();
     for (;;) {
         __asm volatile("wfi");

@@ -192,7 +192,7 @@ PROGRAM(repeat_what_is_heard) {
             bytes[index] = (uint8_t)RFDATA;
         }
         if (bytes[4] & 0x80) {
-            report("heard", bytes[1] << 16 | bytes[2]), report("spi", WORD(0x4000800C)), report("end", 0);
+            report("heard", bytes[1] << 16 | bytes[2]), report("pka", WORD(0x4400401C)), report("end", 0);
             flush();
         }
     }

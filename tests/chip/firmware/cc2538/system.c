@@ -5,6 +5,9 @@
 #define ADC(offset) WORD(0x400D7000 + (offset))
 #define DMA(offset) WORD(0x400FF000 + (offset))
 #define AES(offset) WORD(0x4008B000 + (offset))
+#define FCTL WORD(0x400D3008)
+#define FADDR WORD(0x400D300C)
+#define FWDATA WORD(0x400D3010)
 #define FREE_FLASH 0x00270000
 #define UNRETAINED WORD(0x20000000)
 
@@ -35,6 +38,47 @@ PROGRAM(call_rom) {
     report("word", WORD(FREE_FLASH + 4));
     call(3, FREE_FLASH, 2048, 0);
     report("word", WORD(FREE_FLASH + 4));
+}
+
+static void replace_code(uint32_t code, bool by_rom) {
+    if (by_rom) {
+        call(3, FREE_FLASH, 2048, 0);
+        call(4, (uint32_t)&code, FREE_FLASH, 4);
+        return;
+    }
+    FADDR = FREE_FLASH;
+    FCTL |= 3; /* erase, then write */
+    FWDATA = code;
+    while (FCTL & 0x80) {
+    }
+}
+
+/* Writes a function that returns 1 and then one that returns 2, and resets. The argument: through the ROM. */
+PROGRAM(update_code) {
+    uint32_t (*const version)(void) = (void *)(FREE_FLASH | 1);
+    if (WORD(FREE_FLASH) == ~0u) {
+        for (uint32_t number = 1; number <= 2; number++) {
+            replace_code(0x47702000 | number, argument); /* movs r0, #number; bx lr */
+            report("version", version());
+        }
+        report("end", 0);
+        flush();
+        call(5, 0, 0, 0);
+    }
+    report("version", version());
+}
+
+PROGRAM(store_to_flash) {
+    WORD(FREE_FLASH) = 0;
+    report("word", WORD(FREE_FLASH));
+}
+
+PROGRAM(change_locked_page) {
+    uint32_t bits = ~1u; /* of the pages from 224 on */
+    call(4, (uint32_t)&bits, 0x0027FFFC, 4);
+    report("by ROM", call(4, (uint32_t)&bits, FREE_FLASH, 4));
+    replace_code(0, false);
+    report("ABORT", FCTL >> 5 & 1), report("word", WORD(FREE_FLASH));
 }
 
 /* The argument is the power mode. */
