@@ -72,16 +72,16 @@ def test_radio_time_is_counted_for_an_image(result):
 def test_an_unmodelled_register_gives_one_warning_with_its_function_and_count(result):
     (warning,) = [warning for warning in result.summary["warnings"] if "not modelled" in warning]
     assert warning.startswith(
-        "sink used the register SSI0.SR at 0x4000800c, which is not modelled and can change the results, "
+        "sink used the register PKA.FUNCTION at 0x4400401c, which is not modelled and can change the results, "
         "in repeat_what_is"
     )
     assert warning.endswith(f", {result.log('sink').count('heard=')} times")
 
 
 def test_a_described_chip_fixes_a_register_and_its_run_repeats(tmp_path, scenario):
-    (tmp_path / "board.yaml").write_text("base: cc2538\nregisters: [{at: 0x4000800C, reads: 0x15}]\n")
+    (tmp_path / "board.yaml").write_text("base: cc2538\nregisters: [{at: 0x4400401C, reads: 0x15}]\n")
     result = run(tmp_path, scenario.replace("chip: cc2538", "chip: board.yaml"))
-    assert "spi=00000015" in result.log("sink")
+    assert "pka=00000015" in result.log("sink")
     assert not any("not modelled" in warning for warning in result.summary["warnings"])
     assert run(tmp_path / "again", result.folder / "scenario.yaml").capture == result.capture
 
