@@ -32,9 +32,10 @@ public sealed class Bus(
             WriteForDebugger(address, value, lanes);
             return;
         }
+        var wasInterrupted = interrupts.Preempting != 0;
         spins.BeginAccess(address);
         WriteModel(address, value, lanes);
-        spins.EndAccess(isWrite: true, value, interrupts.Preempting != 0);
+        spins.EndAccess(isWrite: true, value, letsInterruptIn: !wasInterrupted && interrupts.Preempting != 0);
     }
 
     // The NVIC's ISER, ICER, ICPR and priorities, and SCR (ARMv7-M Architecture Reference Manual, B3.2, B3.4).

@@ -78,15 +78,17 @@ public sealed class NodeTime
         get
         {
             var (before, left) = (core.State.Instructions, core.State.InstructionsFromBlock);
-            var (start, length) = core.State.Block;
-            if (before >= nearCutUntil && left > NearCut + length + PreviewedInstructions)
+            if (before >= nearCutUntil && left > NearCut + core.State.Block.Instructions + PreviewedInstructions)
             {
                 return before;
             }
-            var index = PreviewedInstructions + Memory.CountInstructions(start, core.Pc, length);
+            var index = IndexInBlock;
             return left <= NearCut + index ? before + index : Math.Clamp(nearCutUntil, before, before + index);
         }
     }
+
+    private uint IndexInBlock =>
+        PreviewedInstructions + Memory.CountInstructions(core.State.Block.Start, core.Pc, core.State.Block.Instructions);
 
     /// <summary>Between runs of the core: how many more start before that time, which lies ahead.</summary>
     public ulong InstructionsUntil(ulong timeNs) =>
@@ -127,6 +129,17 @@ public sealed class NodeTime
 
     /// <summary>The core goes on where the end of a slice may have cut a block.</summary>
     public void OnResume() => nearCutUntil = core.State.Instructions + NearCut;
+
+    /// <summary>An interrupt that a write lets in comes at the end of its block, but around a cut at once.</summary>
+    public void OnInterruptLetIn()
+    {
+        var (state, index) = (core.State, IndexInBlock);
+        if (index + 1 < state.Block.Instructions &&
+            (state.Instructions + index < nearCutUntil || state.InstructionsFromBlock <= NearCut + index))
+        {
+            state.EndBlock();
+        }
+    }
 
     public void OnCoreReturned()
     {

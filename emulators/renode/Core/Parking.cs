@@ -1,5 +1,6 @@
 using System;
 using System.IO;
+using System.Linq;
 using Testbed.Core.Loops;
 using Testbed.Wire;
 
@@ -34,7 +35,7 @@ public sealed class Parking
     private ulong calmUntilNs, skippedNs;
 
     // Counts of instructions. From `settled` on, every `Length`th begins a round.
-    private ulong settled, owed, nextProof, lastInLoop;
+    private ulong settled, owed, nextProof, lastInLoop, work;
 
     public Parking(TlibState core, NodeTime time, SpinShortcut spins, HangWatch hangs, Notices notices) =>
         (this.core, this.time, this.spins, this.hangs, this.notices) = (core, time, spins, hangs, notices);
@@ -128,16 +129,30 @@ public sealed class Parking
         core.CopyTo(prover.Start);
         var (now, workBefore) = (core.Instructions, prover.Work);
         proven = prover.Prove(time.CoreNs, leastNs, mostNs, time.InstructionSixteenthsNs);
-        var work = prover.Work - workBefore;
+        work = prover.Work - workBefore;
         if (proven == null)
         {
-            nextProof = now + Math.Min(work * LongestPauseAfterFailure, (now - lastInLoop) / 2);
+            OnFailure();
             return false;
         }
         (provenEpoch, nextProof) = (spins.Trace.Epoch, now + work * PauseAfterSuccess);
         settled = now + (ulong)(proven.MemoryRounds + 1) * proven.Length;
         spins.ReturnsAfterAccesses = 2 * proven.Accesses;
         return true;
+    }
+
+    // The longer the core has been at work, the rarer are the proofs.
+    private void OnFailure()
+    {
+        var now = core.Instructions;
+        (proven, nextProof) = (null, now + Math.Min(work * LongestPauseAfterFailure, (now - lastInLoop) / 2));
+    }
+
+    // Where tlib and the model disagree, the loop is run.
+    private bool HasRegistersOf(ProvenLoop loop)
+    {
+        core.CopyTo(prover!.Start);
+        return loop.Registers.Zip(prover.Start.Registers).All(pair => pair.First.Holds(pair.Second));
     }
 
     // Gives the instructions to run first, or else 0 and owes the rounds.
@@ -155,14 +170,10 @@ public sealed class Parking
         {
             return toRound;
         }
-        core.CopyTo(prover!.Start);
-        for (var index = 0; index < CoreState.Count; index++)
+        if (!HasRegistersOf(loop))
         {
-            if (!loop.Registers[index].Holds(prover.Start.Registers[index]))
-            {
-                throw new InvalidOperationException(
-                    $"register {index} has left the loop at {prover.Start.Registers[CoreState.Pc]:x8}");
-            }
+            OnFailure();
+            return ulong.MaxValue;
         }
         var rounds = (room - toRun) / loop.Length;
         foreach (var (place, step) in loop.Tallies)
@@ -173,7 +184,7 @@ public sealed class Parking
             }
             else
             {
-                prover.Add(place.Cell, (uint)rounds * (uint)step);
+                prover!.Add(place.Cell, (uint)rounds * (uint)step);
             }
         }
         foreach (var (cause, address) in loop.Notices)

@@ -113,13 +113,16 @@ public sealed class SpinShortcut
         time.BeginAccess();
     }
 
-    /// <summary>`interrupts` if an exception waits for the core behind a write.</summary>
-    public void EndAccess(bool isWrite, uint value, bool interrupts = false)
+    public void EndAccess(bool isWrite, uint value, bool letsInterruptIn = false)
     {
         isInAccess = false;
+        if (letsInterruptIn && MayPoll)
+        {
+            time.OnInterruptLetIn();
+        }
         if (FollowsLoops)
         {
-            Record(isWrite, value, interrupts);
+            Record(isWrite, value, letsInterruptIn);
         }
         FollowRound(isWrite, value);
     }
@@ -130,11 +133,11 @@ public sealed class SpinShortcut
         latches.Clear();
     }
 
-    private void Record(bool isWrite, uint value, bool interrupts)
+    private void Record(bool isWrite, uint value, bool letsInterruptIn)
     {
         var counts = access.Counting.Clock != null;
         var isSteady = counts || isSetting || WasDeclaredSteady || !(isWrite || time.WasRead);
-        if (time.WasEventful || interrupts || !(isRenewing || (isSteady && !isDisturbing)))
+        if (time.WasEventful || letsInterruptIn || !(isRenewing || (isSteady && !isDisturbing)))
         {
             ClearTrace();
             return;

@@ -19,6 +19,8 @@ public sealed unsafe class TlibState
     private const int AwaitsEvent = 0xD9, HasEvent = 0xDA, AwaitsInterrupt = 0x4334, InterruptLine = 0x4338;
     private const int BasePriority = 0x17E0, Control = 0x17E8, Exception = 0x1808, Primask = 0x180C;
 
+    private const int PendingExit = 0x6420, Interrupted = 0x10000; // exception_index, EXCP_INTERRUPT
+
     private const int Limit = 0x4314, Done = 0x4318, InBlock = 0x431C, Total = 0x4320, CurrentBlock = 0x124B0;
 
     // The TLB has a table for privileged code and one for the rest. An entry's second word admits writes.
@@ -66,6 +68,9 @@ public sealed unsafe class TlibState
     public bool IsAboutToRun =>
         Word(AwaitsInterrupt) == 0 && (state[AwaitsEvent] == 0 || state[HasEvent] != 0) &&
         (Word(InterruptLine) == 0 || (Word(Primask) & 1) != 0);
+
+    /// <summary>In a bus access: the block ends behind its instruction. It is then translated anew.</summary>
+    public void EndBlock() => *(int*)(state + PendingExit) = Interrupted;
 
     public void CountBetweenRuns(ulong instructions) => *(ulong*)(state + Total) += instructions;
     public void AddToRegister(int register, uint amount) => ((uint*)state)[register] += amount;
