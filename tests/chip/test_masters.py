@@ -88,8 +88,9 @@ def test_what_the_qspi_writes_outlasts_a_loss_of_power(nodes, config, cycles):
     assert (node["differs"], node.reports["XIP"]) == (0, [0x03030202, 0x03])
 
 
-def test_a_read_waits_for_the_erase_that_is_under_way(nodes):
-    node = nodes["stores 0"]
+@pytest.mark.parametrize("name", ["stores 0", "stores 2"], ids=["by task", "in place"])
+def test_a_read_waits_for_the_erase_that_is_under_way(nodes, name):
+    node = nodes[name]
     assert (node["busy"], node.reports["left"]) == (0x43, [0xFF] * 4)
     assert (node.us("erased") - node.us("read")) / 1000 == pytest.approx(SECTOR_MS, abs=0.5)
 

@@ -66,6 +66,10 @@ public sealed class NorFlash(Node node) : ISpiDevice
     /// <summary>Those between a read's address and its data.</summary>
     public static uint DummyBytes(byte? read) => read switch { Read => 0, ReadQuad => 3, _ => 1 };
 
+    /// <summary>As it will be once the flash is no longer busy.</summary>
+    public byte Cell(uint at) =>
+        sectors.TryGetValue(at % Bytes / SectorBytes, out var sector) ? sector[at % SectorBytes] : Erased;
+
     public void PowerOn()
     {
         (BusyUntilNs, deafUntilNs, mayWrite, IsPoweredDown) = (0, 0, false, false);
@@ -110,7 +114,7 @@ public sealed class NorFlash(Node node) : ISpiDevice
                 return address < Parameters.Length ? Parameters[address++] : Erased;
             case Read or FastRead or ReadDualOut or ReadDual or ReadQuadOut or ReadQuad
                 when place >= HeaderBytes + DummyBytes(command):
-                return Cell(address++ % Bytes);
+                return Cell(address++);
             case Program or ProgramQuad: // it wraps around in the page, and the last byte for a place counts
                 var inPage = (address + place - HeaderBytes) % PageBytes;
                 page[address % Bytes / PageBytes * PageBytes + inPage] = sent;
@@ -145,9 +149,6 @@ public sealed class NorFlash(Node node) : ISpiDevice
         commandBefore = command;
         Abandon();
     }
-
-    private byte Cell(uint at) =>
-        sectors.TryGetValue(at / SectorBytes, out var sector) ? sector[at % SectorBytes] : Erased;
 
     private void NoticeUnmodelled(byte sent) => node.Notice(NoticeCause.UnmodelledDeviceCommand, sent);
 

@@ -126,6 +126,7 @@ static void run_qspi(volatile uint32_t *start, uint32_t value) {
 static void open_qspi(void) {
     SCB->SCR = SCB_SCR_SEVONPEND_Msk;
     NRF_QSPI->INTENSET = QSPI_INTENSET_READY_Msk;
+    run_qspi(&NRF_QSPI->TASKS_ACTIVATE, 1); /* while it is disabled, as nrfx does for anomaly 215 */
     NRF_QSPI->IFCONFIG1 = 3u << QSPI_IFCONFIG1_SCKFREQ_Pos; /* 8 MHz */
     NRF_QSPI->ENABLE = 1;
     run_qspi(&NRF_QSPI->TASKS_ACTIVATE, 1);
@@ -184,7 +185,11 @@ PROGRAM(store_by_qspi) {
     NRF_QSPI->ERASE.PTR = 0x1000;
     run_qspi(&NRF_QSPI->TASKS_ERASESTART, 1);
     report("busy", instruct(0x05, 1, 0));
-    read_flash(0x1080, 4);
+    if (argument) {
+        memset(received, WORD(XIP + 0x84), 4);
+    } else {
+        read_flash(0x1080, 4);
+    }
     report("erased", now_ticks());
     report_received("left", 4);
 }

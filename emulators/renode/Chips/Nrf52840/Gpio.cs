@@ -167,6 +167,10 @@ public sealed class Gpio : Peripheral
     private void Apply(ulong nextDriven, ulong nextOutputs)
     {
         var changed = driven ^ nextDriven | outputs ^ nextOutputs;
+        if (changed == 0)
+        {
+            Node.Spins.Sets();
+        }
         driven = nextDriven;
         for (var pin = 0; pin < configs.Length; pin++)
         {

@@ -115,7 +115,7 @@ public sealed class Pwm : NordicPeripheral
 
     private void RequestStart(uint number, ulong atTick)
     {
-        if (ValuesIn(number) >= ValuesInStep && move != Move.Stop) // an empty sequence does not start
+        if (ValuesIn(number) >= ValuesInStep) // an empty sequence does not start
         {
             requested = number;
             Schedule(Move.Start, atTick);

@@ -108,6 +108,9 @@ public sealed class Qspi : NordicPeripheral
             case HiddenStop:
                 NoticeHarmless(offset);
                 break;
+            case Activate when !IsSet(Enable, 1): // nrfx waits for this, in its workaround for anomaly 215
+                Raise(Ready);
+                break;
             case var _ when !IsSet(Enable, 1):
                 break;
             case Deactivate:
@@ -224,21 +227,23 @@ public sealed class Qspi : NordicPeripheral
         }
     }
 
-    // The core waits for the word. It is fetched once for all of its bytes.
+    // The core waits for the flash and the word, which is fetched once for all of its bytes.
     private uint ReadInPlace(uint offset)
     {
-        var word = 0u;
-        if (job != null || isInFrame || flash.BusyUntilNs > Node.NowNs)
+        if (job != null || isInFrame || flash.IsPoweredDown)
         {
-            NoticeUnmodelled(XipOffset); // a real one would hold the core until the flash is free
+            NoticeUnmodelled(XipOffset);
             return uint.MaxValue;
         }
-        var bytes = MemoryMarshal.AsBytes(new Span<uint>(ref word));
-        port.Read(this[XipOffset] + offset, bytes, continues: offset == lastXipOffset + 4);
-        var durationNs = port.TakeNs();
+        var (address, word) = (this[XipOffset] + offset, 0u);
+        for (var place = 0u; place < sizeof(uint); place++)
+        {
+            word |= (uint)flash.Cell(address + place) << 8 * (int)place;
+        }
         if (offset != lastXipOffset)
         {
-            Node.Time.Stall(durationNs);
+            var wordNs = port.WordNs(continues: offset == lastXipOffset + sizeof(uint));
+            Node.Time.Stall(FlashFreeNs - Node.NowNs + wordNs);
         }
         lastXipOffset = offset;
         return word;

@@ -20,15 +20,17 @@ public sealed class QspiPort(NorFlash flash, Registers registers)
 
     public uint PageBytes => registers.IsSet(Config0, 1 << 12) ? 512u : 256;
 
+    private Frequency Clock => Frequency.Hertz(32_000_000).Scaled(1, (registers[Config1] >> 28) + 1);
+    private (byte, uint, uint) ChosenRead => Reads[(registers[Config0] & 7) % Reads.Length];
+
     /// <summary>False for a reserved command, and for addresses of 32 bits, which this flash lacks.</summary>
     public static bool Follows(uint config0) =>
         (config0 & 7) < Reads.Length && (config0 >> 3 & 7) < Writes.Length && (config0 & 1 << 6) == 0;
 
     public ulong TakeNs()
     {
-        var clock = Frequency.Hertz(32_000_000).Scaled(1, (registers[Config1] >> 28) + 1);
         (var taken, cycles) = (cycles, 0);
-        return clock.NsToReach(taken);
+        return Clock.NsToReach(taken);
     }
 
     public byte Exchange(byte sent, uint lines = 1)
@@ -47,17 +49,23 @@ public sealed class QspiPort(NorFlash flash, Registers registers)
         flash.Deselect();
     }
 
-    /// <summary>One that `continues` the read before it takes no time for its command and address.</summary>
-    public void Read(uint address, Span<byte> bytes, bool continues = false)
+    /// <summary>A read that `continues` the one before it needs no command and no address.</summary>
+    public ulong WordNs(bool continues)
     {
-        var (command, addressLines, dataLines) = Reads[(registers[Config0] & 7) % Reads.Length];
+        var (command, addressLines, dataLines) = ChosenRead;
+        var header = 8 + (3 + NorFlash.DummyBytes(command)) * 8 / addressLines;
+        return Clock.NsToReach((continues ? 0 : header) + 32 / dataLines);
+    }
+
+    public void Read(uint address, Span<byte> bytes)
+    {
+        var (command, addressLines, dataLines) = ChosenRead;
         Exchange(command);
         SendAddress(address, addressLines);
         for (var dummy = 0; dummy < NorFlash.DummyBytes(command); dummy++)
         {
             Exchange(Spi.Undriven, addressLines);
         }
-        cycles = continues ? 0 : cycles;
         foreach (ref var next in bytes)
         {
             next = Exchange(Spi.Undriven, dataLines);

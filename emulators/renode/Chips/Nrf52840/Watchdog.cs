@@ -73,6 +73,7 @@ public sealed class Watchdog : NordicPeripheral, ISleepListener
         }
         else if (Runs && offset is >= FirstFeeder and <= LastFeeder && value == Food)
         {
+            Node.Spins.Renews();
             this[Unfed] &= ~(1u << (int)(offset - FirstFeeder) / 4);
             if (this[Unfed] == 0)
             {
