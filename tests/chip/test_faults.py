@@ -11,8 +11,8 @@ pytestmark = pytest.mark.xdist_group("chip-faults")
 
 HARD_FAULT, USAGE_FAULT, DEBUG_MONITOR = 3, 6, 12
 WAITS = {
-    "await_unmodelled_part": (FaultCause.SPINNING, 0x40007104),
-    "await_unmodelled_part_under_watchdog": (FaultCause.WATCHDOG, 0x40007108),
+    "await_unmodelled_part": (FaultCause.SPINNING, 0x40012100),
+    "await_unmodelled_part_under_watchdog": (FaultCause.WATCHDOG, 0x40012104),
 }
 FAULTS = {
     "trap": (FaultCause.EXCEPTION, USAGE_FAULT),
@@ -47,7 +47,8 @@ def nodes(build, image):
 
 @pytest.mark.parametrize("name", FAULTS)
 def test_a_fault_names_its_cause_and_function_and_ends_the_node(image, nodes, name):
-    ((_, fault),) = nodes[name].messages
+    ((_, fault),) = nodes[name].sent(Fault)
+    assert nodes[name].messages[-1][1] is fault
     assert (fault.cause, fault.detail) == FAULTS[name]
     assert fault.pc in image.span(name)
 
@@ -83,7 +84,7 @@ def test_an_image_without_a_reset_vector_never_boots(nodes):
 
 def test_each_unmodelled_register_is_noticed_once_and_the_program_goes_on(image, nodes):
     node = nodes["use_unmodelled_parts"]
-    addresses = [0x40007500, 0xE000ED94, 0x40001544, 0x40000010, 0x40000500]
+    addresses = [0x40012500, 0xE0001008]
     notices = [notice for _, notice in node.sent(Notice)]
     assert [(n.cause, n.address) for n in notices] == [
         (NoticeCause.UNMODELLED_REGISTER, a) for a in addresses
@@ -94,14 +95,13 @@ def test_each_unmodelled_register_is_noticed_once_and_the_program_goes_on(image,
 
 def test_what_a_modelled_peripheral_lacks_is_noticed_and_a_setting_reads_back(nodes):
     node = nodes["use_gaps_in_models"]
-    register, task, event, interrupt, shortcut = 0x4000173C, 0x4000201C, 0x40000114, 0x40001168, 0x40008200
-    missing_compare, mode, factory_word, other_modes_register = 0x4000B54C, 0x40003500, 0x10000450, 0x40002518
-    ram_off = 0x40000988
+    register, task, event, interrupt, shortcut = 0x4000173C, 0x40008020, 0x40008100, 0x40001160, 0x40008200
+    missing_compare, mode, factory_word = 0x4000B54C, 0x40003500, 0x10000450
     assert [notice.address for _, notice in node.sent(Notice)] == [
         *(register, task, event, interrupt, shortcut),
-        *(missing_compare, mode, factory_word, other_modes_register, ram_off),
+        *(missing_compare, mode, factory_word),
     ]
-    assert node.reports["read"] == [1 << 10, 0, 0, 0xFFDF]
+    assert node.reports["read"] == [1 << 10, 0]
 
 
 def test_a_ppi_channel_that_triggers_itself_is_noticed(nodes):

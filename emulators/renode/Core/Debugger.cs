@@ -22,7 +22,7 @@ public sealed class Debugger(
     private readonly RenodeCore twin = core.ShareFlashWith(core.NewTwin());
     private readonly HashSet<uint> breakpoints = [];
     private readonly Dictionary<uint, byte[]> watched = [];
-    private readonly Queue<(uint Value, byte[] Memory)> accesses = new();
+    private readonly Queue<(uint Value, byte[] Memory, bool IsRefused)> accesses = new();
     private int haltDepth = Nowhere; // a step runs through any interrupt that is nested deeper
     private uint haltedAt, changedAddress;
     private bool isPreviewing, wasAltered;
@@ -77,6 +77,10 @@ public sealed class Debugger(
             twin.RestoreMemory(core.SaveMemory());
             twin.Execute(1);
             core.RestoreMemory(twin.SaveMemory());
+            if (twin.HasUntakenFault)
+            {
+                break;
+            }
         }
         (isPreviewing, time.PreviewedInstructions) = (false, 0);
         if (wasAltered)
@@ -102,7 +106,7 @@ public sealed class Debugger(
     {
         if (!isPreviewing)
         {
-            var (recorded, memory) = accesses.Dequeue();
+            (var recorded, var memory, core.IsAccessRefused) = accesses.Dequeue();
             core.RestoreMemory(memory); // with what DMA did
             return recorded;
         }
@@ -110,7 +114,7 @@ public sealed class Debugger(
         var value = access();
         var after = core.SaveMemory();
         twin.RestoreMemory(after);
-        accesses.Enqueue((value, after));
+        accesses.Enqueue((value, after, core.IsAccessRefused));
         return value;
     }
 

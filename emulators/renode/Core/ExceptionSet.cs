@@ -9,6 +9,9 @@ public readonly record struct ExceptionSet(ulong Low, ulong Middle, ulong High)
 
     public bool IsEmpty => (Low | Middle | High) == 0;
 
+    public int Count =>
+        BitOperations.PopCount(Low) + BitOperations.PopCount(Middle) + BitOperations.PopCount(High);
+
     public int First =>
         Low != 0 ? BitOperations.TrailingZeroCount(Low)
         : Middle != 0 ? 64 + BitOperations.TrailingZeroCount(Middle)

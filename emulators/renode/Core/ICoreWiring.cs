@@ -11,7 +11,6 @@ public interface ICoreWiring
     uint Read(uint address);
     void Write(uint address, uint value, uint lanes);
 
-    void Raise(int exception);
     int Acknowledge();
     void Complete(int exception);
     void SetBasePriority(int value);

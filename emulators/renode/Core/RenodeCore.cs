@@ -24,8 +24,8 @@ public enum CoreStop
 }
 
 /// <summary>
-/// Renode's Cortex-M core and memory, run from the host's own thread. All that depends on the internals of
-/// Renode 1.16.1 is here.
+/// Renode's Cortex-M core and memory, run from the host's own thread. It and its parts depend on the internals
+/// of Renode 1.16.1.
 ///
 /// Each core has its own copy of the translation library, tlib. Its callbacks for the bus and the NVIC are
 /// attached anew, straight to the node: Renode's bus takes locks and asks a time source on every access.
@@ -42,7 +42,7 @@ public sealed unsafe partial class RenodeCore
     private static readonly int[] registerNumbers =
         [.. Enumerable.Range(0, 16), 25, 18, 22, 23, 24, 27, .. Enumerable.Range(75, 32)];
 
-    private static ICoreWiring running = null!;
+    private static RenodeCore running = null!;
 
     private readonly ICoreWiring wiring;
     private readonly string model;
@@ -54,9 +54,11 @@ public sealed unsafe partial class RenodeCore
     private readonly delegate* unmanaged[SuppressGCTransition]<void> requestReturn;
     private readonly delegate* unmanaged[SuppressGCTransition]<int, int, void> setInterrupt;
     private readonly delegate* unmanaged[SuppressGCTransition]<int, void> setEventFlag;
-    private readonly delegate* unmanaged[SuppressGCTransition]<byte, uint> primask;
+    private readonly TlibTraps traps;
+    private RenodeCore? original; // of a twin
     private uint stoppedAt;
-    private bool hasFpuOn;
+    private uint? accessedWord;
+    private bool hasFpuOn, hasStaleTranslations;
 
     static RenodeCore()
     {
@@ -73,25 +75,43 @@ public sealed unsafe partial class RenodeCore
 
         var path = (string)typeof(TranslationCPU).GetField("libraryFile", Private)!.GetValue(cpu)!;
         library = NativeLibrary.Load(path);
+        var detours = new TlibDetours(library, path);
         File.Delete(path); // so that a killed run leaves no copies behind
         registers = ((delegate* unmanaged<uint*>)Export("tlib_export_state"))();
         State = new TlibState((byte*)registers, ((delegate* unmanaged<int>)Export("tlib_get_state_size"))());
         requestReturn = (delegate* unmanaged[SuppressGCTransition]<void>)Export("tlib_set_return_request");
         setInterrupt = (delegate* unmanaged[SuppressGCTransition]<int, int, void>)Export("tlib_set_irq");
         setEventFlag = (delegate* unmanaged[SuppressGCTransition]<int, void>)Export("tlib_set_event_flag");
-        primask = (delegate* unmanaged[SuppressGCTransition]<byte, uint>)Export("tlib_get_primask");
+        Processor = new Processor(registers);
+        Tlb = new Tlb((byte*)registers, Export("tlb_set_page"));
+        traps = new TlibTraps(detours, registers, Processor, Tlb, HalfWordAt);
         AttachCallbacks();
     }
 
     public TlibState State { get; }
-    public bool IsMasked => primask(0) != 0;
+    public Processor Processor { get; }
+    public Tlb Tlb { get; }
     public uint Lr => registers[14];
     public uint Pc => registers[15];
 
-    public uint VectorTable
+    public ulong BusAccesses { get; private set; }
+
+    /// <summary>Whether the core's present access has met an error.</summary>
+    public bool IsAccessRefused { get; set; }
+
+    /// <summary>Whether a twin has come to an instruction that faults.</summary>
+    public bool HasUntakenFault => traps.HasUntakenFault;
+
+    public IExceptionUnit Exceptions
     {
-        get => cpu.VectorTableOffset;
-        set => cpu.VectorTableOffset = value;
+        get => traps.Unit;
+        set => traps.Unit = value;
+    }
+
+    public uint Fpscr
+    {
+        get => ((delegate* unmanaged<void*, uint>)Export("vfp_get_fpscr"))(registers);
+        set => ((delegate* unmanaged<void*, uint, void>)Export("vfp_set_fpscr"))(registers, value);
     }
 
     public void AddMemory(uint start, uint size)
@@ -122,13 +142,16 @@ public sealed unsafe partial class RenodeCore
     /// <summary>False if the vector table leads nowhere.</summary>
     public bool Reset(uint? vectorTable, bool reportsBlocks)
     {
-        running = wiring;
+        BecomeRunning();
         cpu.Reset();
+        traps.Clear();
+        Tlb.Forget(0, uint.MaxValue);
+        ForgetTranslations();
         AdoptThread();
         SetInterruptLine(false);
         ReportBlocks(reportsBlocks);
-        (VectorTable, stoppedAt) = (vectorTable ?? 0, 0);
-        var vectors = MemoryMarshal.Cast<byte, uint>(Memory(VectorTable, 8));
+        (cpu.VectorTableOffset, stoppedAt) = (vectorTable ?? 0, 0);
+        var vectors = MemoryMarshal.Cast<byte, uint>(Memory(vectorTable ?? 0, 8));
         if (vectorTable == null || vectors.IsEmpty)
         {
             return false;
@@ -140,8 +163,15 @@ public sealed unsafe partial class RenodeCore
 
     public CoreStop Execute(ulong instructions)
     {
-        running = wiring;
-        return cpu.ExecuteInstructions(instructions, out var executed) switch
+        BecomeRunning();
+        if (hasStaleTranslations)
+        {
+            ForgetTranslations();
+        }
+        var result = cpu.ExecuteInstructions(instructions, out var executed);
+        traps.TakeFault(); // an abandoned access makes tlib return
+        original?.BecomeRunning();
+        return result switch
         {
             ExecutionResult.WaitingForInterrupt when executed == 0 =>
                 BranchesToItself() ? CoreStop.Looping : CoreStop.Asleep,
@@ -152,11 +182,31 @@ public sealed unsafe partial class RenodeCore
 
     public void RequestReturn() => requestReturn();
 
-    /// <summary>While its line is high, tlib drops traps and SVCs. So PRIMASK keeps the line low.</summary>
-    public void SetInterruptLine(bool high) => setInterrupt(HardInterrupt, high && !IsMasked ? 1 : 0);
+    /// <summary>A high line makes tlib return at once, so a mask must keep it from rising.</summary>
+    public void SetInterruptLine(bool high, bool isMaskable = true)
+    {
+        if (high && isMaskable && !Processor.HasPrimask && Processor.FaultMask != 0)
+        {
+            Processor.RaiseLineQuietly(); // tlib does not tell when FAULTMASK is cleared
+        }
+        else
+        {
+            setInterrupt(HardInterrupt, high && !(isMaskable && Processor.HasPrimask) ? 1 : 0);
+        }
+    }
+
+    /// <summary>
+    /// Makes a bus fault of the core's present access. False if that is not the one to this address, but a
+    /// peripheral's.
+    /// </summary>
+    public bool RefuseAccess(uint address)
+    {
+        var isOwn = running.accessedWord == (address & ~3u);
+        IsAccessRefused |= isOwn;
+        return isOwn;
+    }
 
     public void SendEvent() => setEventFlag(1);
-    public void SetSleepOnExit(bool sleeps) => cpu.SetSleepOnExceptionExit(sleeps);
     public void EnableFpu(bool enabled) => cpu.FpuEnabled = hasFpuOn = enabled;
 
     /// <summary>r0 to r15, then xPSR.</summary>
@@ -171,10 +221,12 @@ public sealed unsafe partial class RenodeCore
     {
         var twin = new RenodeCore(wiring, model);
         memories.ForEach(memory => twin.AddMemory(memory.Start, memory.Size));
-        running = wiring;
+        (twin.Exceptions, twin.traps.TakesExceptions, twin.original) = (Exceptions, false, this);
+        twin.BecomeRunning();
         twin.cpu.Reset();
         twin.AdoptThread();
         twin.ReportBlocks(false);
+        BecomeRunning();
         return twin;
     }
 
@@ -185,6 +237,9 @@ public sealed unsafe partial class RenodeCore
         {
             SetRegister(number, other.Register(number));
         }
+        Processor.SetException(other.Processor.Exception);
+        traps.Clear();
+        Tlb.Forget(0, uint.MaxValue);
     }
 
     public byte[] SaveMemory()
@@ -208,8 +263,22 @@ public sealed unsafe partial class RenodeCore
         }
     }
 
-    public void ForgetTranslations() =>
+    public void ForgetTranslations()
+    {
         ((delegate* unmanaged<void>)Export("tlib_invalidate_translation_cache"))();
+        Tlb.ClearCode();
+        hasStaleTranslations = false;
+    }
+
+    public void ForgetTranslationsAfterBlock()
+    {
+        hasStaleTranslations = true;
+        RequestReturn();
+    }
+
+    public int HalfWordAt(uint address) => Memory(address, 2) is [var low, var high] ? high << 8 | low : 0;
+
+    private void BecomeRunning() => (running, TlibTraps.Running) = (this, traps);
 
     // tlib runs `b .` as if it were WFI, which would hide the commonest way to hang. Behind a real WFI, the
     // first stop is the sleep and the later ones are the loop.
@@ -233,8 +302,6 @@ public sealed unsafe partial class RenodeCore
     private void SetRegister(int number, ulong value) =>
         ((delegate* unmanaged<int, ulong, void>)Export("tlib_set_register_value"))(number, value);
 
-    private int HalfWordAt(uint address) => Memory(address, 2) is [var low, var high] ? high << 8 | low : 0;
-
     private nint Export(string name) => NativeLibrary.GetExport(library, name);
 
     private void Attach(string name, void* callback) =>
@@ -249,9 +316,6 @@ public sealed unsafe partial class RenodeCore
         Attach(write + "ByteToBus", (delegate* unmanaged<ulong, ulong, ulong, void>)&WriteByte);
         Attach(write + "WordToBus", (delegate* unmanaged<ulong, ulong, ulong, void>)&WriteHalfWord);
         Attach(write + "DoubleWordToBus", (delegate* unmanaged<ulong, ulong, ulong, void>)&WriteWord);
-        Attach("ActionInt32__SetPendingIRQ", (delegate* unmanaged<int, void>)&Raise);
-        Attach("ActionInt32__CompleteIRQ", (delegate* unmanaged<int, void>)&Complete);
-        Attach("FuncInt32__AcknowledgeIRQ", (delegate* unmanaged<int>)&Acknowledge);
         Attach("FuncInt32__FindPendingIRQ", (delegate* unmanaged<int>)&OnPrimaskWritten);
         Attach("FuncInt32__PendingMaskedIRQ", (delegate* unmanaged<int>)&Preempting);
         Attach("ActionInt32UInt32__OnBASEPRIWrite", (delegate* unmanaged<int, uint, void>)&SetBasePriority);
@@ -263,12 +327,37 @@ public sealed unsafe partial class RenodeCore
     private static void WriteBus(ulong address, ulong value, uint mask)
     {
         var shift = LaneShift(address);
-        running.Write((uint)address & ~3u, ((uint)value & mask) << shift, mask << shift);
+        running.wiring.Write(BeginAccess(address), ((uint)value & mask) << shift, mask << shift);
+        EndAccess(address);
+    }
+
+    private static uint BeginAccess(ulong address)
+    {
+        running.BusAccesses++;
+        return (running.accessedWord = (uint)address & ~3u).Value;
+    }
+
+    private static void EndAccess(ulong address)
+    {
+        running.accessedWord = null;
+        var core = running.original ?? running;
+        if (core.IsAccessRefused)
+        {
+            core.IsAccessRefused = false;
+            if (!core.Exceptions.IgnoreBusError((uint)address))
+            {
+                running.traps.AbandonAccess((uint)address);
+            }
+        }
     }
 
     [UnmanagedCallersOnly]
-    private static ulong ReadBus(ulong address, ulong _) =>
-        running.Read((uint)address & ~3u) >> LaneShift(address);
+    private static ulong ReadBus(ulong address, ulong _)
+    {
+        var word = running.wiring.Read(BeginAccess(address));
+        EndAccess(address);
+        return word >> LaneShift(address);
+    }
 
     [UnmanagedCallersOnly]
     private static void WriteByte(ulong address, ulong value, ulong _) => WriteBus(address, value, 0xFF);
@@ -282,23 +371,14 @@ public sealed unsafe partial class RenodeCore
 
     [UnmanagedCallersOnly]
     private static uint EnterBlock(ulong address, uint instructions) =>
-        running.EnterBlock((uint)address, instructions) ? 1u : 0;
+        running.wiring.EnterBlock((uint)address, instructions) ? 1u : 0;
 
     [UnmanagedCallersOnly]
-    private static void Raise(int exception) => running.Raise(exception);
+    private static int OnPrimaskWritten() => running.wiring.OnPrimaskWritten();
 
     [UnmanagedCallersOnly]
-    private static void Complete(int exception) => running.Complete(exception);
+    private static int Preempting() => running.wiring.Preempting;
 
     [UnmanagedCallersOnly]
-    private static int Acknowledge() => running.Acknowledge();
-
-    [UnmanagedCallersOnly]
-    private static int OnPrimaskWritten() => running.OnPrimaskWritten();
-
-    [UnmanagedCallersOnly]
-    private static int Preempting() => running.Preempting;
-
-    [UnmanagedCallersOnly]
-    private static void SetBasePriority(int value, uint _) => running.SetBasePriority(value);
+    private static void SetBasePriority(int value, uint _) => running.wiring.SetBasePriority(value);
 }

@@ -25,12 +25,14 @@ public sealed class Reporter(Link link, int number, NodeTime time, RenodeCore co
     public void Print(ReadOnlySpan<byte> bytes) => SendNews(new ConsoleOutput(), bytes);
 
     /// <summary>Ends the node.</summary>
-    public void Fail(FaultCause cause, uint detail)
+    public void Fail(FaultCause cause, uint detail) => Fail(new Fault(cause, detail, core.Pc, core.Lr));
+
+    public void Fail(Fault fault, ReadOnlySpan<byte> story = default)
     {
         if (!HasFailed)
         {
             HasFailed = true;
-            Send(new Fault(cause, detail, core.Pc, core.Lr));
+            Send(fault, story);
             YieldAfter(0);
             time.EndSlice();
         }

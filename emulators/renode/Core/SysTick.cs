@@ -32,6 +32,10 @@ public sealed class SysTick
             control &= ~Counted;
             spins.Disturb();
         }
+        if (address == Current && (control & Enable) != 0)
+        {
+            spins.Counts(new(clock, 1, 0xFFFFFF, GoesDown: true));
+        }
         return address switch { Control => flags, Reload => reload, Current => Count, _ => NoReference };
     }
 

@@ -75,8 +75,7 @@ public sealed class AddressSpace(Node node)
         {
             return window;
         }
-        var isFetch = address == (node.Core.Pc & ~3u);
-        node.Fail(isFetch ? FaultCause.Aborted : FaultCause.BadAddress, address);
+        node.BusError(address);
         return null;
     }
 }

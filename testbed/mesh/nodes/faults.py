@@ -1,20 +1,23 @@
 """Puts what went wrong in a node into words."""
 
 import signal
-from pathlib import Path
 
 from testbed.basics import SECOND
-from testbed.simulation.images import describe_address
+from testbed.chips.catalogue import DEFAULT_CHIP, Chip
+from testbed.mesh.nodes.core_faults import describe_ending
+from testbed.mesh.nodes.notices import describe_register
+from testbed.simulation.images import Files, describe_address
+from testbed.wire.emulated import CoreFault
 from testbed.wire.link import Fault, FaultCause
-
-_EXCEPTIONS = {3: "a hard fault", 4: "a memory fault", 5: "a bus fault", 12: "a breakpoint instruction"}
 
 
 def describe_failure(name: str, time_ns: int, what: str) -> str:
     return f"node {name} failed at {time_ns / SECOND:.6f} s of simulated time: {what}"
 
 
-def describe_fault(fault: Fault, image: Path, busy_limit_ns: int) -> str:
+def describe_fault(fault: Fault, image: Files, busy_limit_ns: int, chip: Chip = DEFAULT_CHIP) -> str:
+    if fault.story:
+        return describe_ending(CoreFault.unpack(fault.story), image)
     here, caller = describe_address(image, fault.pc), describe_address(image, fault.lr)
     place = f"in {here}, with a return address in {caller}"
     match fault.cause:
@@ -22,7 +25,7 @@ def describe_fault(fault: Fault, image: Path, busy_limit_ns: int) -> str:
             return f"it never boots: the reset vector of {image.name} leads to {here}"
         case FaultCause.SPINNING:
             spins = (
-                f"waits on the register at {fault.detail:#010x}, which is not modelled,"
+                f"waits on {describe_register(chip, fault.detail)}, which is not modelled,"
                 if fault.detail
                 else "spins"
             )
@@ -31,8 +34,14 @@ def describe_fault(fault: Fault, image: Path, busy_limit_ns: int) -> str:
             )
         case FaultCause.WATCHDOG:
             return (
-                f"it waited on the register at {fault.detail:#010x}, which is not modelled, "
+                f"it waited on {describe_register(chip, fault.detail)}, which is not modelled, "
                 f"until its watchdog ran out, {place}"
+            )
+        case FaultCause.MISSING_ACCELERATOR:
+            return (
+                f"it used {describe_register(chip, fault.detail)} of the CryptoCell, of which only the "
+                f"random numbers, AES and hash are modelled, {place}. Build it with software cryptography: "
+                "`soft_crypto` in ot-nrf528xx, or CONFIG_HW_CC3XX=n with the Oberon driver in nRF Connect"
             )
         case FaultCause.RESET_LOOP:
             return f"it has reset itself {fault.detail} times within a second, {place}"
@@ -43,4 +52,4 @@ def describe_fault(fault: Fault, image: Path, busy_limit_ns: int) -> str:
         case FaultCause.SIGNAL:
             return f"it crashed with {signal.Signals(fault.detail).name} {place}"
         case FaultCause.EXCEPTION:
-            return f"{_EXCEPTIONS.get(fault.detail, 'a trap or an undefined instruction')} {place}"
+            return f"exception {fault.detail} {place}"

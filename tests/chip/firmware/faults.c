@@ -68,14 +68,14 @@ PROGRAM(poll_forever) {
 }
 
 PROGRAM(await_unmodelled_part) {
-    while (!NRF_SAADC->EVENTS_END) {
+    while (!NRF_QDEC->EVENTS_SAMPLERDY) {
     }
 }
 
 PROGRAM(await_unmodelled_part_under_watchdog) {
     NRF_WDT->CRV = 32;
     NRF_WDT->TASKS_START = 1;
-    while (!NRF_SAADC->EVENTS_DONE) {
+    while (!NRF_QDEC->EVENTS_REPORTRDY) {
     }
 }
 
@@ -90,11 +90,8 @@ PROGRAM(read_missing_special_register) {
 
 PROGRAM(use_unmodelled_parts) {
     for (unsigned round = 0; round < 2; round++) {
-        NRF_SAADC->ENABLE = 1;
-        MPU->CTRL = 1;
-        NRF_RADIO->TIFS = 192;
-        NRF_CLOCK->TASKS_CAL = 1;
-        NRF_POWER->SYSTEMOFF = 1;
+        NRF_QDEC->ENABLE = 1;
+        (void)DWT->CPICNT;
     }
     report("went_on", 1);
 }
@@ -105,19 +102,15 @@ PROGRAM(use_gaps_in_models) {
     NRF_CLOCK->INTENCLR = ~0u;
     WORD(0x4000173C) |= 1 << 10; /* only an erratum names it */
     report("read", WORD(0x4000173C));
-    NRF_UART0->TASKS_SUSPEND = 1;
-    NRF_POWER->EVENTS_SLEEPENTER = 0;
-    (void)NRF_POWER->EVENTS_SLEEPENTER; /* this one belongs to the clearing */
-    report("read", NRF_POWER->EVENTS_SLEEPENTER);
-    NRF_RADIO->INTENSET = RADIO_INTENSET_SYNC_Msk;
+    WORD(0x40008020) = 1; /* a task and an event that no TIMER has */
+    WORD(0x40008100) = 0;
+    (void)WORD(0x40008100); /* this one belongs to the clearing */
+    report("read", WORD(0x40008100));
+    NRF_RADIO->INTENSET = 1 << 24;
     NRF_TIMER0->SHORTS = TIMER_SHORTS_COMPARE5_CLEAR_Msk;
     NRF_RTC0->CC[3] = 1;
     NRF_SPIM0->ENABLE = SPIS_ENABLE_ENABLE_Enabled;
     (void)NRF_FICR->NFC.TAGHEADER0;
-    open_console();
-    report("read", NRF_UART0->RXD);
-    NRF_POWER->RAM[8].POWERCLR = POWER_RAM_POWER_S5POWER_Msk;
-    report("read", NRF_POWER->RAM[8].POWER);
 }
 
 PROGRAM(close_ppi_loop) {

@@ -1,0 +1,176 @@
+using System.Runtime.InteropServices;
+using Testbed.Wire;
+
+namespace Testbed.Core;
+
+/// <summary>
+/// Finds faults, escalates them, and enters and leaves handlers (ARMv7-M Architecture Reference Manual, B1.5).
+/// </summary>
+public sealed class ExceptionUnit : IExceptionUnit
+{
+    private const uint FirstReturnCode = 0xFFFFFF00, SystemControlPage = 0xE000E, SoftwareTrigger = 0xE000EF00;
+
+    private readonly RenodeCore core;
+    private readonly Processor processor;
+    private readonly ICoreWiring wiring;
+    private readonly InterruptController interrupts;
+    private readonly SystemRegisters system;
+    private readonly FaultWatch watch;
+    private readonly StackFrames frames;
+
+    public ExceptionUnit(RenodeCore core, ICoreWiring wiring, InterruptController interrupts, FaultWatch watch)
+    {
+        (this.core, this.wiring, this.interrupts, this.watch) = (core, wiring, interrupts, watch);
+        (processor, system, frames) = (core.Processor, interrupts.Registers, new StackFrames(core, Allows));
+    }
+
+    public bool TrapsDivisionByZero => system.Faults.TrapsDivisionByZero;
+    public bool TrapsUnaligned => system.Faults.TrapsUnaligned;
+
+    private bool IsMpuBypassed => system.Mpu.IsOffAtNegativePriority && interrupts.HasNegativePriority;
+
+    public Admission Admit(uint address, uint sizeBytes, Rights wanted, bool isPrivileged)
+    {
+        var (always, onAsking) = system.Mpu.RightsOf(address & ~(Tlb.PageBytes - 1), Tlb.PageBytes, isPrivileged);
+        var isFetch = wanted == Rights.Execute;
+        if ((always & wanted) == 0 && !Allows(address, sizeBytes, wanted, isPrivileged))
+        {
+            return Refuse(isFetch ? Trap.FetchViolation : Trap.DataViolation);
+        }
+        if (isFetch && core.Memory(address, 1).IsEmpty)
+        {
+            return Refuse(Trap.FetchError);
+        }
+        if (!isPrivileged && address >> 12 == SystemControlPage)
+        {
+            return address == SoftwareTrigger && system.Faults.AllowsUnprivilegedTrigger
+                ? new Admission(Rights.None, wanted)
+                : Refuse(Trap.BusError);
+        }
+        // Where there is no memory, tlib would give up on a fetch that it had not asked about.
+        var possible = core.Memory(address, 1).IsEmpty ? ~Rights.Execute : Rights.All;
+        return new Admission(always & possible, (onAsking | wanted) & possible);
+    }
+
+    public bool IgnoreBusError(uint address)
+    {
+        var ignores = system.Faults.IgnoresBusErrorsAtNegativePriority && interrupts.HasNegativePriority;
+        if (ignores)
+        {
+            system.Faults.Record(new Mishap(Trap.BusError, address), isEscalated: false);
+        }
+        return ignores;
+    }
+
+    public void Take(Mishap mishap)
+    {
+        Raise(mishap);
+        TakePending();
+    }
+
+    public bool TakePending()
+    {
+        if (!interrupts.MayPreempt || (processor.Pc >= FirstReturnCode && processor.Exception != 0))
+        {
+            return false;
+        }
+        var returnCode = frames.Push(system.Faults.AlignsStack, out var mishap);
+        if (mishap != null)
+        {
+            Raise(mishap.Value);
+        }
+        Enter(returnCode);
+        return true;
+    }
+
+    public void Return()
+    {
+        var (exception, returnCode) = ((int)processor.Exception, processor.Pc | processor.Thumb);
+        processor.SleepAfterReturn(false);
+        if (exception == 0 || returnCode < FirstReturnCode)
+        {
+            Take(new Mishap(Trap.FetchViolation, processor.Pc));
+            return;
+        }
+        var isValid = interrupts.IsActive(exception) && IsValid(returnCode);
+        processor.FaultMask = exception == InterruptController.Nmi ? processor.FaultMask : 0;
+        wiring.Complete(exception);
+        processor.Pc = processor.LastBranch; // the place of a fault
+        var mishap = isValid
+            ? frames.Pop(returnCode, system.Faults.AlignsStack)
+            : new Mishap(Trap.InvalidReturn, returnCode);
+        if (mishap != null)
+        {
+            Raise(mishap.Value);
+            Enter(returnCode);
+            return;
+        }
+        watch.OnReturn();
+        if (!TakePending())
+        {
+            processor.SleepAfterReturn(interrupts.SleepsOnExit && processor.Exception == 0);
+        }
+    }
+
+    private static Admission Refuse(Trap trap) => new(Rights.None, Rights.None, trap);
+
+    private bool Allows(uint address, uint sizeBytes, Rights wanted, bool isPrivileged)
+    {
+        var rights = system.Mpu.IsEnabled && !IsMpuBypassed
+            ? system.Mpu.RightsOf(address, sizeBytes, isPrivileged).All
+            : Mpu.DefaultRights(address);
+        return (rights & wanted) != 0;
+    }
+
+    // B1.5.8, "Integrity checks on exception return"
+    private bool IsValid(uint returnCode) => (returnCode | StackFrames.WithoutFloats) switch
+    {
+        0xFFFFFFF1 => interrupts.Depth > 1,
+        0xFFFFFFF9 or 0xFFFFFFFD => interrupts.Depth == 1 || system.Faults.AllowsThreadInHandler,
+        _ => false,
+    };
+
+    // B1.5.4, "Priority escalation", and B1.5.15, "Unrecoverable exception cases"
+    private void Raise(Mishap mishap)
+    {
+        var handler = InterruptController.HandlerOf(mishap.Trap);
+        var isEscalated = !interrupts.WouldTake(handler);
+        if (isEscalated || mishap.Trap != Trap.SupervisorCall)
+        {
+            system.Faults.Record(mishap, isEscalated);
+            watch.OnFault(mishap);
+        }
+        if (isEscalated && interrupts.HasNegativePriority)
+        {
+            watch.OnLockup();
+        }
+        else
+        {
+            interrupts.Raise(isEscalated ? InterruptController.HardFault : handler);
+        }
+    }
+
+    private void Enter(uint returnCode)
+    {
+        if (!watch.HasEndedRun && VectorOf(interrupts.Preempting) == null)
+        {
+            Raise(new Mishap(Trap.VectorError, processor.VectorTable + 4 * (uint)interrupts.Preempting));
+        }
+        if (watch.HasEndedRun || VectorOf(interrupts.Preempting) is not { } vector)
+        {
+            watch.OnLockup();
+            return;
+        }
+        processor.SetException((uint)wiring.Acknowledge());
+        processor.SelectStack(ofProcess: false);
+        processor.Control &= ~Processor.FloatContext;
+        (processor.Lr, processor.Pc, processor.LastBranch) = (returnCode, vector & ~1u, vector & ~1u);
+        (processor.Thumb, processor.IfThen) = (vector & 1, 0);
+        processor.EndWaiting();
+    }
+
+    private uint? VectorOf(int exception) =>
+        core.Memory(processor.VectorTable + 4 * (uint)exception, 4) is { IsEmpty: false } bytes
+            ? MemoryMarshal.Read<uint>(bytes)
+            : null;
+}
