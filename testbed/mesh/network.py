@@ -11,6 +11,7 @@ from testbed.mesh.flows.flows import Flows
 from testbed.mesh.flows.log_reader import LogReader
 from testbed.mesh.nodes import faults
 from testbed.mesh.nodes.cli.nodes import CliNodes
+from testbed.mesh.nodes.core_faults import HandledFaults
 from testbed.mesh.nodes.devices import Devices
 from testbed.mesh.nodes.image_consoles import ImageConsoles
 from testbed.mesh.nodes.managed_node import Host, ManagedNode, ProbeNode
@@ -58,6 +59,7 @@ class Network:
         self._image_consoles = ImageConsoles(scenario, folder.logs)
         self._failures: list[str] = []
         self.notices = Notices(simulation)
+        self._handled_faults = HandledFaults(simulation)
         self._board_news: Counter[tuple[str, str]] = Counter()
         self._untyped: dict[str, int] = {}  # when each node gets its boot commands
 
@@ -142,7 +144,12 @@ class Network:
             self.simulation.send(self.simulation.names.index(name), link.ConsoleInput(data), time_ns)
 
     def warnings(self) -> list[str]:
-        found = self.notices.warnings() + self.log_reader.warnings() + self.clis.warnings()
+        found = (
+            self._handled_faults.warnings()
+            + self.notices.warnings()
+            + self.log_reader.warnings()
+            + self.clis.warnings()
+        )
         found += self.typed.warnings(self.simulation.now_ns) + self._image_consoles.warnings()
         found += [
             f"{node.console.damaged_frames} batches of records from {name} were damaged, and are not counted"
@@ -203,9 +210,11 @@ class Network:
                 self._on_power(name, time_ns, message)
             case link.Fault():
                 busy_limit_ns = self.simulation.scenario.nodes[name].busy_limit_ns
-                self._fail(
-                    name, time_ns, faults.describe_fault(message, self.simulation.images[name], busy_limit_ns)
-                )
+                image = self.simulation.images[name]
+                chip = self.notices.chip_of(self.simulation.names.index(name))
+                self._fail(name, time_ns, faults.describe_fault(message, image, busy_limit_ns, chip))
+            case emulated.CoreFault():
+                self._handled_faults.add(name, message)
             case BoardNews(event, what):
                 self._note(name, time_ns, event, what)
                 self._board_news[name, what] += 1

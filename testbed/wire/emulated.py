@@ -20,6 +20,41 @@ class NoticeCause(IntEnum):
     HARMLESS_REGISTER = 5  # it is not modelled, but nothing in a run depends on it
 
 
+class Trap(IntEnum):
+    """Why a core faults. Each is the number of its bit in CFSR, or 32 more than that in HFSR."""
+
+    FETCH_VIOLATION = 0
+    DATA_VIOLATION = 1
+    UNSTACKING_VIOLATION = 3
+    STACKING_VIOLATION = 4
+    FETCH_ERROR = 8
+    BUS_ERROR = 9
+    UNSTACKING_ERROR = 11
+    STACKING_ERROR = 12
+    UNDEFINED_INSTRUCTION = 16
+    INVALID_STATE = 17
+    INVALID_RETURN = 18
+    NO_COPROCESSOR = 19
+    UNALIGNED = 24
+    DIVISION_BY_ZERO = 25
+    VECTOR_ERROR = 33
+    SUPERVISOR_CALL = 62  # that cannot be taken
+    BREAKPOINT = 63
+
+
+class Aftermath(IntEnum):
+    """What has come of a core's fault."""
+
+    NONE = 0  # no handler was run
+    IN_HANDLER = 1
+    RETURNED = 2
+    RESET = 3
+    LOOPS = 4
+    LOCKUP = 5
+    RETRIES = 6
+    RESETS_AGAIN = 7
+
+
 class Load(IntEnum):
     """What draws current. Each is the number of a bit in a combination."""
 
@@ -182,6 +217,19 @@ class Notice(Message):
     cause: NoticeCause
     address: U32
     pc: U32
+
+
+@dataclass(frozen=True)
+class CoreFault(Message):
+    """The run goes on, unless this is the story of a `Fault`."""
+
+    trap: Trap
+    aftermath: Aftermath
+    address: U32
+    pc: U32
+    lr: U32
+    count: U32  # of this fault at this place, up to 100; for RESETS_AGAIN, of the resets
+    ago_ns: U64
 
 
 @dataclass(frozen=True)

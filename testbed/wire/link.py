@@ -371,6 +371,7 @@ class Fault(Message):
     detail: U32
     pc: U32
     lr: U32
+    story: bytes = b""  # an `emulated.CoreFault`, if that is how it began
 
 
 # From the air to a host

@@ -10,6 +10,7 @@ public sealed class Node : ICoreWiring
     private readonly ulong instructionSixteenthsNs;
     private readonly Notices notices;
     private readonly HangWatch hangs;
+    private readonly FaultWatch faults;
     private readonly Parking parking;
     private readonly BlockProfile? profile = BlockProfile.IfWanted();
     private IChip chip = null!;
@@ -25,7 +26,9 @@ public sealed class Node : ICoreWiring
         notices = new Notices(Reporter, Core);
         Spins = new SpinShortcut(Time, Core, notices) { MayPoll = !settings.MustSleep };
         Spins.IsOn &= profile == null;
-        Interrupts = new InterruptController(Core, model, Reporter, notices, Wake, RequestReset);
+        Interrupts = new InterruptController(Core, model, Spins, notices, Wake, RequestReset);
+        faults = new FaultWatch(Core, Time, Interrupts, Reporter, settings);
+        Core.Exceptions = new ExceptionUnit(Core, this, Interrupts, faults);
         hangs = new HangWatch(Core, Interrupts, Reporter, settings.BusyLimitNs, settings.MustSleep);
         parking = new Parking(Core.State, Time, Spins, hangs, notices);
         Slices = new Slices(Core, Time, Spins, hangs, parking);
@@ -68,6 +71,15 @@ public sealed class Node : ICoreWiring
     public void FixRegister(uint address, uint value) => bus.Fix(address, value);
     public void DivideCoreClock(uint divisor) => Time.SetInstructionTime(divisor * instructionSixteenthsNs);
 
+    /// <summary>A bus fault if the access is the core's own. Any other ends the run.</summary>
+    public void BusError(uint address)
+    {
+        if (!Core.RefuseAccess(address))
+        {
+            Fail(FaultCause.BadAddress, address);
+        }
+    }
+
     /// <summary>`awaitResume` serves the controller until it lets a halted node go on.</summary>
     public Debugger AttachDebugger(Func<Resume> awaitResume)
     {
@@ -94,6 +106,7 @@ public sealed class Node : ICoreWiring
 
     public void Boot(ResetCause cause)
     {
+        faults.OnBoot(cause);
         if (cause is not (ResetCause.PowerOn or ResetCause.Pin or ResetCause.SystemOff))
         {
             Reporter.SendNews(new OwnReset());
@@ -109,6 +122,7 @@ public sealed class Node : ICoreWiring
         {
             Fail(FaultCause.NoVectorTable, 0);
         }
+        Interrupts.Registers.Reset(chip.CoreClock);
         IsPowered = true;
         if (cause == ResetCause.SystemOff)
         {
@@ -139,7 +153,6 @@ public sealed class Node : ICoreWiring
 
     uint ICoreWiring.Read(uint address) => bus.Read(address);
     void ICoreWiring.Write(uint address, uint value, uint lanes) => bus.Write(address, value, lanes);
-    void ICoreWiring.Raise(int exception) => Interrupts.Raise(exception);
     void ICoreWiring.SetBasePriority(int value) => Interrupts.SetBasePriority(value);
 
     int ICoreWiring.Acknowledge()
