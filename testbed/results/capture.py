@@ -1,6 +1,7 @@
 """Reads the packets of a 6LoWPAN mesh out of its capture."""
 
 import hmac
+import os
 import struct
 from array import array
 from collections.abc import Collection, Iterator
@@ -45,15 +46,19 @@ class GrowingCapture:
         self._path = path
         self._offsets = array("Q", [_FILE_HEADER_BYTES])  # of frame 1, and so on
 
+    def count_up_to(self, most: int) -> int:
+        """How many frames it has. One that has ended is not written until all before it have, too."""
+        if most >= len(self._offsets):
+            with self._path.open("rb") as file:
+                file.seek(self._offsets[-1])
+                while most >= len(self._offsets) and (head := file.read(_RECORD.size)):
+                    self._offsets.append(file.seek(_RECORD.unpack(head)[0] - 4, os.SEEK_CUR))
+        return len(self._offsets) - 1
+
     def read(self, numbers: Collection[int]) -> dict[int, bytes]:
-        if not numbers:
-            return {}
+        """Of those that were counted."""
         psdus = {}
         with self._path.open("rb") as file:
-            for _ in range(max(numbers) - len(self._offsets)):
-                file.seek(self._offsets[-1])
-                size, _ = _RECORD.unpack(file.read(_RECORD.size))
-                self._offsets.append(file.tell() + size - 4)
             for number in sorted(numbers):
                 file.seek(self._offsets[number - 1])
                 size, tap_size = _RECORD.unpack(file.read(_RECORD.size))

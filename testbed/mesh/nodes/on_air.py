@@ -13,6 +13,7 @@ from testbed.scenario.model import ImageFirmware, OpenThreadFirmware
 from testbed.simulation.identity import eui64
 from testbed.simulation.simulation import Simulation
 from testbed.wire import link
+from testbed.wire.layout import Rows
 
 EXTENDED, SHORT = 8, 2  # an address's bytes
 _DATA = 1
@@ -28,12 +29,13 @@ class Frame(NamedTuple):
 class OnAir:
     def __init__(self, simulation: Simulation, capture: Path) -> None:
         self.on_sent: Callable[[Frame], None] = lambda frame: None
-        self.on_data: dict[str, list[Callable[[Frame], None]]] = {}  # for each node: what is delivered to it
+        self._on_data: dict[str, list[Callable[[Frame], None]]] = {}  # by the node that it is delivered to
         self._simulation = simulation
         self._capture = GrowingCapture(capture)
         self._numbers = {name: number for number, name in enumerate(simulation.names)}
         self._is_sender_followed, self._is_receiver_followed = np.zeros((2, link.NO_NODE + 1), bool)
         self._follows_any = False
+        self._waiting = link.Arrival.array(b"")
         self._history: defaultdict[tuple[str, int], list[tuple[int, int]]] = defaultdict(list)
         self._owners: dict[tuple[int, int], tuple[int, str]] = {}  # with the time of the last use
         for name, node in simulation.scenario.nodes.items():
@@ -46,7 +48,7 @@ class OnAir:
 
     def listen(self, name: str, on_data: Callable[[Frame], None]) -> None:
         self._is_receiver_followed[self._numbers[name]] = self._follows_any = True
-        self.on_data.setdefault(name, []).append(on_data)
+        self._on_data.setdefault(name, []).append(on_data)
 
     def eui64(self, name: str, time_ns: int = link.NEVER_NS) -> int:
         """The extended address that it sent with then, or the one that it was given if it never used any."""
@@ -64,20 +66,31 @@ class OnAir:
 
     def take(self, packed: bytes) -> None:
         """Rows of arrivals. A frame whose receiver was in doubt comes later than those that followed it."""
-        if not self._follows_any:
+        if self._follows_any:
+            rows = link.Arrival.array(packed)
+            wanted = rows[self._is_sender_followed[rows["sender"]] | self._is_heard(rows)]
+            self._waiting = np.concatenate([self._waiting, wanted])
+
+    def catch_up(self) -> None:
+        """Reads the frames of those rows, as far as the capture has them."""
+        if not len(self._waiting):
             return
-        rows = link.Arrival.array(packed)
-        sent = rows[self._is_sender_followed[rows["sender"]]]
-        is_data = (rows["frame_type"] == _DATA) & (rows["fate"] == link.Fate.DELIVERED)
-        heard = rows[is_data & self._is_receiver_followed[rows["receiver"]]]
-        psdus = self._capture.read({*sent["frame"].tolist(), *heard["frame"].tolist()})
+        is_written = self._waiting["frame"] <= self._capture.count_up_to(int(self._waiting["frame"].max()))
+        rows, self._waiting = self._waiting[is_written], self._waiting[~is_written]
+        sent, heard = rows[self._is_sender_followed[rows["sender"]]], rows[self._is_heard(rows)]
+        psdus = self._capture.read({*rows["frame"].tolist()})
         names = self._simulation.names
         for time_ns, number, sender in dict.fromkeys(sent[["time_ns", "frame", "sender"]].tolist()):
             self._learn(frame := Frame(time_ns, names[sender], psdus[number]))
             self.on_sent(frame)
         for time_ns, number, sender, receiver in heard[["time_ns", "frame", "sender", "receiver"]].tolist():
-            for on_data in self.on_data[names[receiver]]:
+            for on_data in self._on_data[names[receiver]]:
                 on_data(Frame(time_ns, names[sender], psdus[number]))
+
+    def _is_heard(self, rows: Rows) -> Rows:
+        is_data = (rows["frame_type"] == _DATA) & (rows["fate"] == link.Fate.DELIVERED)
+        is_heard: Rows = is_data & self._is_receiver_followed[rows["receiver"]]
+        return is_heard
 
     def _learn(self, frame: Frame) -> None:
         size_bytes, address = source = source_address(frame.psdu)

@@ -22,7 +22,7 @@ def dataset(scenario: Scenario, name: str) -> bytes:
         3: b"mesh-testbed",
         1: PAN_ID.to_bytes(2),
         4: bytes(16),  # PSKc
-        12: bytes.fromhex("02a0a7f8"),  # security policy
+        12: bytes.fromhex("02a0a778"),  # security policy
     }
     return b"".join(bytes([kind, len(value)]) + value for kind, value in tlvs.items())
 

@@ -1,0 +1,76 @@
+"""An image that chooses its own addresses is known by those that it sends with."""
+
+import pytest
+from support.runs import run
+
+from testbed.mesh.flows.senders import read_address
+from testbed.toolchain import builds
+
+pytestmark = pytest.mark.xdist_group("images with a CLI")
+
+SCENARIO = r"""
+duration: 4s
+warmup: 14s
+drain: 1s
+nodes:
+  sink: {{position: [0, 0], backend: native, role: border-router, boot_commands: [udp open, "udp bind :: 7"]}}
+  a: {{position: [5, 0], id: 1, backend: native, boot_commands: [extaddr aabbccdd00000002, udp open]}}
+  b:
+    position: [0, 5]
+    id: 2
+    firmware: {{image: {image}, chip: nrf52840}}
+    cli: on
+    boot_commands: [extaddr 1122334455660001, udp open]
+groups: {{senders: {{nodes: [a, b]}}}}
+flow_defaults: {{from: senders, to: sink, protocol: log}}
+flows:
+  link-local: {{sent: '7 local(\d)', received: 'from (?P<address>\S+) \d+ local(\d)'}}
+  unknown: {{sent: '7 wide(\d)', received: 'from (?P<address>\S+) \d+ wide(\d)'}}
+  echo: {{from: b, to: sink, protocol: ping}}
+events:
+  - {{at: 1s, console: {{node: a, send: "udp send ff02::1 7 local1"}}}}
+  - {{at: 2s, console: {{node: b, send: "udp send ff02::1 7 local1"}}}}
+  - {{at: 2.5s, console: {{node: b, send: "udp send ff02::1 7 local2"}}}}
+  - {{at: 3s, console: {{node: a, send: "udp send ff03::1 7 wide1"}}}}
+"""
+
+
+@pytest.fixture(scope="module")
+def summary(tmp_path_factory):
+    return run(tmp_path_factory.mktemp("addresses"), SCENARIO.format(image=builds.firmware())).summary
+
+
+def test_the_summary_has_the_addresses_on_the_air(summary):
+    assert [summary["nodes"][name]["eui64"] for name in "ab"] == [
+        "aa:bb:cc:dd:00:00:00:02",
+        "11:22:33:44:55:66:00:01",
+    ]
+
+
+def test_a_sender_is_known_by_its_own_address_though_that_ends_like_anothers_id(summary):
+    members = summary["flows"]["link-local"]["members"]
+    assert [(members[name]["sent"], members[name]["delivered"]) for name in "ab"] == [(1, 1), (2, 2)]
+
+
+def test_hops_are_counted_in_frames_that_are_secured_with_it(summary):
+    assert summary["flows"]["echo"]["hops"] == 1
+
+
+def test_an_address_that_tells_no_sender_gives_a_warning(summary):
+    """A mesh-local EID is random."""
+    assert any("flow unknown left out 1 lines that name no node" in line for line in summary["warnings"])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "fe80::1322:3344:5566:1%7",
+        "[2001:db8::1322:3344:5566:1]:8808",
+        "fd00:0:0:0:1322:3344:5566:1",
+        "13:22:33:44:55:66:00:01",
+        "1322.3344.5566.0001",
+        "0x1322334455660001",
+    ],
+)
+def test_usual_spellings_give_one_address(text):
+    assert read_address(text) == 0x1322334455660001
