@@ -172,4 +172,4 @@ class Experiment:
 
     def _collect_last_arrivals(self) -> None:
         self.network.take_arrivals(self.simulation.last_arrivals())
-        self.network.log_reader.settle()
+        self.network.catch_up()

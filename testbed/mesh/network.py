@@ -30,6 +30,8 @@ from testbed.wire.protocol import CONSOLE
 
 _BOOT_WITHIN_NS = 5 * SECOND
 _SHELL_READY_NS = SECOND
+_SHELL_BUFFER_BYTES = 64  # RIOT's, which loses the rest while a command prints
+_LINE_GAP_NS = 100 * MILLISECOND
 _ROUTER_BITS = 0xFC00
 _POWER_WORDS = {link.PowerOn(): "power on", link.PowerOff(): "power off", link.Reset(): "reset"}
 
@@ -92,7 +94,7 @@ class Network:
             self._handle(
                 SERVER if number == link.SERVER_NODE else self.simulation.names[number], time_ns, message
             )
-        self.log_reader.settle()
+        self.catch_up()
         if self._failures:
             first = self._failures[0]
             self._failures.clear()
@@ -101,6 +103,10 @@ class Network:
     def take_arrivals(self, rows: bytes) -> None:
         self._folder.tables.frames.add_packed(rows)
         self.air.take(rows)
+
+    def catch_up(self) -> None:
+        self.air.catch_up()
+        self.log_reader.settle()
 
     def brief(self, start_ns: int) -> None:
         """Tells the nodes of the experiment, which starts then."""
@@ -118,7 +124,12 @@ class Network:
         for name in [name for name, at_ns in self._untyped.items() if at_ns <= now_ns]:
             del self._untyped[name]
             lines = self.simulation.scenario.nodes[name].boot_commands
-            self.type_lines(name, lines, self.simulation.soonest_ns + MILLISECOND)
+            at_ns = self.simulation.soonest_ns + MILLISECOND
+            if name in self.nodes or len("\n".join(lines).encode()) < _SHELL_BUFFER_BYTES:
+                self.type_lines(name, lines, at_ns)
+            else:
+                for index, line in enumerate(lines):
+                    self.type_lines(name, [line], at_ns + index * _LINE_GAP_NS)
             if isinstance(stack := self.nodes.get(name), ThreadNode):
                 stack.on_boot_commands_typed(now_ns)
         for node in self.nodes.values():

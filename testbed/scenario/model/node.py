@@ -257,7 +257,7 @@ class Node(Keys):
     cli: Cli | None = key(  # once resolved, an image's is off, openthread or zephyr, and another node's None
         "cli",
         _CLI,
-        "Whether an `image` is [set up and started](own-firmware.md#images-with-openthreads-cli) through "
+        "Whether an `image` is [set up and started](openthread-cli.md) through "
         "OpenThread's CLI, and how that is typed to. The default, `auto`, goes by the image's content.",
         default=None,
     )
