@@ -67,6 +67,7 @@ LISTENERS = {
     "collision": ("look_at_us", 3000, ["inverted before", "plain"]),
 }
 HEARD_NATIVELY = ("plain", "inverted before", "just in time", "grows", "shrinks")
+HEARD_BY_CC2538, NO_FILTER = ("just in time", "shrinks"), 1 << 8
 
 
 @dataclass
@@ -84,7 +85,7 @@ class Run:
         return b"".join(output.data for _, output in self.nodes[name].sent(link.ConsoleOutput))
 
 
-def scenario_of(image):
+def scenario_of(image, cc2538_image):
     programs = SENDERS | OTHER_SENDERS | LISTENERS
     nodes = {
         name: Node(
@@ -95,13 +96,19 @@ def scenario_of(image):
     }
     nodes |= {f"probe {name}": Node(firmware=ProbeFirmware(), backend="native") for name in HEARD_NATIVELY}
     links = [Link(name, f"probe {name}", 60) for name in HEARD_NATIVELY]
+    for index, name in enumerate(HEARD_BY_CC2538, start=len(nodes)):
+        nodes[f"cc2538 {name}"] = Node(
+            firmware=ImageFirmware(cc2538_image.path, cc2538_image.chip),
+            eui64=index << 56 | NO_FILTER << 32 | cc2538_image.address("receive") | 1,
+        )
+        links.append(Link(name, f"cc2538 {name}", 60))
     for name, (*_, sources) in LISTENERS.items():  # a second one is the stronger
         links += [Link(source, name, 60 - 6 * place) for place, source in enumerate(sources)]
     return Scenario(duration_ns=END_NS, sample_every_ns=SECOND, nodes=nodes, links=tuple(links))
 
 
-def run(image, capture, stepping, step_ns):
-    simulation = Simulation(scenario_of(image), stepping)
+def run(images, capture, stepping, step_ns):
+    simulation = Simulation(scenario_of(*images), stepping)
     simulation.capture, names = capture, simulation.names
     nodes, rows = {name: Outcome(0) for name in names}, b""
     with simulation:
@@ -133,13 +140,13 @@ def run(image, capture, stepping, step_ns):
 
 
 @pytest.fixture(scope="module")
-def image(build):
-    return build("radio_bytes.c")
+def images(build, build_cc2538):
+    return build("radio_bytes.c"), build_cc2538("radio.c")
 
 
 @pytest.fixture(scope="module")
-def result(image, tmp_path_factory):
-    result = run(image, tmp_path_factory.mktemp("bytes") / "capture.pcap", Stepping(), END_NS)
+def result(images, tmp_path_factory):
+    result = run(images, tmp_path_factory.mktemp("bytes") / "capture.pcap", Stepping(), END_NS)
     assert not complaints(result.nodes)
     return result
 
@@ -177,10 +184,15 @@ def test_a_native_node_gets_the_bytes_as_they_were_sent(result):
     assert result.printed("probe grows") == result.printed("probe shrinks") == plain
 
 
+@pytest.mark.parametrize("name", HEARD_BY_CC2538)
+def test_a_cc2538_gets_the_bytes_as_they_were_sent(result, name):
+    assert result.nodes[f"cc2538 {name}"].reports["fifo"][:-2] == [20, *SENDERS[name][2]]
+
+
 @pytest.mark.parametrize("name", ["grows", "shrinks"])
 def test_the_frames_table_goes_by_the_header_that_was_sent(result, name):
     fates = {receiver: fate for _, sender, receiver, fate in result.arrivals if sender == name}
-    assert fates == dict.fromkeys((f"hears {name}", f"probe {name}"), link.Fate.DELIVERED)
+    assert (fates[f"hears {name}"], fates[f"probe {name}"]) == (link.Fate.DELIVERED,) * 2
 
 
 def test_a_retry_is_a_frame_that_was_sent_like_the_one_before(result):
@@ -200,7 +212,9 @@ def test_a_frame_that_collided_is_not_in_ram_as_it_was_sent(result):
     assert fcs(bytes(node.reports["packet"][1:19])) != node["RXCRC"]
 
 
-def test_nothing_depends_on_how_the_work_is_split(result, image, tmp_path):
-    other = run(image, tmp_path / "capture.pcap", Stepping(renode_hosts=2, longest_advance_ns=50_000), 77_000)
+def test_nothing_depends_on_how_the_work_is_split(result, images, tmp_path):
+    other = run(
+        images, tmp_path / "capture.pcap", Stepping(renode_hosts=2, longest_advance_ns=50_000), 77_000
+    )
     assert (other.capture, other.arrivals, other.retries) == (result.capture, result.arrivals, result.retries)
     assert other.nodes == result.nodes

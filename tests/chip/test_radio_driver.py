@@ -59,6 +59,7 @@ PROGRAMS = {
     "both protocols": (Program("advertise_and_then_send"), None),
     "hears both protocols": (RECEIVER, "both protocols"),
     "scans": (Program("scan"), "sender"),
+    "carrier": (Program("send_carrier"), None),
     "missing event": (Program("connect_event", 0x160), None),
     "no event": (Program("connect_event", 0x504), None),
     "missing task": (Program("connect_task", 0x40), None),
@@ -69,6 +70,7 @@ NOTICES = {
     **dict.fromkeys(("1 Mbit", "2 Mbit", "both protocols", "scans"), (ODD_SETTING, RADIO + 0x510)),
     **dict.fromkeys(("other sfd", "shares sfd", "expects other sfd"), (ODD_SETTING, RADIO + 0x660)),
     **dict.fromkeys(("sends uncounted", "hears uncounted"), (ODD_SETTING, RADIO + 0x514)),
+    "carrier": (ODD_SETTING, RADIO + 0x550),
     "20": (UNMODELLED, RADIO + 0x50C),
     "test mode": (UNMODELLED, RADIO + 0x66C),
     "missing event": (UNMODELLED, RADIO + 0x160),
@@ -83,7 +85,7 @@ def nodes(build):
     programs = {name: program for name, (program, _) in PROGRAMS.items()}
     losses_db = {(source, name): 60 for name, (_, source) in PROGRAMS.items() if source}
     losses_db["-30", "hears -30"] = 40
-    return run(build("radio_driver.c"), programs, losses_db=losses_db, until_ns=20_000_000)
+    return run(build("radio_driver.c"), programs, losses_db=losses_db, until_ns=110_000_000)
 
 
 def test_a_header_matches_when_its_fourth_byte_has_come(nodes):

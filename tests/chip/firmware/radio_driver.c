@@ -88,7 +88,7 @@ PROGRAM(send_and_await_ack) {
 }
 
 PROGRAM(assess_until_clear) {
-    set_up(SHORT(RXREADY_CCASTART) | SHORT(CCAIDLE_TXEN));
+    set_up(SHORT(RXREADY_CCASTART) | SHORT(CCAIDLE_TXEN) | SHORT(TXREADY_START));
     TRACE(CCAIDLE), TRACE(TXREADY);
     connect(FREE_PPI_CHANNEL, &NRF_RADIO->EVENTS_CCABUSY, &NRF_RADIO->TASKS_CCASTART);
     trigger_at_us(FRAME_US - 130, &NRF_RADIO->TASKS_RXEN);
@@ -113,6 +113,8 @@ PROGRAM(answer_after_spacing) {
     NRF_RADIO->MODECNF0 |= argument >> 16;
     start_listening(SHORT(END_DISABLE) | SHORT(DISABLED_TXEN));
     wait_until_us(DONE_US);
+    NRF_RADIO->SHORTS = 0;
+    NRF_RADIO->TASKS_DISABLE = 1;
 }
 
 PROGRAM(listen_after_spacing) {
@@ -121,10 +123,16 @@ PROGRAM(listen_after_spacing) {
     wait_until_us(DONE_US);
 }
 
+PROGRAM(send_carrier) {
+    set_up(0);
+    NRF_RADIO->TASKS_TXEN = 1;
+}
+
 PROGRAM(turn_round_by_ppi) {
     connect(FREE_PPI_CHANNEL, &NRF_RADIO->EVENTS_END, &NRF_RADIO->TASKS_TXEN);
     start_listening(SHORT(END_DISABLE));
     report_state_at_us(DONE_US);
+    NRF_RADIO->TASKS_DISABLE = 1;
 }
 
 static void use_bluetooth(uint32_t mode) {

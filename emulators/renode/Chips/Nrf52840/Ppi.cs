@@ -53,7 +53,7 @@ public sealed class Ppi : Peripheral
         }
     }
 
-    /// <summary>After any write, for a peripheral that raises an event only while someone waits for it.</summary>
+    /// <summary>After any write. Some events are worth an alarm only while a channel waits.</summary>
     public event Action? Rewired;
 
     public bool Awaits(uint eventAddress) => ChannelsOf(eventAddress) != 0;

@@ -29,6 +29,9 @@ public sealed class Radio : NordicPeripheral, IRadio, ISleepListener
     // The length and three bytes, as the pattern for ACKs in nrf_802154_core.c shows.
     private const int MatchedBytes = 4;
 
+    // A transmitter that waits this long for its first START is meant as a carrier, which the air lacks.
+    private const ulong CarrierNs = 100_000_000;
+
     private const int WeakestDbm = -40, StrongestDbm = 8;
     private const uint FastRampUp = 1, CcaTestMode = 4, WhiteningFixedBit = 0x40;
 
@@ -289,6 +292,11 @@ public sealed class Radio : NordicPeripheral, IRadio, ISleepListener
             Disable();
             return;
         }
+        if (state == RadioState.TxIdle)
+        {
+            Node.Notice(NoticeCause.UnmodelledRadioMode, BaseAddress + State);
+            return;
+        }
         state = state == RadioState.TxRu ? RadioState.TxIdle : RadioState.RxIdle;
         CheckCrystal();
         var waitingTask = measurements.TaskAfterRampUp;
@@ -296,6 +304,10 @@ public sealed class Radio : NordicPeripheral, IRadio, ISleepListener
         if (waitingTask is { } task)
         {
             RunMeasurementTask(task);
+        }
+        if (state == RadioState.TxIdle)
+        {
+            transition.Set(Node.NowNs + CarrierNs);
         }
     }
 
@@ -313,6 +325,7 @@ public sealed class Radio : NordicPeripheral, IRadio, ISleepListener
         var powerDbm = listedDbm ?? Math.Clamp((int)(sbyte)this[TxPower], WeakestDbm, StrongestDbm);
         StartPacket();
         state = RadioState.Tx;
+        transition.Cancel();
         if (isIeee802154)
         {
             packet.Send(powerDbm);

@@ -53,7 +53,7 @@ public readonly record struct RadioFormat(ulong BitNs, ulong AddressEndNs, ulong
         return new(bitNs, addressEndNs, headerEndNs, trailerBits * bitNs);
     }
 
-    /// <summary>For the same modes. `start` is the packet's first two bytes: S0, if any, and LENGTH.</summary>
+    /// <summary>For the same modes. `start` is two bytes: S0, if there is one, and LENGTH.</summary>
     public static int PayloadBytes(Registers registers, ReadOnlySpan<byte> start)
     {
         var (fields, sizes) = ((int)registers[Pcnf0], (int)registers[Pcnf1]);
