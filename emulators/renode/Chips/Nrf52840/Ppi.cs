@@ -102,8 +102,8 @@ public sealed class Ppi : Peripheral
     }
 
     private static bool IsAmong(uint firstOffset, uint address) =>
-        address - FirstPeripheral < PeripheralsBytes && (address & 0xFFF) - firstOffset < TasksOrEventsBytes &&
-        address % 4 == 0;
+        address - FirstPeripheral < PeripheralsBytes && address % 4 == 0 &&
+        (address & 0xFFF) - firstOffset < TasksOrEventsBytes;
 
     private uint ChannelsOf(uint eventAddress)
     {

@@ -4,7 +4,7 @@ using static Testbed.Chips.Nrf52840.RadioRegister;
 
 namespace Testbed.Chips.Nrf52840;
 
-/// <summary>How long the parts of a packet take in the RADIO's mode. All times count from its start.</summary>
+/// <summary>When the parts of a packet end in the RADIO's mode, counted from its start.</summary>
 public readonly record struct RadioFormat(ulong BitNs, ulong AddressEndNs, ulong HeaderEndNs, ulong TrailerNs)
 {
     public const uint Ieee802154Mode = 15;
