@@ -15,9 +15,7 @@ public interface IRadio
     void OnFrameEnd(bool intact);
 
     /// <summary>Bytes that have yet to arrive have changed; so may the length, until it arrives.</summary>
-    void OnFrameAmended(ReadOnlySpan<byte> psdu)
-    {
-    }
+    void OnFrameAmended(ReadOnlySpan<byte> psdu);
 
     /// <summary>Only for a radio that calls `Antenna.Measure`.</summary>
     void OnMeasured(Measured measured)

@@ -21,6 +21,10 @@ _WORDINGS = {
     NoticeCause.WATCHDOG_RESET: "let the watchdog reset the chip",
     NoticeCause.UNMODELLED_DEVICE_COMMAND: "sent a device the command {address:#04x}, which is not modelled",
 }
+_CONSEQUENCES = {
+    "RADIO.MODE": ", so its packets took time and current but were not on the air, and it heard none",
+    "RADIO.STATE": ": it sent a bare carrier, which is not on the air",
+}
 # Whoever reads an event or enables an interrupt expects it to come. Nordic's names, then TI's.
 _AWAITS_AN_EVENT = re.compile(r"\.(EVENTS_\w+|INTEN|INTENSET|IM|IMR|IIE|OIE|CIE)\b")
 
@@ -60,6 +64,8 @@ class Notices:
         if topic not in self._deeds:
             place = self._simulation.describe_address(self._simulation.names[number], notice.pc)
             what = _WORDINGS[topic.cause].format(register=register, address=topic.address)
+            if topic.cause == NoticeCause.UNMODELLED_RADIO_MODE:
+                what += _CONSEQUENCES.get(register_names(topic.chip).get(topic.address, ""), "")
             self._deeds[topic] = f"{what}, in {place}"
         if topic.cause == NoticeCause.UNMODELLED_REGISTER and _AWAITS_AN_EVENT.search(register):
             self._awaited.setdefault(number, topic)
