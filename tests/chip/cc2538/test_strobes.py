@@ -30,7 +30,8 @@ def nodes(build_cc2538):
         "draw_backoffs",
     )
     listeners = {
-        name: Program(name) for name in ("wait_until_clear", "scan_for_energy", "assess_after_overflow")
+        name: Program(name)
+        for name in ("wait_until_clear", "scan_for_energy", "poll_status", "assess_after_overflow")
     }
     listeners |= {"patient": Program("send_when_clear", 20), "gives up": Program("send_when_clear", 3)}
     programs = {name: Program(name) for name in plain} | listeners
@@ -84,6 +85,11 @@ def test_a_program_gives_up_on_a_busy_channel(nodes):
 
 def test_a_program_sees_the_channel_clear_within_a_symbol(nodes):
     assert nodes["wait_until_clear"].us("interrupt") == pytest.approx(BUSY_UNTIL_US + CCA_US + 8, abs=11)
+
+
+def test_a_core_that_polls_the_status_sees_the_channel_change_within_160_us(nodes):
+    changes_us = [ticks / TICKS_PER_US for ticks in nodes["poll_status"].reports["CCA"]]
+    assert changes_us[1:] == about_us([900 + 160, BUSY_UNTIL_US + 160])
 
 
 def test_an_energy_scan_holds_the_peak(nodes):

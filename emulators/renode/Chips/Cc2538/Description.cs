@@ -8,7 +8,9 @@ namespace Testbed.Chips.Cc2538;
 [Named("cc2538")]
 public sealed class Description : ChipDescription
 {
-    public override CoreModel Core => new("cortex-m3", CpuId: 0x412FC230, PriorityBits: 3); // r2p0
+    public override CoreModel Core =>
+        new("cortex-m3", CpuId: 0x412FC230, PriorityBits: 3) { Interrupts = 148 }; // r2p0
+
     public override (uint Start, uint SizeBytes) Ram => (0x20000000, 32 * 1024);
     public override IEnumerable<string> Pins => Pads.Names;
     public override IEnumerable<string> SpiBuses => ["spi0", "spi1"];

@@ -3,7 +3,6 @@ using System.Numerics;
 using System.Runtime.InteropServices;
 using Testbed.Core;
 using Testbed.Hardware;
-using Testbed.Wire;
 
 namespace Testbed.Chips.Cc2538;
 
@@ -51,8 +50,7 @@ public sealed class Flash : Region, IBootSource
         _ => uint.MaxValue,
     };
 
-    public override void Write(uint offset, uint value, uint lanes) =>
-        node.Fail(FaultCause.BadAddress, information + offset);
+    public override void Write(uint offset, uint value, uint lanes) => node.BusError(information + offset);
 
     public int Erase(uint address, uint count)
     {

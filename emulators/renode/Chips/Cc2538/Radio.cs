@@ -40,6 +40,7 @@ public sealed class Radio : Peripheral, IRadio
         transceiver.OnFrameStart(startNs, rssiDbm, psdu);
 
     public void OnFrameAmended(ReadOnlySpan<byte> psdu) => transceiver.OnFrameAmended(psdu);
+    public void OnEnergyChanged(ulong timeNs) => transceiver.RssiMeter.OnEnergyChanged(timeNs);
     public void OnFrameEnd(bool intact) => transceiver.OnFrameEnd(intact);
 
     public override uint Read(uint offset) => offset switch
@@ -79,6 +80,10 @@ public sealed class Radio : Peripheral, IRadio
                 break;
             case RxMaskSet or RxMaskClr:
                 transceiver.EnableRx(offset == RxMaskSet ? this[RxEnable] | value : this[RxEnable] & ~value);
+                break;
+            case RfIrqM0 or RfIrqM1 or RfErrM:
+                this[offset] = value;
+                Node.Spins.Sets();
                 break;
             case RxEnable:
                 break;

@@ -2,7 +2,6 @@ using System;
 using System.Runtime.InteropServices;
 using Testbed.Core;
 using Testbed.Hardware;
-using Testbed.Wire;
 
 namespace Testbed.Chips.Cc2538;
 
@@ -58,7 +57,7 @@ public sealed class Rom : Region
 
     public override uint Read(uint offset)
     {
-        node.Fail(FaultCause.BadAddress, Calls + offset);
+        node.BusError(Calls + offset);
         return 0;
     }
 

@@ -1,6 +1,7 @@
 using System;
 using Testbed.Core;
 using Testbed.Hardware;
+using Testbed.Wire;
 
 namespace Testbed.Chips.Cc2538;
 
@@ -12,17 +13,21 @@ public sealed class RssiMeter
 
     private const int OffsetDb = 73;
     private const ulong FreshNs = 4_000;
+    private const int GlancesOfPoller = 64;
 
     private readonly Node node;
     private readonly Antenna antenna;
-    private readonly Alarm update;
-    private ulong measuredNs;
+    private readonly Alarm update, renewal;
+    private ulong measuredNs, changedNs;
+    private int glances;
+    private float heldDbm;
     private float? peakDbm; // null unless an energy scan runs
 
     public RssiMeter(Node node, Antenna antenna)
     {
         (this.node, this.antenna) = (node, antenna);
         update = node.NewAlarm(Update);
+        renewal = node.NewAlarm(RenewHeld);
     }
 
     public event Action? Updated;
@@ -38,7 +43,7 @@ public sealed class RssiMeter
     public void Stop()
     {
         update.Cancel();
-        IsValid = false;
+        (IsValid, glances) = (false, 0);
     }
 
     /// <summary>Only in an alarm, where the air is known up to the present.</summary>
@@ -57,6 +62,7 @@ public sealed class RssiMeter
     // The air is known only up to the start of the core's slice. Whoever asks for the RSSI gets a new slice.
     public bool IsFresh()
     {
+        EndPolling();
         if (IsValid && node.NowNs > node.Time.SliceStartNs + FreshNs)
         {
             node.Time.EndSlice();
@@ -67,6 +73,45 @@ public sealed class RssiMeter
     public uint Read() => IsFresh() ? ValueOf(Math.Max(Dbm, peakDbm ?? float.NegativeInfinity)) : 0x80;
 
     public bool IsBelow(sbyte threshold) => IsValid && (sbyte)ValueOf(Dbm) < threshold;
+
+    /// <summary>
+    /// For a status register that is mostly read for its other bits. A core that keeps reading it gets a
+    /// value that changes only in an alarm, so that its loop need not be run.
+    /// </summary>
+    public bool IsBelowAtAGlance(sbyte threshold)
+    {
+        if (IsValid && glances < GlancesOfPoller)
+        {
+            node.Spins.Disturb();
+            heldDbm = Dbm;
+            if (++glances == GlancesOfPoller)
+            {
+                renewal.Set(node.NowNs + Protocol.LookaheadNs);
+            }
+        }
+        return IsValid && (sbyte)ValueOf(heldDbm) < threshold;
+    }
+
+    public void EndPolling() => glances = 0;
+
+    public void OnEnergyChanged(ulong timeNs)
+    {
+        changedNs = timeNs;
+        if (glances == GlancesOfPoller && !renewal.IsSet)
+        {
+            renewal.Set(timeNs + Protocol.LookaheadNs);
+        }
+    }
+
+    private void RenewHeld()
+    {
+        MeasureNow();
+        heldDbm = Dbm;
+        if (changedNs + Antenna.CcaNs > node.NowNs)
+        {
+            renewal.Set(changedNs + Protocol.LookaheadNs);
+        }
+    }
 
     private void Update()
     {

@@ -109,6 +109,10 @@ public sealed class SleepTimer : Peripheral
             this[Watchdog] = value & (WatchdogEnabled | 3);
             restarts = IsSet(Watchdog, WatchdogEnabled);
         }
+        else
+        {
+            Node.Spins.Renews();
+        }
         if (restarts && watchdogTick != ticks + WatchdogTicks)
         {
             watchdogTick = ticks + WatchdogTicks;

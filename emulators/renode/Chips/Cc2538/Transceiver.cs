@@ -101,7 +101,7 @@ public sealed class Transceiver
 
     public uint Status() =>
         Bit(RxFifo.Count > 0 && !hasOverflowed, 0x80) | Bit(fifoPIsHigh, 0x40) | Bit(SfdIsHigh, 0x20) |
-        Bit(IsChannelClear(), 0x10) | Bit(sampledCca, 0x08) |
+        Bit(IsChannelClear(atAGlance: true), 0x10) | Bit(sampledCca, 0x08) |
         Bit(State != RadioState.Idle && !IsCalibrating, 0x04) | Bit(IsSending, 0x02) | Bit(IsReceiving, 0x01);
 
     public void Raise(uint flags, uint bits)
@@ -119,6 +119,7 @@ public sealed class Transceiver
 
     public void Obey(Strobe strobe)
     {
+        RssiMeter.EndPolling();
         switch (strobe)
         {
             case Strobe.RxOn:
@@ -506,9 +507,11 @@ public sealed class Transceiver
 
     private bool IsSet(uint offset, uint bits) => registers.IsSet(offset, bits);
 
-    public bool IsChannelClear()
+    public bool IsChannelClear(bool atAGlance = false)
     {
-        var isQuiet = !IsSet(CcaCtrl1, CcaByEnergy) || RssiMeter.IsBelow((sbyte)registers[CcaCtrl0]);
+        var threshold = (sbyte)registers[CcaCtrl0];
+        var isQuiet = !IsSet(CcaCtrl1, CcaByEnergy) ||
+                      (atAGlance ? RssiMeter.IsBelowAtAGlance(threshold) : RssiMeter.IsBelow(threshold));
         return isQuiet && !(IsSet(CcaCtrl1, CcaByFrame) && State == RadioState.Rx && SfdIsHigh);
     }
 }

@@ -181,6 +181,17 @@ PROGRAM(scan_for_energy) {
     report("RSSI", RSSI);
 }
 
+PROGRAM(poll_status) {
+    FRMCTRL0 |= 3 << 2;
+    RF(0x658) = 0xF8;
+    RFST = ISRXON;
+    for (uint32_t clear = 1 << 4, left = 3; left--; clear ^= 1 << 4) {
+        while ((RF(0x64C) & 1 << 4) != clear) {
+        }
+        report("CCA", now_ticks());
+    }
+}
+
 /* Reads no frame, and then wants a CCA. */
 PROGRAM(assess_after_overflow) {
     RF(0x600) = 0; /* no filter */
