@@ -96,9 +96,11 @@ events: [{at: 1s, reset: a}]
     assert run(tmp_path, scenario).log("a").count("> state\n") == 2
 
 
-@pytest.mark.parametrize("name", ["rpl-udp", "coap", "tsch", "mixed"])
-def test_the_contiki_examples_are_valid(tmp_path, image, name):
-    text = (ROOT / "scenarios" / f"contiki-{name}.yaml").read_text()
+@pytest.mark.parametrize(
+    "name", ["contiki-rpl-udp", "contiki-coap", "contiki-tsch", "contiki-mixed", "riot-rpl"]
+)
+def test_the_examples_for_other_systems_are_valid(tmp_path, image, name):
+    text = (ROOT / "scenarios" / f"{name}.yaml").read_text()
     scenario = load_scenario(write_scenario(tmp_path, re.sub(r"images/\S+\.elf", str(image.path), text)))
     assert {node.firmware.image for node in scenario.nodes.values()} == {image.path}
 

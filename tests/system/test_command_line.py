@@ -54,7 +54,9 @@ flows: {f: {from: c, to: a, protocol: ping}}
     assert ["a", "and", "c", "b"] in map(str.split, done.stdout.splitlines())
 
 
-EXAMPLES = sorted(set((ROOT / "scenarios").glob("*.yaml")) - set((ROOT / "scenarios").glob("contiki-*")))
+EXAMPLES = sorted(
+    path for path in (ROOT / "scenarios").glob("*.yaml") if not path.name.startswith(("contiki-", "riot-"))
+)
 
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.name)

@@ -17,6 +17,11 @@ public interface IRadio
     /// <summary>Bytes that have yet to arrive have changed; so may the length, until it arrives.</summary>
     void OnFrameAmended(ReadOnlySpan<byte> psdu);
 
+    /// <summary>Only for a radio that calls `Antenna.WatchEnergy`.</summary>
+    void OnEnergyChanged(ulong timeNs)
+    {
+    }
+
     /// <summary>Only for a radio that calls `Antenna.Measure`.</summary>
     void OnMeasured(Measured measured)
     {

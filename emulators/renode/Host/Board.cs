@@ -68,6 +68,10 @@ public sealed class Board
                 break;
             case Kind.EnergyChanged:
                 chip.Die.Antenna.Energy.Add(timeNs, Link.Read<EnergyChanged>(body, out _).Milliwatts);
+                if (Node.IsPowered)
+                {
+                    chip.Radio.OnEnergyChanged(timeNs);
+                }
                 break;
             case Kind.AddMemory:
                 var memory = Link.Read<AddMemory>(body, out _);
