@@ -11,7 +11,7 @@ namespace Testbed.Chips.Nrf52840;
 /// </summary>
 public sealed class UartSender
 {
-    public const uint Pointer = 0x544, MaxCount = 0x548, Amount = 0x54C;
+    public const uint Source = 0x544, MaxCount = 0x548, Amount = 0x54C;
 
     private const int Ready = 7, End = 8, Started = 20, Stopped = 22;
 
@@ -51,7 +51,7 @@ public sealed class UartSender
         else if (!IsTransferring)
         {
             sizeBefore = size;
-            (address, size) = (owner.Registers[Pointer], owner.Registers[MaxCount] & 0xFFFF);
+            (address, size) = (owner.Registers[Source], owner.Registers[MaxCount] & 0xFFFF);
             (startNs, byteNs, sent, IsTransferring) = (owner.Node.NowNs, presentByteNs(), 0, true);
             owner.Dma(address, size);
             taken.Clear();

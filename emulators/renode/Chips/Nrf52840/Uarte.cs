@@ -42,7 +42,7 @@ public sealed class Uarte : NordicPeripheral, IConsole, ISerialReceiver
         Keep(BaudRate);
         Keep(RxPointer, RxMaxCount);
         Show(RxAmount);
-        Keep(UartSender.Pointer, UartSender.MaxCount);
+        Keep(UartSender.Source, UartSender.MaxCount);
         Show(UartSender.Amount);
         Keep(Config);
         DeclarePowerSwitch();
