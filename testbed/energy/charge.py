@@ -75,7 +75,9 @@ def _rest_ua(node: Node, sheet: DataSheet, loads: frozenset[Load]) -> float:
     if Load.POWERED not in loads:
         return 0
     own = node.currents
-    total_ua = _chosen(own.sleep_ua, sheet.sleep_ua) + node.extra_current_ua
+    total_ua = (
+        _chosen(own.sleep_ua, sheet.sleep_ua) * CHIPS[node.chip].sleep_share(loads) + node.extra_current_ua
+    )
     if Load.CPU in loads:
         total_ua += _chosen(own.cpu_ua, sheet.cpu_ua(loads))
     peripherals_ua = sheet.peripherals_ua(loads)

@@ -140,7 +140,7 @@ def test_a_list_moves_the_buffer_on_with_each_transfer(nodes):
 
 def test_a_command_that_a_device_lacks_is_noticed(nodes):
     notices = [(notice.cause, notice.address) for _, notice in nodes["unmodelled"].sent(Notice)]
-    assert notices == [(NoticeCause.UNMODELLED_DEVICE_COMMAND, command) for command in (0x39, 0xB9)]
+    assert notices == [(NoticeCause.UNMODELLED_DEVICE_COMMAND, command) for command in (0x39, 0xB0)]
     assert nodes["unmodelled"]["heater"] == DATA_REFUSED
 
 

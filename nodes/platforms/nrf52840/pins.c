@@ -22,17 +22,18 @@ static void await_edge(const pin_watch_t *watch) {
 }
 
 void pins_watch(pin_watch_t *watch) {
-    uint32_t lock = platform_lock();
+    NVIC_DisableIRQ(GPIOTE_IRQn);
     configure(watch, GPIO_PIN_CNF_SENSE_Disabled);
     watch->edges = watch->told_edges = is_high(watch);
     watch->next = watches;
     watches = watch;
     await_edge(watch);
-    platform_unlock(lock);
+    NVIC_EnableIRQ(GPIOTE_IRQn);
 }
 
 /* All pins share one DETECT signal, which gives no new event until each is as it is expected. */
-void pins_count_edges(void) {
+bool pins_count_edges(void) {
+    bool has_news = false;
     for (pin_watch_t *watch = watches; watch;) {
         if (is_high(watch) == (watch->edges & 1)) {
             watch = watch->next;
@@ -40,9 +41,10 @@ void pins_count_edges(void) {
         }
         watch->edges++;
         await_edge(watch);
-        platform_request_service();
+        has_news = true;
         watch = watches;
     }
+    return has_news;
 }
 
 void pins_service(void) {

@@ -22,8 +22,8 @@ typedef struct pin_watch {
 /* Makes the pin an input. `changed` is called in the service, for each edge. The watch must be static. */
 void pins_watch(pin_watch_t *watch);
 
-/* For the platform: from the PORT event's interrupt, and from the service. */
-void pins_count_edges(void);
+/* For the platform: from the PORT event's interrupt, and from the service if that found an edge. */
+bool pins_count_edges(void);
 void pins_service(void);
 
 #ifdef __cplusplus

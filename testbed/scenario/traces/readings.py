@@ -20,6 +20,7 @@ _STARTS_AS_NUMBER = re.compile(r"[-+\u2212]?[.,]?\d")
 _WITH_UNIT = re.compile(r"(.*\d)\s*°?\s*([^\W\d]+|%\s*(?:rh)?)", re.IGNORECASE)
 # The title of a column that only numbers the rows. pandas leaves it blank.
 _COUNTER = re.compile(r"|unnamed0|n|(sample|row|seq)?(id|idx|index|no|nr|number)")
+_SERIES = re.compile(r"(node|sensor|device|mote|room|location|entity)(id|name)?")  # tells several apart
 
 
 class Unit(NamedTuple):
@@ -121,6 +122,8 @@ def _rows(table: Table, columns: _Columns, quantity: Quantity) -> Iterator[tuple
     times, title = TimeColumn(table, columns.titles[columns.times[-1]]), columns.titles[columns.value]
     titled_unit = next((word for word in reversed(_words(title)) if quantity.unit(word)), "")
     origin_ns = last_ns = None
+    series = {i: "" for i, each in enumerate(columns.titles) if _SERIES.fullmatch("".join(words(each)))}
+    series.pop(columns.value, None)
     for cells in table.rows(max(*columns.times, columns.value) + 1, len(columns.titles)):
         time = " ".join(cells[index] for index in columns.times).strip()
         time_ns = times.read_ns(time)
@@ -130,6 +133,10 @@ def _rows(table: Table, columns: _Columns, quantity: Quantity) -> Iterator[tuple
             raise table.error(f"time: {time} is before the row above; sort the rows by time")
         if time_ns - origin_ns > 100 * MAX_TIME_NS:
             raise table.error(f"time: {time} is more than 100 years after the start")
+        for index, above in series.items():
+            if last_ns is not None and cells[index] != above:
+                raise table.error(f"{columns.titles[index]}: changes here; give each its own file or column")
+            series[index] = cells[index]
         last_ns = time_ns
         if cells[columns.value]:
             number, unit = split_unit(cells[columns.value])
@@ -142,13 +149,15 @@ def _rows(table: Table, columns: _Columns, quantity: Quantity) -> Iterator[tuple
 
 def _find_columns(table: Table, column: str | None, quantity: Quantity) -> _Columns:
     """Moves the cursor to just above the first row."""
-    lines = [(number, line) for number, line in table.opening() if re.search(r"\w", line)]
+    lines = [(number, line) for number, line in table.opening() if re.search(r'[^\s,;|"]', line)]
     for place, (number, line) in enumerate(lines):
         for separator in SEPARATORS:
             titles = _titles(line, separator)
             below = [(at, split(text, separator)) for at, text in lines[place + 1 :] if text[0] != "#"][:2]
-            if not (_is_header(titles) and below):
+            if not _is_header(titles):
                 continue
+            if not below:
+                raise table.error("the file has no readings")
             has_units = not any(re.search(r"\d", cell) for cell in below[0][1])
             first_row = below[-1 if has_units else 0][1]
             is_wide_enough = len(first_row) == len(titles) if separator == " " else len(first_row) > 1
@@ -189,7 +198,7 @@ def _by_titles(table: Table, titles: list[str], column: str | None, quantity: Qu
     }
     if column is not None:
         found = [index for index, title in others.items() if words(title) == words(column)]
-        found = found or [index for index, title in others.items() if words(column)[:1] == words(title)[:1]]
+        found = found or [i for i, title in others.items() if words(title)[:-1] == words(column)]  # its unit
         if len(found) != 1:
             raise table.error(unknown("column", column, list(others.values())))
     elif not (found := [index for index, title in others.items() if quantity.is_named_by(title)]):

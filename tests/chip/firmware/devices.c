@@ -220,5 +220,5 @@ PROGRAM(fill_list) {
 PROGRAM(use_unmodelled_commands) {
     wait_until_us(1000);
     report("heater", use_i2c(SENSOR, 0x39, 1, 0));
-    tell_flash("\xB9", 1, 0);
+    tell_flash("\xB0", 1, 0);
 }
