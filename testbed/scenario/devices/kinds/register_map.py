@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal, Self
+from typing import Literal
 
 from testbed.chips.terminals import Terminals
 from testbed.scenario.devices.kind import BUS, CURRENT, LEVEL, PIN, Device, Level, Mistake, Need, in_hex
@@ -149,10 +149,10 @@ class RegisterMap(Device):
     current_ua: float = key("current", CURRENT, "What it draws all the time.", default=0.0)
 
     @classmethod
-    def value(cls) -> Value[Self]:
+    def value(cls) -> "Value[RegisterMap]":
         """It is written back with all that its file holds, so a stored result opens without the file."""
 
-        def read(item: Item, context: str) -> Self:
+        def read(item: Item, context: str) -> "RegisterMap":
             if not (named := item.at("file")).empty and is_read(item):
                 described = read_file(values.FILE.read(named, below(context, "file")), str(named.value))
                 item = merge(described.without("file"), item)
