@@ -108,7 +108,7 @@ void UARTE0_IRQHandler(void) {
 /* An application's pins share the event, so the latch tells whether a byte has come. */
 void GPIOTE_IRQHandler(void) {
     take_event(&NRF_GPIOTE->EVENTS_PORT);
-    pins_count_edges();
+    bool has_edges = pins_count_edges();
     if (NRF_P0->LATCH & 1u << CONSOLE_RX_PIN) {
         NRF_P0->PIN_CNF[CONSOLE_RX_PIN] = RX_PIN_CONFIG;
         NRF_P0->LATCH = 1u << CONSOLE_RX_PIN;
@@ -116,7 +116,10 @@ void GPIOTE_IRQHandler(void) {
             receiver = WAKING;
             rtc_call_console_after(WAKE_BYTE_PASSED_US);
         }
-        pins_count_edges(); /* one may have changed while the byte held DETECT high */
+        has_edges |= pins_count_edges(); /* one may have changed while the byte held DETECT high */
+    }
+    if (has_edges) {
+        platform_request_service();
     }
 }
 

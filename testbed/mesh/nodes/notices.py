@@ -19,7 +19,9 @@ _WORDINGS = {
         "used the radio without the crystal oscillator, which a real chip needs"
     ),
     NoticeCause.WATCHDOG_RESET: "let the watchdog reset the chip",
-    NoticeCause.UNMODELLED_DEVICE_COMMAND: "sent a device the command {address:#04x}, which is not modelled",
+    NoticeCause.UNMODELLED_DEVICE_COMMAND: (
+        "sent a device the command or register address {address:#04x}, which is not modelled"
+    ),
 }
 _CONSEQUENCES = {
     "RADIO.MODE": ", so its packets took time and current but were not on the air, and it heard none",
