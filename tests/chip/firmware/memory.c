@@ -39,6 +39,87 @@ PROGRAM(erase_flash) {
     report("word", WORD(PAGE)), report("word", WORD(NEXT_PAGE - 4)), report("word", WORD(NEXT_PAGE));
 }
 
+static void erase(volatile uint32_t *task, uint32_t value) {
+    NRF_NVMC->CONFIG = NVMC_CONFIG_WEN_Een;
+    *task = value;
+    NRF_NVMC->CONFIG = NVMC_CONFIG_WEN_Ren;
+}
+
+/* `movs r0, #value; bx lr`, changed first by a write and then by an erase. */
+PROGRAM(run_new_code) {
+    uint32_t (*volatile function)(void) = (uint32_t(*)(void))(PAGE | 1);
+    write_flash(PAGE, 0x47702003), report("result", function());
+    write_flash(PAGE, 0x47702001), report("result", function());
+    erase(&NRF_NVMC->ERASEPAGE, PAGE);
+    write_flash(PAGE, 0x47702004), report("result", function());
+}
+
+static const uint32_t constant = 0xFF;
+
+PROGRAM(write_own_page) {
+    write_flash((uint32_t)&constant, 0xF0F);
+    report("word", WORD(&constant));
+}
+
+PROGRAM(read_own_page) {
+    wait_until_us(2000);
+    report("word", WORD(&constant));
+}
+
+PROGRAM(write_unasked) {
+    WORD(argument) = 0;
+}
+
+PROGRAM(erase_in_parts) {
+    write_flash(PAGE, 0);
+    NRF_NVMC->ERASEPAGEPARTIALCFG = 30;
+    for (unsigned part = 0; part < 3; part++) {
+        erase(&NRF_NVMC->ERASEPAGEPARTIAL, PAGE);
+        report("word", WORD(PAGE)), report("ms", now_ticks() / 16000);
+    }
+}
+
+/* The argument goes into APPROTECT. */
+PROGRAM(erase_uicr) {
+    write_flash((uint32_t)&NRF_UICR->APPROTECT, argument);
+    write_flash((uint32_t)&NRF_UICR->CUSTOMER[0], 0), write_flash(PAGE, 0);
+    erase(&NRF_NVMC->ERASEUICR, 1);
+    report("word", NRF_UICR->CUSTOMER[0]), report("word", WORD(PAGE));
+}
+
+/* From RAM: `str r1, [r0]`, then `b .` for ever. */
+PROGRAM(erase_all) {
+    static volatile uint32_t code;
+    code = 0xE7FE6001;
+    NRF_NVMC->CONFIG = NVMC_CONFIG_WEN_Een;
+    ((void (*)(volatile uint32_t *, uint32_t))((uint32_t)&code | 1))(&NRF_NVMC->ERASEALL, 1);
+}
+
+/* The argument's lowest byte has the permissions; the next chooses between a read, a write and an erase. */
+PROGRAM(break_acl) {
+    NRF_ACL->ACL[3].ADDR = PAGE, NRF_ACL->ACL[3].SIZE = 4096, NRF_ACL->ACL[3].PERM = argument & 0xFF;
+    NRF_ACL->ACL[3].ADDR = NEXT_PAGE;
+    write_flash(NEXT_PAGE, MARK);
+    report("beside", WORD(NEXT_PAGE));
+    flush();
+    if (argument >> 8 == 0) {
+        report("word", WORD(PAGE));
+    } else if (argument >> 8 == 1) {
+        write_flash(PAGE, 0);
+    } else {
+        erase(&NRF_NVMC->ERASEPAGE, PAGE);
+    }
+}
+
+PROGRAM(outlast_acl) {
+    if (!NRF_POWER->RESETREAS) {
+        NRF_ACL->ACL[0].ADDR = PAGE, NRF_ACL->ACL[0].SIZE = 4096, NRF_ACL->ACL[0].PERM = 6;
+        NVIC_SystemReset();
+    }
+    write_flash(PAGE, MARK);
+    report("word", WORD(PAGE));
+}
+
 /* Reports what it finds at boot, then marks it all. With an argument, the first boot ends in a reset. */
 PROGRAM(mark_everything) {
     KEPT static volatile uint32_t in_ram;
@@ -64,7 +145,8 @@ PROGRAM(mark_everything) {
 
 PROGRAM(draw_random_bytes) {
     report("DEVICEID", __REV(NRF_FICR->DEVICEID[0])), report("DEVICEID", NRF_FICR->DEVICEID[1]);
-    report("PART", NRF_FICR->INFO.PART);
+    report("PART", NRF_FICR->INFO.PART), report("VARIANT", NRF_FICR->INFO.VARIANT);
+    report("ER", NRF_FICR->ER[0]), report("ER", NRF_FICR->ER[1]), report("ER", NRF_FICR->ER[0]);
     NRF_RNG->CONFIG = argument;
     trace("last", &NRF_RNG->EVENTS_VALRDY);
     wait_until_us(100);
