@@ -10,7 +10,8 @@ LONGEST_LINE_BYTES = 4096
 
 _NO_TEXT = re.compile("[\0-\x06\x0e-\x1a\x1c-\x1f\x7f\ufffd]")
 _RTT_TERMINAL = re.compile(rb"\xff[0-9A-F]")  # selects one of the viewer's windows
-_TEXT_PER_FLAW = 8  # a line with less is binary
+_TEXT_PER_FLAW = 8  # beyond a line's first; with less it is binary
+_SHORTEST_TEXT = 4  # fewer characters beside binary bytes are more of those
 _SUREST_TEXT = 8  # so many characters in a row seldom come by chance
 _COPY_WITHIN_NS = 2 * SECOND  # a UART may lag that far behind RTT
 _RECENT_LINES = 256
@@ -61,16 +62,18 @@ class Port:
             line = _RTT_TERMINAL.sub(b"", line)
         text = line.decode(errors="replace")
         self.is_kept |= bool(_NO_TEXT.search(text))
-        pieces = _NO_TEXT.split(text.strip("\0") if not self._is_in_binary else text)
-        flaws = len(pieces) - 1
-        if self._is_in_binary or flaws * _TEXT_PER_FLAW > len(text):
-            # Text may follow binary bytes, in their line or in the next.
-            last = pieces[-1].rstrip("\r")
-            is_sure = len(last) >= _SUREST_TEXT and last.isascii()
-            self._is_in_binary = not (is_sure or (not flaws and last and pieces[-1].endswith("\r")))
+        pieces = _NO_TEXT.split(text if self._is_in_binary else text.strip("\0"))
+        flaws, last = len(pieces) - 1, pieces[-1]
+        is_short = len(text) < _SHORTEST_TEXT
+        if flaws and (self._is_in_binary or is_short or (flaws - 1) * _TEXT_PER_FLAW > len(text)):
+            self._is_in_binary = len(last) < _SUREST_TEXT or not last.isascii()
             if self._is_in_binary:
                 return None
-            pieces = pieces[-1:]
+            pieces = [last]  # text has followed the binary bytes
+        elif self._is_in_binary:
+            self._is_in_binary = not text
+            if is_short:
+                return None
         self.has_text = True
         return "\ufffd".join(pieces).encode()
 

@@ -119,5 +119,5 @@ def test_text_that_came_long_before_the_first_binary_byte_is_kept_too():
 
 
 def test_a_stray_byte_costs_no_line():
-    lines = Port("uart0", is_logged=True).read(0, b"\0\0Done\nit is 21.5 \xb0C\nok\n")
-    assert lines == [b"Done", "it is 21.5 \ufffdC".encode(), b"ok"]
+    lines = Port("uart0", is_logged=True).read(0, b"\0\0Done\n21\xb0C\nok\n")
+    assert lines == [b"Done", "21\ufffdC".encode(), b"ok"]

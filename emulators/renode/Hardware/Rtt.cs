@@ -22,7 +22,7 @@ public sealed class Rtt
     private readonly Alarm lateSearch;
     private readonly List<RttBlock> blocks = []; // a boot loader may leave its own behind; the latest first
     private readonly Channel?[] channels = new Channel?[RttBlock.MostChannels];
-    private ulong bootNs, nextSearchNs;
+    private ulong bootNs;
 
     public Rtt(Node node, (uint Start, uint SizeBytes) ram, ReadOnlySpan<byte> image)
     {
@@ -43,6 +43,12 @@ public sealed class Rtt
             .Select(ChannelOf);
     }
 
+    private ulong NextSearchNs
+    {
+        get => node.Slices.WatchedFromNs; // so that no parked loop passes it by
+        set => node.Slices.WatchedFromNs = value;
+    }
+
     private bool IsEager => imageNamesRtt && blocks.Count == 0;
 
     private bool HasDownBuffer(int number) =>
@@ -58,7 +64,7 @@ public sealed class Rtt
 
     private void OnStopped()
     {
-        bootNs = nextSearchNs = node.Time.UnnoticedNowNs;
+        bootNs = NextSearchNs = node.Time.UnnoticedNowNs;
         Array.Clear(channels);
     }
 
@@ -66,14 +72,14 @@ public sealed class Rtt
     {
         // What it wrote last would be lost over a fault or a reset.
         var isLastChance = node.Reporter.HasFailed || node.Slices.Sequel != null;
-        if (node.Time.UnnoticedNowNs >= nextSearchNs || isLastChance || (!node.Slices.IsAwake && IsEager))
+        if (node.Time.UnnoticedNowNs >= NextSearchNs || isLastChance || (!node.Slices.IsAwake && IsEager))
         {
             lateSearch.Cancel();
             Look();
             return;
         }
         Serve();
-        lateSearch.Set(node.Slices.IsIdle ? nextSearchNs : Protocol.NeverNs);
+        lateSearch.Set(node.Slices.IsAwake ? Protocol.NeverNs : NextSearchNs);
     }
 
     private void Look()
@@ -89,7 +95,7 @@ public sealed class Rtt
         }
         Serve();
         var nowNs = node.Time.UnnoticedNowNs;
-        nextSearchNs = nowNs + Math.Min((nowNs - bootNs) / UptimeShare, IsEager ? EagerSearchNs : RareSearchNs);
+        NextSearchNs = nowNs + Math.Min((nowNs - bootNs) / UptimeShare, IsEager ? EagerSearchNs : RareSearchNs);
     }
 
     private void Serve()
@@ -100,7 +106,7 @@ public sealed class Rtt
             if (!block.IsValid)
             {
                 blocks.RemoveAt(index--);
-                nextSearchNs = bootNs = node.Time.UnnoticedNowNs; // another program may have taken over
+                NextSearchNs = bootNs = node.Time.UnnoticedNowNs; // another program may have taken over
             }
             else if (Drain(block))
             {
