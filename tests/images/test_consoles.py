@@ -2,6 +2,7 @@
 
 import json
 import random
+import shutil
 
 import pytest
 from support.image_files import converted
@@ -102,11 +103,16 @@ def test_usb_and_lines_that_reach_no_console_are_reported(result):
 
 
 def test_overwriting_replaces_the_runs_binary_logs_and_no_others(tmp_path, scenario, result):
-    first = run(tmp_path, scenario, "--set", "duration=11ms", "--set", "nodes.one.firmware.console=uart0")
-    (first.folder / "logs/one.uart0.bin").write_text("mine")
-    files = kept(result)
-    files |= {"one.uart0.2.bin": files["one.uart0.bin"], "one.uart0.bin": b"mine"}
-    assert kept(run(tmp_path, scenario, "--overwrite")) == files
+    shutil.copytree(result.folder, tmp_path / "out")
+    (tmp_path / "out/logs/one.uart1.bin").write_text("mine")
+    fewer = json.loads(scenario) | {"events": []}
+    fewer["nodes"] = {"one": fewer["nodes"]["one"]}
+    again = run(tmp_path, json.dumps(fewer), "--overwrite", "--set", "nodes.one.firmware.console=rtt")
+    assert kept(again) == {
+        "one.uart0.bin": kept(result)["one.uart0.bin"],
+        "one.uart1.bin": b"mine",
+        "one.uart1.2.bin": b"second UART\r\n",
+    }
 
 
 def test_text_that_came_long_before_the_first_binary_byte_is_kept_too():

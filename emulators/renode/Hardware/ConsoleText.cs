@@ -20,7 +20,7 @@ public sealed class ConsoleText
     private int lastTwo; // of the bytes that are no part of an escape sequence
     private bool isInEscape;
 
-    public ConsoleText(Node node, int port = 0) =>
+    public ConsoleText(Node node, int port) =>
         (this.node, Port, pause) = (node, port, node.NewAlarm(PrintGathered));
 
     /// <summary>A UART's number, or else as `ConsolePort` counts.</summary>

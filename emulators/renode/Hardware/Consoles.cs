@@ -12,7 +12,7 @@ public sealed class Consoles
     private readonly Node node;
     private IConsole[] uarts = [];
     private Rtt? rtt;
-    private ConsolePort chosen = ConsolePort.Uart0;
+    private ConsolePort chosen;
     private IConsole? prompted;
     private bool awaitsUsb;
 
@@ -62,11 +62,11 @@ public sealed class Consoles
         var serial = uarts.Where((uart, number) => uart.Listens && MayUse((ConsolePort)number));
         IConsole[] listeners =
         [
-            .. serial.OrderByDescending(uart => uart.Output?.HasSpoken),
+            .. serial.OrderByDescending(uart => uart.Output.HasSpoken),
             .. MayUse(ConsolePort.Rtt) ? probe.FindInputs() : [],
         ];
         prompted = Array.Find(listeners, listener => listener == prompted) ??
-                   Array.Find(listeners, listener => listener.Output?.ShowsPrompt == true);
+                   Array.Find(listeners, listener => listener.Output.ShowsPrompt);
         return prompted ?? listeners.FirstOrDefault();
     }
 

@@ -95,7 +95,8 @@ public sealed class Rtt
         }
         Serve();
         var nowNs = node.Time.UnnoticedNowNs;
-        NextSearchNs = nowNs + Math.Min((nowNs - bootNs) / UptimeShare, IsEager ? EagerSearchNs : RareSearchNs);
+        var longestNs = IsEager ? EagerSearchNs : RareSearchNs;
+        NextSearchNs = nowNs + Math.Min((nowNs - bootNs) / UptimeShare, longestNs);
     }
 
     private void Serve()
@@ -130,7 +131,8 @@ public sealed class Rtt
             if (ring.Read != ring.Written && block.Bytes(ring) is { IsEmpty: false } bytes)
             {
                 var (from, to) = ((int)ring.Read, (int)ring.Written);
-                ChannelOf(number).Output.Print(from < to ? bytes[from..to] : [.. bytes[from..], .. bytes[..to]]);
+                var output = ChannelOf(number).Output;
+                output.Print(from < to ? bytes[from..to] : [.. bytes[from..], .. bytes[..to]]);
                 ring.Read = ring.Written;
                 node.Spins.Disturb();
                 hasSpoken = true;

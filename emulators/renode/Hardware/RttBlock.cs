@@ -19,8 +19,9 @@ public sealed class RttBlock(RenodeCore core, uint address)
     public uint Address => address;
 
     public bool IsValid =>
-        core.Memory(address, HeaderBytes).StartsWith(Id) && Counts[0] - 1 < MostRings &&
-        Counts[1] <= MostRings && !core.Memory(address, HeaderBytes + (Counts[0] + Counts[1]) * RingBytes).IsEmpty;
+        core.Memory(address, HeaderBytes).StartsWith(Id) &&
+        Counts[0] - 1 < MostRings && Counts[1] <= MostRings &&
+        !core.Memory(address, HeaderBytes + (Counts[0] + Counts[1]) * RingBytes).IsEmpty;
 
     public Span<RttRing> Up => Rings(0, Counts[0]);
     public Span<RttRing> Down => Rings(Counts[0], Counts[1]);
@@ -40,5 +41,5 @@ public sealed class RttBlock(RenodeCore core, uint address)
         core.Memory(address + HeaderBytes + first * RingBytes, Math.Min(count, MostChannels) * RingBytes));
 }
 
-/// <summary>A ring buffer's description. `Written` and `Read` are offsets, and equal if it is empty.</summary>
+/// <summary>A ring buffer. `Written` and `Read` are offsets, and equal if it is empty.</summary>
 public record struct RttRing(uint Name, uint Start, uint Size, uint Written, uint Read, uint Flags);

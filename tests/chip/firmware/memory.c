@@ -47,7 +47,7 @@ static void erase(volatile uint32_t *task, uint32_t value) {
 
 /* `movs r0, #value; bx lr`, changed first by a write and then by an erase. */
 PROGRAM(run_new_code) {
-    uint32_t (*volatile function)(void) = (uint32_t(*)(void))(PAGE | 1);
+    uint32_t (*volatile function)(void) = (uint32_t (*)(void))(PAGE | 1);
     write_flash(PAGE, 0x47702003), report("result", function());
     write_flash(PAGE, 0x47702001), report("result", function());
     erase(&NRF_NVMC->ERASEPAGE, PAGE);

@@ -94,7 +94,8 @@ void serve(void) {
     for (packet.number = 0; packet.number < CHUNKS; packet.number++) {
         await(&NRF_TIMER0->EVENTS_COMPARE[0]);
         packet.length = sizeof packet + 1;
-        memcpy(packet.words, (const void *)(STAGED + packet.number * sizeof packet.words), sizeof packet.words);
+        memcpy(packet.words, (const void *)(STAGED + packet.number * sizeof packet.words),
+               sizeof packet.words);
         move_packet(&NRF_RADIO->TASKS_TXEN);
     }
     for (;;) {

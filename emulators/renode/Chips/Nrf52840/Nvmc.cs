@@ -99,7 +99,8 @@ public sealed class Nvmc : Peripheral
         var (start, size) = (this[list], this[list + Size] / Flash.PageBytes * Flash.PageBytes);
         if (start % Flash.PageBytes == 0 && start < Flash.Bytes && size != 0)
         {
-            var (noWrites, noReads) = (IsSet(list + Permissions, NoWrites), IsSet(list + Permissions, NoReads));
+            var noWrites = IsSet(list + Permissions, NoWrites);
+            var noReads = IsSet(list + Permissions, NoReads);
             flash.Protect(start, Math.Min(size, Flash.Bytes - start), noWrites, noReads);
         }
     }
