@@ -43,7 +43,7 @@ public sealed class Flash : Region, IBootSource, ISettingsPage
     {
         if (Covers(unreadable, offset))
         {
-            Refuse(offset);
+            node.BusError(offset);
             return 0;
         }
         return Word(offset);
@@ -54,7 +54,7 @@ public sealed class Flash : Region, IBootSource, ISettingsPage
     {
         if (!IsWritable || lanes != 0xFFFFFFFF || Covers(unwritable, offset))
         {
-            Refuse(offset);
+            node.BusError(offset);
             return;
         }
         Word(offset) &= value;
@@ -69,7 +69,7 @@ public sealed class Flash : Region, IBootSource, ISettingsPage
         var page = PageOf(address);
         if (Covers(unwritable, page))
         {
-            Refuse(address);
+            node.BusError(address);
             return;
         }
         if ((partlyErasedNs[page] = partlyErasedNs.GetValueOrDefault(page) + durationNs) >= EraseNs)
@@ -83,7 +83,7 @@ public sealed class Flash : Region, IBootSource, ISettingsPage
     {
         if (unwritable.Count > 0)
         {
-            Refuse(unwritable[0].Start);
+            node.BusError(unwritable[0].Start);
             return;
         }
         for (var page = 0u; page < Bytes; page += PageBytes)
@@ -124,8 +124,6 @@ public sealed class Flash : Region, IBootSource, ISettingsPage
         address >= Uicr ? uicr.AsSpan((int)(address - Uicr), (int)count) : node.Core.Memory(address, count);
 
     private ref uint Word(uint address) => ref MemoryMarshal.AsRef<uint>(Cells(address, sizeof(uint)));
-
-    private void Refuse(uint address) => node.Fail(FaultCause.BadAddress, address);
 
     private void Erase(uint page)
     {
