@@ -22,9 +22,6 @@ public sealed class Slices(RenodeCore core, NodeTime time, SpinShortcut spins, H
 
     public bool IsAwake { get; private set; }
 
-    /// <summary>`Ended` may not come again for long.</summary>
-    public bool IsIdle => !IsAwake || parking.IsInLoop;
-
     public ulong NextNs =>
         Math.Min(time.NextAlarmNs, IsAwake ? Math.Max(time.CoreNs, parking.ParkedUntilNs) : Protocol.NeverNs);
 

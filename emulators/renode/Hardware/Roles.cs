@@ -31,15 +31,15 @@ public interface IRadio
 /// <summary>Every UART has this role, in the order of their numbers.</summary>
 public interface IConsole
 {
-    ConsoleText? Output => null;
+    ConsoleText Output { get; }
 
     /// <summary>Since the last reset the firmware has set it up to receive, even if it pauses now.</summary>
-    bool Listens => true;
+    bool Listens { get; }
 
     void Type(byte[] bytes);
 
     /// <summary>Hands over what has left the wire, before a reset or fault would lose it.</summary>
-    void Flush() => Output?.Flush();
+    void Flush() => Output.Flush();
 }
 
 public interface IBootSource
