@@ -1,7 +1,6 @@
 using System;
 using Testbed.Core;
 using Testbed.Hardware;
-using Testbed.Wire;
 
 namespace Testbed.Chips.Nrf52840;
 
@@ -19,11 +18,10 @@ public sealed class ExternalFlash(Slot slot) : Region
     {
         if (ReadWord == null)
         {
-            node.Fail(FaultCause.BadAddress, slot.Address + offset);
+            node.BusError(slot.Address + offset);
         }
         return ReadWord?.Invoke(offset) ?? 0;
     }
 
-    public override void Write(uint offset, uint value, uint lanes) =>
-        node.Fail(FaultCause.BadAddress, slot.Address + offset);
+    public override void Write(uint offset, uint value, uint lanes) => node.BusError(slot.Address + offset);
 }
