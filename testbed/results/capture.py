@@ -20,7 +20,7 @@ _LAST_GENERAL_TYPE = 3  # beacons, data, ACKs and commands have one layout
 _IPV6_HEADER_BYTES = 40
 _OPTION_HEADERS = (0, 43)  # hop-by-hop and routing, which RPL adds
 _SECURITY_CONTROL = 0x0D  # level 5, key identifier mode 1: what Thread uses for data
-_MLE_PORT = (19788).to_bytes(2)
+_THREADS_PORTS = {19788, 61631}  # of its link upkeep and its management
 _BLOCKS = 5  # of AES: enough to reach the end of a transport header
 
 
@@ -186,6 +186,16 @@ def _transport(payload: bytes, at: int, next_header: int | None) -> Packet | Non
         next_header, at = payload[at], at + 8 * (1 + payload[at + 1])
     if next_header is not None:
         return Packet(next_header, payload[at : at + (18 if next_header == TCP else 8)], at)
-    # Only UDP with both ports in full. Thread's management has shortened ones, but its link upkeep has not.
-    is_a_flows = payload[at] == 0b11110000 and payload[at + 3 : at + 5] != _MLE_PORT
+    if payload[at] >> 2 != 0b111100:  # not UDP with its checksum
+        return None
+    is_a_flows = _THREADS_PORTS.isdisjoint(_ports(payload[at] & 3, payload[at + 1 : at + 5]))
     return Packet(UDP, payload[at : at + 19].ljust(19, b"\0")) if is_a_flows else None
+
+
+def _ports(mode: int, field: bytes) -> tuple[int, int]:
+    """Of the source and the destination (RFC 6282, 4.3.3)."""
+    if mode == 3:
+        return 0xF0B0 | field[0] >> 4, 0xF0B0 | field[0] & 0xF
+    if mode == 2:
+        return 0xF000 | field[0], int.from_bytes(field[1:3])
+    return int.from_bytes(field[:2]), 0xF000 | field[2] if mode else int.from_bytes(field[2:4])

@@ -4,6 +4,7 @@ import pytest
 from support.runs import run
 
 from testbed.mesh.flows.senders import read_address
+from testbed.results.capture import parse_packet
 from testbed.toolchain import builds
 
 pytestmark = pytest.mark.xdist_group("images with a CLI")
@@ -74,3 +75,11 @@ def test_an_address_that_tells_no_sender_gives_a_warning(summary):
 )
 def test_usual_spellings_give_one_address(text):
     assert read_address(text) == 0x1322334455660001
+
+
+@pytest.mark.parametrize(
+    ("udp", "is_followed"),
+    [("f0 1234 2268", True), ("f2 b9 2268", True), ("f1 2268 b9", True), ("f3 01", True), ("f3 ff", False)],
+)
+def test_a_datagram_is_followed_however_its_ports_are_shortened(udp, is_followed):
+    assert bool(parse_packet(bytes.fromhex(f"7e33 {udp} abcd"))) == is_followed

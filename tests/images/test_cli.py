@@ -1,5 +1,6 @@
 """Images that are run through OpenThread's CLI. Our own firmware has one, and stands in for a vendor's."""
 
+import json
 import re
 import subprocess
 from pathlib import Path
@@ -168,6 +169,13 @@ def test_a_cli_that_does_not_do_as_it_is_told_fails_the_run(tmp_path, plain):
     scenario = f"duration: 1s\nnodes: {{a: {{firmware: {{image: {plain}, chip: nrf52840}}, cli: zephyr}}}}"
     error = run(tmp_path, scenario, expect=3).summary["error"]
     assert "did not answer `ot state` on its console within 30 s" in error
+
+
+def test_with_a_fixed_warm_up_the_others_go_on_without_it(tmp_path, plain):
+    nodes = {"a": image(plain, position=[0, 0], cli="zephyr"), "b": {"position": [5, 0], "backend": "native"}}
+    summary = run(tmp_path, json.dumps({"duration": "1s", "warmup": "45s", "nodes": nodes})).summary
+    assert summary["nodes"]["b"]["role"] == "leader"
+    assert any(warning.startswith("a did not answer `ot state`") for warning in summary["warnings"])
 
 
 def resolved(plain, node=(), **keys):

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from testbed.results.capture import GrowingCapture, source_address
 from testbed.scenario.model import ImageFirmware, OpenThreadFirmware
@@ -87,9 +88,9 @@ class OnAir:
             for on_data in self._on_data[names[receiver]]:
                 on_data(Frame(time_ns, names[sender], psdus[number]))
 
-    def _is_heard(self, rows: Rows) -> Rows:
+    def _is_heard(self, rows: Rows) -> NDArray[np.bool_]:
         is_data = (rows["frame_type"] == _DATA) & (rows["fate"] == link.Fate.DELIVERED)
-        is_heard: Rows = is_data & self._is_receiver_followed[rows["receiver"]]
+        is_heard: NDArray[np.bool_] = is_data & self._is_receiver_followed[rows["receiver"]]
         return is_heard
 
     def _learn(self, frame: Frame) -> None:

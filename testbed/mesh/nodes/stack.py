@@ -47,6 +47,7 @@ class Stack(Host):
         self.counts: Counter[str] = Counter()
         self.started_ns: int | None = None  # when it was first told to start
         self.awaits_boot_commands = False
+        self.cannot_start = False  # so no other node need wait for it
 
     @abstractmethod
     def start(self, time_ns: int) -> None:

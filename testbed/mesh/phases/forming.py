@@ -102,9 +102,8 @@ class Forming:
         if not self._nodes[name].has_booted or after is None:
             return self._nodes[name].has_booted
         before = self._nodes[after]
-        return before.is_attached or (
-            before.started_ns is not None and now_ns - before.started_ns >= _TURN_NS
-        )
+        has_had_its_turn = before.started_ns is not None and now_ns - before.started_ns >= _TURN_NS
+        return before.is_attached or before.cannot_start or has_had_its_turn
 
     def _share_out(self, ready: list[str]) -> list[str]:
         """Routers go first. Nodes that wait for nobody are not held back, nor do they hold others back."""

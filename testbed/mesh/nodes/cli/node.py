@@ -142,6 +142,7 @@ class CliNode(Stack):
 
     def _give_up(self, time_ns: int, what: str) -> None:
         """A run that does not wait for the node can go on without it."""
+        self.cannot_start = True
         what += ", so Thread cannot be started on it; with `cli: off` it is left to itself"
         if self._scenario.warmup_ns is None:
             self._observer.on_failure(self, time_ns, f"it {what}")
