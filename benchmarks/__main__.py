@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from benchmarks import layouts, otns, scripts
+from benchmarks import layouts, main_loop, otns, scripts
 from benchmarks.lockstep import lockstep_speed
 from benchmarks.measure import Measurement, measure, measure_command
 from testbed.toolchain.builds import source_root
@@ -50,6 +50,14 @@ def idle(_: Peer) -> Iterator[Row]:
         stock = lockstep_speed(Path(folder), machines=15)
     beside = f"{ours.speed / stock:.0f} x stock Renode's lockstep ({stock:.2f} x real time)"
     yield "15 idle routers, renode", f"{ours.speed:.0f} x real time, {ours.peak_mb:.0f} MB", beside
+
+
+def polling(_: Peer) -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as folder:
+        image = main_loop.build(Path(folder))
+        skipped, whole = main_loop.speed(image, duration_s=600), main_loop.speed(image, 2, runs_spins=True)
+    beside = f"{skipped / whole:.0f} x the speed with every round run ({whole:.2f} x real time)"
+    yield f"{main_loop.NODES} nodes that never sleep, renode", f"{skipped:.0f} x real time", beside
 
 
 def start_up(_: Peer) -> Iterator[Row]:
@@ -141,7 +149,10 @@ def tests(_: Peer) -> Iterator[Row]:
 
 _CASES: dict[str, Callable[[Peer], Iterator[Row]]] = {
     case.__name__.replace("_", "-"): case
-    for case in (three_hops, idle, start_up, grid, hundred, thousand, sense_and_send, scaling, check, tests)
+    for case in (
+        *(three_hops, idle, polling, start_up, grid, hundred, thousand),
+        *(sense_and_send, scaling, check, tests),
+    )
 }
 _PROGRAM = click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path)
 

@@ -38,9 +38,10 @@ public sealed class Bus(
         spins.EndAccess(isWrite: true, value, letsInterruptIn: !wasInterrupted && interrupts.Preempting != 0);
     }
 
-    // The NVIC's ISER, ICER, ICPR and priorities, and SCR (ARMv7-M Architecture Reference Manual, B3.2, B3.4).
+    // The NVIC's ISER, ICER, ICPR and priorities, and SCR (ARMv7-M manual, B3.2 and B3.4).
     private static bool IsSetting(uint address) =>
-        (address & 0xFFF) is (>= 0x100 and < 0x200) or (>= 0x280 and < 0x300) or (>= 0x400 and < 0x5F0) or 0xD10;
+        (address & 0xFFF) is (>= 0x100 and < 0x200) or (>= 0x280 and < 0x300) or (>= 0x400 and < 0x5F0)
+            or 0xD10;
 
     private uint ReadForDebugger(uint address) => Debugger!.Access(() => ReadModel(address));
 

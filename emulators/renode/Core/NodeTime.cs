@@ -78,17 +78,19 @@ public sealed class NodeTime
         get
         {
             var (before, left) = (core.State.Instructions, core.State.InstructionsFromBlock);
-            if (before >= nearCutUntil && left > NearCut + core.State.Block.Instructions + PreviewedInstructions)
+            var mostInBlock = core.State.Block.Instructions + PreviewedInstructions;
+            if (before >= nearCutUntil && left > NearCut + mostInBlock)
             {
                 return before;
             }
-            var index = IndexInBlock;
-            return left <= NearCut + index ? before + index : Math.Clamp(nearCutUntil, before, before + index);
+            var own = before + IndexInBlock;
+            return left <= NearCut + own - before ? own : Math.Clamp(nearCutUntil, before, own);
         }
     }
 
     private uint IndexInBlock =>
-        PreviewedInstructions + Memory.CountInstructions(core.State.Block.Start, core.Pc, core.State.Block.Instructions);
+        PreviewedInstructions +
+        Memory.CountInstructions(core.State.Block.Start, core.Pc, core.State.Block.Instructions);
 
     /// <summary>Between runs of the core: how many more start before that time, which lies ahead.</summary>
     public ulong InstructionsUntil(ulong timeNs) =>
@@ -98,7 +100,8 @@ public sealed class NodeTime
     public Alarm NewAlarm(Action action) => new(alarms, action);
 
     public void BeginAccess() =>
-        (WasRead, wasSliceRead, alarms.HasFired, alarms.SoonestSetNs) = (false, false, false, Protocol.NeverNs);
+        (WasRead, wasSliceRead, alarms.HasFired, alarms.SoonestSetNs) =
+            (false, false, false, Protocol.NeverNs);
 
     public void FireNextAlarm()
     {
@@ -130,7 +133,7 @@ public sealed class NodeTime
     /// <summary>The core goes on where the end of a slice may have cut a block.</summary>
     public void OnResume() => nearCutUntil = core.State.Instructions + NearCut;
 
-    /// <summary>An interrupt that a write lets in comes at the end of its block, but around a cut at once.</summary>
+    /// <summary>Such an interrupt comes at the end of the block, but around a cut at once.</summary>
     public void OnInterruptLetIn()
     {
         var (state, index) = (core.State, IndexInBlock);

@@ -8,8 +8,8 @@ namespace Testbed.Core;
 
 /// <summary>
 /// Spares a core the rounds of a proven loop. Its node is parked: it has no event before its next alarm or
-/// the end of the proof. Then its slices are counted as they would have fallen, and the last few rounds are run,
-/// which leaves registers, RAM and peripherals as all of them would.
+/// the end of the proof. Then its slices are counted as they would have fallen, and the last few rounds
+/// are run, which leaves registers, RAM and peripherals as all of them would.
 /// </summary>
 public sealed class Parking
 {
@@ -45,7 +45,8 @@ public sealed class Parking
     /// <summary>No slice that starts before then does anything but go round.</summary>
     public ulong ParkedUntilNs => !IsInLoop
         ? 0
-        : Math.Min(calmUntilNs, proven!.UntilNs >= time.NextAlarmNs ? time.NextAlarmNs : Before(proven.UntilNs));
+        : Math.Min(
+            calmUntilNs, proven!.UntilNs >= time.NextAlarmNs ? time.NextAlarmNs : Before(proven.UntilNs));
 
     public void Forget()
     {
@@ -107,7 +108,7 @@ public sealed class Parking
         return 0;
     }
 
-    /// <summary>For tests and benchmarks: a line of the node's number, its busy and its skipped time in ns.</summary>
+    /// <summary>For tests and benchmarks: the node's number, its busy and its skipped time in ns.</summary>
     public void SaveCounts(int node, ulong busyNs)
     {
         if (CountsPath != null)
@@ -116,11 +117,13 @@ public sealed class Parking
         }
     }
 
-    private static ulong Before(ulong timeNs) => Math.Max(timeNs, Protocol.LookaheadNs) - Protocol.LookaheadNs;
+    private static ulong Before(ulong timeNs) =>
+        Math.Max(timeNs, Protocol.LookaheadNs) - Protocol.LookaheadNs;
 
     private bool Prove()
     {
-        var (leastNs, mostNs) = (time.CoreNs + ShortestNs, Math.Min(time.NextAlarmNs, time.CoreNs + LongestNs));
+        var leastNs = time.CoreNs + ShortestNs;
+        var mostNs = Math.Min(time.NextAlarmNs, time.CoreNs + LongestNs);
         prover ??= new LoopProver(time.Memory, spins.Trace);
         if (mostNs < leastNs || !core.IsAboutToRun)
         {
@@ -159,7 +162,8 @@ public sealed class Parking
     private ulong PlanSkip(ProvenLoop loop, ulong neededNs)
     {
         var now = core.Instructions;
-        var toRound = now <= settled ? settled - now : (loop.Length - (now - settled) % loop.Length) % loop.Length;
+        var toRound =
+            now <= settled ? settled - now : (loop.Length - (now - settled) % loop.Length) % loop.Length;
         var room = time.InstructionsUntil(Math.Min(Math.Max(neededNs, time.SliceEndNs), loop.UntilNs));
         var toRun = toRound + (ulong)(loop.MemoryRounds + SpareRounds) * loop.Length;
         if (room < toRun + loop.Length)

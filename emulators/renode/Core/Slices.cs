@@ -4,7 +4,8 @@ using Testbed.Wire;
 namespace Testbed.Core;
 
 /// <summary>Takes a node through its events: alarms, and slices of the core's work.</summary>
-public sealed class Slices(RenodeCore core, NodeTime time, SpinShortcut spins, HangWatch hangs, Parking parking)
+public sealed class Slices(
+    RenodeCore core, NodeTime time, SpinShortcut spins, HangWatch hangs, Parking parking)
 {
     private ulong wokeNs;
     private bool isRunning;
@@ -41,7 +42,7 @@ public sealed class Slices(RenodeCore core, NodeTime time, SpinShortcut spins, H
         }
     }
 
-    /// <summary>Before anyone looks at a parked node: makes up for the slices that start before then.</summary>
+    /// <summary>Before a look at a parked node: makes up for the slices that start before then.</summary>
     public void CatchUp(ulong nowNs)
     {
         var untilNs = Math.Min(nowNs, parking.ParkedUntilNs);

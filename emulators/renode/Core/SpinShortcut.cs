@@ -54,7 +54,7 @@ public sealed class SpinShortcut
     public bool FollowsLoops => IsOn && MayPoll;
     public AccessTrace Trace { get; } = new();
 
-    /// <summary>When the trace has grown so long, the core may well be back in its loop, and returns.</summary>
+    /// <summary>With a trace that long, the core may well be back in its loop, and returns.</summary>
     public int? ReturnsAfterAccesses { get; set; }
 
     public bool WasDeclaredSteady { get; private set; }
@@ -77,7 +77,8 @@ public sealed class SpinShortcut
     }
 
     /// <summary>This read gives a count and does nothing else.</summary>
-    public void Counts(Counting counting) => (access.Counting, access.CountedNs) = (counting, time.UnnoticedNowNs);
+    public void Counts(Counting counting) =>
+        (access.Counting, access.CountedNs) = (counting, time.UnnoticedNowNs);
 
     /// <summary>This write gives some bits a value, and what they held before leaves no trace.</summary>
     public void Sets() => isSetting = true;
@@ -108,7 +109,8 @@ public sealed class SpinShortcut
 
     public void BeginAccess(uint address)
     {
-        (WasDeclaredSteady, accessSteadyUntilNs, access) = (false, Protocol.NeverNs, new() { Address = address });
+        access = new() { Address = address };
+        (WasDeclaredSteady, accessSteadyUntilNs) = (false, Protocol.NeverNs);
         (isInAccess, isDisturbing, isSetting, isRenewing) = (true, false, false, false);
         time.BeginAccess();
     }

@@ -12,7 +12,7 @@ public sealed unsafe class TlibState
     public const int RegisterBytes = GeneralBytes + SpecialBytes + FloatBytes;
 
     // r0 to r15 and the flags; the other SP, BASEPRI, CONTROL and the masks; d0 to d31 and FPSCR.
-    private const int GeneralBytes = 0xD8, Special = 0x17E0, SpecialBytes = 0x3C;
+    private const int GeneralBytes = 0xD8, Special = 0x17C8, SpecialBytes = 0x54;
     private const int Float = 0x40A8, FloatBytes = 0x108;
 
     private const int Carry = 0xB8, Overflow = 0xBC, Negative = 0xC0, NotZero = 0xC4, ItState = 0xD4;
@@ -64,7 +64,7 @@ public sealed unsafe class TlibState
         *(ulong*)(state + Total) += instructions;
     }
 
-    /// <summary>Between runs: whether the next thing that the core does is the instruction at its PC.</summary>
+    /// <summary>Between runs: whether the core goes on with the instruction at its PC.</summary>
     public bool IsAboutToRun =>
         Word(AwaitsInterrupt) == 0 && (state[AwaitsEvent] == 0 || state[HasEvent] != 0) &&
         (Word(InterruptLine) == 0 || (Word(Primask) & 1) != 0);
@@ -79,9 +79,11 @@ public sealed unsafe class TlibState
     {
         var registers = copy.Registers;
         new Span<uint>(state, CoreState.Pc + 1).CopyTo(registers);
-        (registers[CoreState.N], registers[CoreState.Z]) = (Word(Negative) >> 31, Word(NotZero) == 0 ? 1u : 0);
+        registers[CoreState.N] = Word(Negative) >> 31;
+        registers[CoreState.Z] = Word(NotZero) == 0 ? 1u : 0;
         (registers[CoreState.C], registers[CoreState.V]) = (Word(Carry), Word(Overflow) >> 31);
-        (registers[CoreState.Primask], registers[CoreState.BasePriority]) = (Word(Primask) & 1, Word(BasePriority));
+        registers[CoreState.Primask] = Word(Primask) & 1;
+        registers[CoreState.BasePriority] = Word(BasePriority);
         registers[CoreState.Event] = state[HasEvent] > state[AwaitsEvent] ? 1u : 0;
         registers[CoreState.ItState] = Word(ItState) % 16 == 0 ? 0 : Word(ItState);
         (copy.Exception, copy.Control) = (Word(Exception), Word(Control));

@@ -25,8 +25,8 @@ public sealed record ProvenLoop(
 
 /// <summary>
 /// Proves that a core is in a loop which gets nowhere. It runs rounds on a model, in which a counter reads as
-/// all that it can show up to some horizon, and a tally of rounds as all that it can reach. If every branch is
-/// decided even so, and a round ends within the state in which it began, so will all rounds up to the horizon.
+/// all that it can show up to some horizon, and a tally of rounds as all that it can reach. If every branch
+/// is decided even so, and a round ends within the state in which it began, so will all up to the horizon.
 /// </summary>
 public sealed class LoopProver
 {
@@ -99,8 +99,8 @@ public sealed class LoopProver
         return untilNs;
     }
 
-    // The first path that the core takes twice over; an inner loop comes before the one around it. `Border` is
-    // the failure function of Knuth, Morris and Pratt.
+    // The first path that the core takes twice over; an inner loop comes before the one around it. `Border`
+    // is the failure function of Knuth, Morris and Pratt.
     private uint FindRound(uint longerThan, ulong horizonNs)
     {
         Restart(horizonNs);
@@ -133,7 +133,8 @@ public sealed class LoopProver
             return whole;
         }
         var loop = ProveGuessing(length, leastNs);
-        for (double good = leastNs - nowNs, bad = mostNs - nowNs; loop != null && bad > good * HorizonPrecision;)
+        double good = leastNs - nowNs, bad = mostNs - nowNs;
+        while (loop != null && bad > good * HorizonPrecision)
         {
             var between = Math.Sqrt(good * bad);
             var longer = ProveUntil(length, nowNs + (ulong)between, mayGuess: false, out _);
@@ -173,7 +174,9 @@ public sealed class LoopProver
         {
             BeginRound();
             RunRound(length);
-            var followsTrace = memory.Accesses == accesses * (++rounds + 1) && accesses % Math.Max(memory.Period, 1) == 0;
+            rounds++;
+            var followsTrace =
+                memory.Accesses == accesses * (rounds + 1) && accesses % Math.Max(memory.Period, 1) == 0;
             verdict = memory.IsLost || !followsTrace ? Verdict.Unproven : Judge(mayGuess);
         }
         while (verdict == Verdict.MayRepeatLater && rounds < MostRounds);
@@ -189,7 +192,7 @@ public sealed class LoopProver
         core.Restart();
     }
 
-    // A tally stands for its value in any round, so each round begins with the same. Only tallies keep a step.
+    // A tally stands for its value in any round, so all rounds begin with the same. Others lose their step.
     private void BeginRound()
     {
         memory.Age--;
@@ -203,7 +206,8 @@ public sealed class LoopProver
             {
                 var isTally = steps.GetValueOrDefault(place) != 0;
                 var back = isTally && memory.Age < MostRounds ? (uint)value.Step : 0;
-                Set(place, value = isTally ? value.Moved(0 - back) with { Age = memory.Age } : value with { Step = 0 });
+                value = isTally ? value.Moved(0 - back) with { Age = memory.Age } : value with { Step = 0 };
+                Set(place, value);
             }
             before.Add(value);
             bytesBefore.Add(BytesAt(place));
@@ -233,7 +237,8 @@ public sealed class LoopProver
                      (!next.IsFixed && next.Age >= old.Age)) // it would never forget a reading
             {
                 repeats = false;
-                var mayTally = old.IsFixed && next.IsFixed && (!place.IsRegister || index < CoreState.Sp || index == CoreState.Lr);
+                var mayTally =
+                    old.IsFixed && next.IsFixed && place.Register is < CoreState.Sp or CoreState.Lr;
                 guessed |= mayGuess && mayTally && steps.TryAdd(place, (int)(next.Low - old.Low));
             }
         }
@@ -260,13 +265,15 @@ public sealed class LoopProver
                 notices.Add(notice);
             }
         }
-        return new(length, horizonNs, rounds, [.. tallies], [.. before[..CoreState.Count]], accesses, [.. notices]);
+        Value[] registers = [.. before[..CoreState.Count]];
+        return new(length, horizonNs, rounds, [.. tallies], registers, accesses, [.. notices]);
     }
 
     private Place PlaceAt(int index) =>
         index < CoreState.Count ? new(index, default) : new(0, memory.Stored(index - CoreState.Count));
 
-    private Value Get(Place place) => place.IsRegister ? core[(uint)place.Register] : memory.Load(place.Cell, 0);
+    private Value Get(Place place) =>
+        place.IsRegister ? core[(uint)place.Register] : memory.Load(place.Cell, 0);
 
     private uint BytesAt(Place place) => place.IsRegister ? 0 : memory.Get(place.Cell);
 

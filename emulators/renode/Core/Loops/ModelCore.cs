@@ -129,10 +129,12 @@ public sealed class ModelCore(ModelMemory memory, CoreState start)
         }
     }
 
-    public void SetSignAndZero(Value result) => (registers[N], registers[Z]) = (result.Bit(31), result.IsZero);
+    public void SetSignAndZero(Value result) =>
+        (registers[N], registers[Z]) = (result.Bit(31), result.IsZero);
 
     /// <summary>A logical operation leaves `shifted` as the carry.</summary>
-    public void Compute(Operation operation, uint destination, Value a, Value b, Value shifted, bool setsFlags)
+    public void Compute(
+        Operation operation, uint destination, Value a, Value b, Value shifted, bool setsFlags)
     {
         Value result;
         if (operation >= Operation.Add)

@@ -41,7 +41,8 @@ public sealed unsafe class ModelMemory(MemoryMap map, AccessTrace trace)
     public Cell Stored(int index) => stored[index].Cell;
 
     /// <summary>Counters will read as anything that they can show until then.</summary>
-    public void Begin(ulong horizonNs) => (untilNs, Accesses, IsLost, HasReadAlias) = (horizonNs, 0, false, false);
+    public void Begin(ulong horizonNs) =>
+        (untilNs, Accesses, IsLost, HasReadAlias) = (horizonNs, 0, false, false);
 
     public void Undo()
     {
@@ -146,7 +147,8 @@ public sealed unsafe class ModelMemory(MemoryMap map, AccessTrace trace)
         if (access.Counting is { Clock: { } clock } counting && !IsLost)
         {
             var counts = clock.MostTicksIn(untilNs - access.CountedNs) / counting.Divider + 1;
-            word = Value.From(access.Word - (counting.GoesDown ? (uint)counts : 0), counts, Age) & counting.Mask;
+            var low = access.Word - (counting.GoesDown ? (uint)counts : 0);
+            word = Value.From(low, counts, Age) & counting.Mask;
         }
         return word.Field(8 * (int)(cell.Address % 4), 8 * (int)cell.Bytes);
     }

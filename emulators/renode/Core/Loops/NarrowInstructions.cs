@@ -175,7 +175,8 @@ public static class NarrowInstructions
                 core[low] = kind < 2 ? operand.SignedField(0, bits) : operand.Field(0, bits);
                 break;
             case 4 or 5:
-                core.TransferMany(false, code & 0xFF | (code & 0x100) << 6, Sp, goesDown: true, writesBack: true);
+                var pushed = code & 0xFF | (code & 0x100) << 6;
+                core.TransferMany(false, pushed, Sp, goesDown: true, writesBack: true);
                 break;
             case 6 when (code & 0xEF) == 0x62: // CPSIE i and CPSID i
                 core.WriteSpecial(16, code >> 4 & 1);
@@ -184,7 +185,8 @@ public static class NarrowInstructions
                 core[low] = Reverse(operand, kind);
                 break;
             case 12 or 13:
-                core.TransferMany(true, code & 0xFF | (code & 0x100) << 7, Sp, goesDown: false, writesBack: true);
+                var popped = code & 0xFF | (code & 0x100) << 7;
+                core.TransferMany(true, popped, Sp, goesDown: false, writesBack: true);
                 break;
             case 15 when code % 16 == 0:
                 core.Hint(code >> 4 & 15);

@@ -55,7 +55,8 @@ public readonly record struct Value(uint Low, uint Span, int Step, int Age)
         a.IsFixed ? b * a :
         Any(Older(a, b));
 
-    public static Value operator <<(Value a, int count) => count == 0 ? a : count < 32 ? a * (1u << count) : 0;
+    public static Value operator <<(Value a, int count) =>
+        count == 0 ? a : count < 32 ? a * (1u << count) : 0;
 
     public static Value operator >>(Value a, int count) =>
         count == 0 ? a : count < 32 ? Between(a.Least >> count, a.Most >> count, a.Age) : 0;
@@ -118,7 +119,8 @@ public readonly record struct Value(uint Low, uint Span, int Step, int Age)
     {
         var least = a.LeastSigned + b.LeastSigned + carry.Least;
         var most = a.MostSigned + b.MostSigned + carry.Most;
-        var (must, may) = (least > int.MaxValue || most < int.MinValue, least < int.MinValue || most > int.MaxValue);
+        var must = least > int.MaxValue || most < int.MinValue;
+        var may = least < int.MinValue || most > int.MaxValue;
         return Between(must ? 1u : 0, may ? 1u : 0, Math.Max(Older(a, b), carry.Age));
     }
 

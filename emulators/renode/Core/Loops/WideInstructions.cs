@@ -16,13 +16,14 @@ public static class WideInstructions
         {
             case 0xE8 or 0xE9 when (first & 0x40) == 0:
                 core.Require((first >> 7 & 3) is 1 or 2);
-                core.TransferMany(Has(first, 4), second, first & 15, Has(first, 8), writesBack: Has(first, 5));
+                core.TransferMany(Has(first, 4), second, first & 15, Has(first, 8), Has(first, 5));
                 break;
             case 0xE8 or 0xE9:
                 TransferPairOrExclusively(core, first, second);
                 break;
             case 0xEA or 0xEB:
-                ProcessData(core, first, second, core.ShiftByImmediate(core[second & 15], second >> 4 & 3, Five(second)));
+                var shifted = core.ShiftByImmediate(core[second & 15], second >> 4 & 3, Five(second));
+                ProcessData(core, first, second, shifted);
                 break;
             case >= 0xF0 and <= 0xF7 when Has(second, 15):
                 BranchOrControl(core, first, second);
@@ -50,14 +51,15 @@ public static class WideInstructions
 
     private static bool Has(uint code, int bit) => (code >> bit & 1) != 0;
     private static uint Five(uint second) => second >> 10 & 0x1C | second >> 6 & 3;
-    private static uint Twelve(uint first, uint second) => (first & 0x400) << 1 | second >> 4 & 0x700 | second & 0xFF;
+    private static uint Twelve(uint first, uint second) =>
+        (first & 0x400) << 1 | second >> 4 & 0x700 | second & 0xFF;
 
     // A5.3.2
     private static (Value Result, Value Carry) Expand(uint twelve, Value carry)
     {
         if (twelve < 0x400)
         {
-            var pattern = (twelve >> 8) switch { 0 => 1u, 1 => 0x00010001u, 2 => 0x01000100u, _ => 0x01010101u };
+            var pattern = (twelve >> 8) switch { 0 => 1u, 1 => 0x10001u, 2 => 0x1000100u, _ => 0x1010101u };
             return (pattern * (twelve & 0xFF), carry);
         }
         var rotated = BitOperations.RotateRight(twelve & 0x7F | 0x80, (int)twelve >> 7);
@@ -65,10 +67,11 @@ public static class WideInstructions
     }
 
     // A5.3.1 and A5.3.11
-    private static void ProcessData(ModelCore core, uint first, uint second, (Value Result, Value Carry) operand)
+    private static void ProcessData(ModelCore core, uint first, uint second, (Value, Value) operand)
     {
         var own = (first & 15) == None ? 0 : core[first & 15];
-        core.Compute((Operation)(first >> 5 & 15), second >> 8 & 15, own, operand.Result, operand.Carry, Has(first, 4));
+        var (other, carry) = operand;
+        core.Compute((Operation)(first >> 5 & 15), second >> 8 & 15, own, other, carry, Has(first, 4));
     }
 
     // A5.3.3
@@ -131,7 +134,8 @@ public static class WideInstructions
         }
         else if (core.Holds(first >> 6 & 15))
         {
-            core.Branch((int)((sign << 8 | j2 << 7 | j1 << 6 | first & 0x3F) << 11 | second & 0x7FF) << 12 >> 11);
+            var high = sign << 8 | j2 << 7 | j1 << 6 | first & 0x3F;
+            core.Branch((int)(high << 11 | second & 0x7FF) << 12 >> 11);
         }
     }
 
@@ -233,7 +237,7 @@ public static class WideInstructions
         switch (kind, variant)
         {
             case ( < 8, 0):
-                core.Move(destination, core.ShiftByRegister(own, kind >> 1, operand), setsFlags: kind % 2 == 1);
+                core.Move(destination, core.ShiftByRegister(own, kind >> 1, operand), Has(first, 4));
                 break;
             case (0 or 1 or 4 or 5, >= 8):
                 var (rotated, bits) = (operand.Rotated(8 * (int)(variant & 3)), kind < 4 ? 16 : 8);
