@@ -60,7 +60,8 @@ public sealed class HangWatch(
     {
         if (usesBus)
         {
-            return readsUnmodelled && PresentWait.Address != 0 ? PresentWait.SinceNs + limitNs : Protocol.NeverNs;
+            var waits = readsUnmodelled && PresentWait.Address != 0;
+            return waits ? PresentWait.SinceNs + limitNs : Protocol.NeverNs;
         }
         return quietSinceNs + (memory == null ? limitNs / 2 : registersCameBack ? limitNs : 0);
     }
