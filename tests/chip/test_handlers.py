@@ -4,6 +4,7 @@ import pytest
 from chip.bench import FIRMWARE, Image, Program, run
 
 from testbed.basics import MILLISECOND
+from testbed.wire import debugging
 from testbed.wire.emulated import Aftermath, CoreFault, Notice, Trap
 from testbed.wire.link import Fault
 
@@ -69,7 +70,7 @@ def m3_image(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def nodes(image, m3_image):
-    programs = {name: Program(name) for name in OTHERS}
+    programs = {name: Program(name) for name in [*OTHERS, "fault_with_erased_vector"]}
     programs |= {name: Program(name, OWN_HANDLERS) for name in [*STEPPED_OVER, "fault_while_masked"]}
     programs |= {f"{name} escalated": Program(name) for name in ESCALATED}
     programs |= {f"call {target}": Program("call", target >> 8) for target in CALLS}
@@ -255,6 +256,7 @@ def test_probes_of_the_core_are_answered_without_a_warning(nodes, name, has_fpu)
         ("keep_busy", Aftermath.IN_HANDLER, 5.1),
         ("do_nothing", Aftermath.RETRIES, 0.1),
         ("fault_again", Aftermath.LOCKUP, 0.1),
+        ("fault_with_erased_vector", Aftermath.LOCKUP, 0.1),
         ("reset", Aftermath.RESETS_AGAIN, 2),
     ],
 )
@@ -277,3 +279,15 @@ def test_a_node_gets_two_more_boots_after_the_same_fault(nodes):
 def test_a_node_goes_on_after_a_fault_that_its_handler_deals_with(nodes, name, aftermath):
     assert handled(nodes[name])[-1] == (Trap.BUS_ERROR, aftermath)
     assert nodes[name]["went_on"]
+
+
+def test_halting_at_a_faulting_instruction_changes_nothing(image, nodes):
+    programs = {
+        name: Program(name, OWN_HANDLERS, [(0, debugging.SetTrap(image.address(f"{name}_at"), is_set=True))])
+        for name in ("load_from_nowhere", "write_guard", "divide_by_zero")
+    }
+    halted = run(image, programs, until_ns=2 * MILLISECOND, on_halt=lambda _: None)
+    for name, node in halted.items():
+        (_, halt), *rest = node.messages
+        assert isinstance(halt, debugging.Halted)
+        assert rest == nodes[name].messages

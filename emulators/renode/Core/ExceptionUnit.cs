@@ -4,11 +4,13 @@ using Testbed.Wire;
 namespace Testbed.Core;
 
 /// <summary>
-/// Finds faults, escalates them, and enters and leaves handlers (ARMv7-M Architecture Reference Manual, B1.5).
+/// Finds faults, escalates them, and enters and leaves handlers (ARMv7-M Architecture Reference Manual,
+/// B1.5).
 /// </summary>
 public sealed class ExceptionUnit : IExceptionUnit
 {
-    private const uint FirstReturnCode = 0xFFFFFF00, SystemControlPage = 0xE000E, SoftwareTrigger = 0xE000EF00;
+    private const uint FirstReturnCode = 0xFFFFFF00;
+    private const uint SystemControlPage = 0xE000E, SoftwareTrigger = 0xE000EF00;
 
     private readonly RenodeCore core;
     private readonly Processor processor;
@@ -18,7 +20,8 @@ public sealed class ExceptionUnit : IExceptionUnit
     private readonly FaultWatch watch;
     private readonly StackFrames frames;
 
-    public ExceptionUnit(RenodeCore core, ICoreWiring wiring, InterruptController interrupts, FaultWatch watch)
+    public ExceptionUnit(
+        RenodeCore core, ICoreWiring wiring, InterruptController interrupts, FaultWatch watch)
     {
         (this.core, this.wiring, this.interrupts, this.watch) = (core, wiring, interrupts, watch);
         (processor, system, frames) = (core.Processor, interrupts.Registers, new StackFrames(core, Allows));
@@ -29,9 +32,14 @@ public sealed class ExceptionUnit : IExceptionUnit
 
     private bool IsMpuBypassed => system.Mpu.IsOffAtNegativePriority && interrupts.HasNegativePriority;
 
+    // Only a handler's branch returns. An erased vector leads to the same addresses.
+    private bool IsReturning =>
+        processor.Pc >= FirstReturnCode && processor.Exception != 0 && processor.LastBranch != processor.Pc;
+
     public Admission Admit(uint address, uint sizeBytes, Rights wanted, bool isPrivileged)
     {
-        var (always, onAsking) = system.Mpu.RightsOf(address & ~(Tlb.PageBytes - 1), Tlb.PageBytes, isPrivileged);
+        var page = address & ~(Tlb.PageBytes - 1);
+        var (always, onAsking) = system.Mpu.RightsOf(page, Tlb.PageBytes, isPrivileged);
         var isFetch = wanted == Rights.Execute;
         if ((always & wanted) == 0 && !Allows(address, sizeBytes, wanted, isPrivileged))
         {
@@ -70,7 +78,7 @@ public sealed class ExceptionUnit : IExceptionUnit
 
     public bool TakePending()
     {
-        if (!interrupts.MayPreempt || (processor.Pc >= FirstReturnCode && processor.Exception != 0))
+        if (!interrupts.MayPreempt || IsReturning)
         {
             return false;
         }
@@ -87,7 +95,7 @@ public sealed class ExceptionUnit : IExceptionUnit
     {
         var (exception, returnCode) = ((int)processor.Exception, processor.Pc | processor.Thumb);
         processor.SleepAfterReturn(false);
-        if (exception == 0 || returnCode < FirstReturnCode)
+        if (!IsReturning)
         {
             Take(new Mishap(Trap.FetchViolation, processor.Pc));
             return;

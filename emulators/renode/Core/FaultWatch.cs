@@ -155,7 +155,8 @@ public sealed class FaultWatch
                 hasWarned = true;
                 Warn(Aftermath.InHandler);
             }
-            nextLook.Set(Math.Min(nowNs + Math.Min(nowNs - openedNs, LongestBetweenLooksNs), openedNs + limitNs));
+            var pauseNs = Math.Min(nowNs - openedNs, LongestBetweenLooksNs);
+            nextLook.Set(Math.Min(nowNs + pauseNs, openedNs + limitNs));
         }
     }
 

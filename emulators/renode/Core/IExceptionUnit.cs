@@ -8,7 +8,7 @@ public readonly record struct Mishap(Trap Trap, uint Address = 0);
 /// <summary>What a core may do in a page without asking, and what it must ask for each time.</summary>
 public readonly record struct Admission(Rights Always, Rights OnAsking, Trap? Refusal = null);
 
-/// <summary>What decides, in tlib's place, about a core's faults, and enters and leaves its handlers.</summary>
+/// <summary>Finds a core's faults in tlib's place, and enters and leaves its handlers.</summary>
 public interface IExceptionUnit
 {
     bool TrapsDivisionByZero { get; }

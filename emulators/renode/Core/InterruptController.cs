@@ -154,8 +154,9 @@ public sealed class InterruptController(
             case Icsr:
                 return processor.Exception | (Depth <= 1 ? 1u << 11 : 0) |
                        (uint)MostUrgent(pending & enabled) << 12 |
-                       ((pending - OwnExceptions).IsEmpty ? 0 : 1u << 22) | (pending.WordAt(SysTick) & 1) << 26 |
-                       (pending.WordAt(PendSv) & 1) << 28 | (pending.WordAt(Nmi) & 1) << 31;
+                       ((pending - OwnExceptions).IsEmpty ? 0 : 1u << 22) |
+                       (pending.WordAt(SysTick) & 1) << 26 | (pending.WordAt(PendSv) & 1) << 28 |
+                       (pending.WordAt(Nmi) & 1) << 31;
             case Vtor:
                 return processor.VectorTable;
             case Aircr:
@@ -163,8 +164,8 @@ public sealed class InterruptController(
             case Scr:
                 return scr;
             case Shcsr:
-                return Gather(active, ActiveInShcsr) | Gather(pending, PendingInShcsr) << ActiveInShcsr.Length |
-                       faultEnables << FirstFaultEnable;
+                return Gather(active, ActiveInShcsr) | faultEnables << FirstFaultEnable |
+                       Gather(pending, PendingInShcsr) << ActiveInShcsr.Length;
             case SoftwareTrigger:
                 return 0;
             default:
@@ -256,7 +257,7 @@ public sealed class InterruptController(
     private int PriorityMask => 0xFF00 >> model.PriorityBits & 0xFF;
 
     private static int FirstPriorityAt(uint offset) =>
-        (int)(offset < SystemPriorities ? FirstInterrupt + offset - Priorities : 4 + offset - SystemPriorities);
+        (int)(offset < Icsr ? FirstInterrupt + offset - Priorities : 4 + offset - SystemPriorities);
 
     private static int FirstOfWord(uint offset) => FirstInterrupt + (int)(offset % 0x80 * 8);
     private static uint InterruptWord(ExceptionSet set, uint offset) => set.WordAt(FirstOfWord(offset));

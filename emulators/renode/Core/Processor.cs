@@ -49,7 +49,8 @@ public sealed unsafe class Processor(uint* state)
                (IfThen & 0xFC) << 8 | Exception;
         set
         {
-            (Negative, NonZero, Carry, Overflow) = (value, ~value & 1 << 30, value >> 29 & 1, value >> 28 << 31);
+            (Negative, NonZero) = (value, ~value & 1 << 30);
+            (Carry, Overflow) = (value >> 29 & 1, value >> 28 << 31);
             (Saturated, Thumb, GreaterOrEqual) = (value >> 27 & 1, value >> 24 & 1, value >> 16 & 0xF);
             IfThen = value >> 25 & 3 | value >> 8 & 0xFC;
             SetException(value & 0x1FF);
@@ -80,7 +81,7 @@ public sealed unsafe class Processor(uint* state)
     /// <summary>For the return from an exception that is under way.</summary>
     public void SleepAfterReturn(bool sleeps) => At(0x4098) = sleeps ? 1u : 0;
 
-    /// <summary>Has tlib offer an interrupt after each block that may change a mask, but go on running.</summary>
+    /// <summary>Has tlib offer an interrupt after each block that may change a mask, but run on.</summary>
     public void RaiseLineQuietly() => At(0x4338) |= HardInterrupt;
 
     private ref uint At(int offset) => ref state[offset / sizeof(uint)];

@@ -24,8 +24,8 @@ public enum CoreStop
 }
 
 /// <summary>
-/// Renode's Cortex-M core and memory, run from the host's own thread. It and its parts depend on the internals
-/// of Renode 1.16.1.
+/// Renode's Cortex-M core and memory, run from the host's own thread. It and its parts depend on the
+/// internals of Renode 1.16.1.
 ///
 /// Each core has its own copy of the translation library, tlib. Its callbacks for the bus and the NVIC are
 /// attached anew, straight to the node: Renode's bus takes locks and asks a time source on every access.

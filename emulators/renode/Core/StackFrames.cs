@@ -48,7 +48,8 @@ public sealed class StackFrames(RenodeCore core, Func<uint, uint, Rights, bool, 
             core.Fpscr = frame[24] & ~FloatModes | processor.Fpdscr;
         }
         var stack = (processor.Control & Processor.ProcessStack) != 0 ? ToProcessStack : 0;
-        return 0xFFFFFFE1 | (hasFloats ? 0 : WithoutFloats) | (processor.Exception == 0 ? ToThread | stack : 0);
+        var mode = processor.Exception == 0 ? ToThread | stack : 0;
+        return 0xFFFFFFE1 | (hasFloats ? 0 : WithoutFloats) | mode;
     }
 
     /// <summary>After a mishap the frame is still on its stack, for the handler of that fault.</summary>
@@ -67,14 +68,16 @@ public sealed class StackFrames(RenodeCore core, Func<uint, uint, Rights, bool, 
         frame[..4].CopyTo(processor.R);
         (processor.R[12], processor.Lr, processor.Pc) = (frame[4], frame[5], frame[6] & ~1u);
         (processor.Xpsr, processor.LastBranch) = (frame[7], processor.Pc);
-        processor.Sp = processor.Sp + sizeBytes | ((aligns || hasFloats) && (frame[7] & WasPadded) != 0 ? 4u : 0);
+        var padding = (aligns || hasFloats) && (frame[7] & WasPadded) != 0 ? 4u : 0;
+        processor.Sp = processor.Sp + sizeBytes | padding;
         if (loadsFloats)
         {
             frame[8..24].CopyTo(processor.S);
             core.Fpscr = frame[24];
         }
         processor.Fpccr &= hasFloats ? ~SaveIsDue : ~0u;
-        processor.Control = processor.Control & ~Processor.FloatContext | (hasFloats ? Processor.FloatContext : 0);
+        processor.Control &= ~Processor.FloatContext;
+        processor.Control |= hasFloats ? Processor.FloatContext : 0;
         return null;
     }
 

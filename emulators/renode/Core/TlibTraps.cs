@@ -33,8 +33,8 @@ public sealed unsafe class TlibTraps
         abandonInstruction =
             (delegate* unmanaged<int, void>)detours.Export("tlib_request_translation_block_interrupt");
         findBlock = (delegate* unmanaged<nint, nint>)detours.Export("tb_find_pc");
-        findInstruction =
-            (delegate* unmanaged<void*, nint, nint, int, uint*, int, void>)detours.Export("cpu_get_data_for_pc");
+        findInstruction = (delegate* unmanaged<void*, nint, nint, int, uint*, int, void>)
+            detours.Export("cpu_get_data_for_pc");
         this.state = state;
         abandonedCode = (nint*)detours.Export("global_retaddr");
         Redirect(detours);

@@ -513,6 +513,12 @@ PROGRAM(meet_fault) {
     report("went_on", 1);
 }
 
+PROGRAM(fault_with_erased_vector) {
+    handle_with(loop, 0);
+    vectors[3] = (void (*)(void))0xFFFFFFFF;
+    culprit();
+}
+
 PROGRAM(fault_in_first_boot) {
     handle_with(reset_chip, 0);
     if (boots != 0xB007) {
