@@ -242,7 +242,7 @@ def test_probes_of_the_core_are_answered_without_a_warning(nodes, name, has_fpu)
     assert (node["mpu_type"], node["ccr"], node["has_cycle_counter"]) == (0x800, 0x200, 1)
     assert (node["debugger"], node["itm_enabled"]) == (0, 0)
     assert (node["fpccr"], node["single_precision"]) == ((0xC0000000, 2) if has_fpu else (0, 0))
-    assert node["interrupt_lines"] >= 64
+    assert node["interrupt_lines"] == (64 if has_fpu else 160)
     assert not handled(node)
 
 
