@@ -1,6 +1,5 @@
 using System;
 using Testbed.Hardware;
-using static Testbed.Chips.Cc2538.RadioBit;
 using static Testbed.Chips.Cc2538.RadioRegister;
 
 namespace Testbed.Chips.Cc2538;
