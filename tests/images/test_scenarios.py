@@ -72,8 +72,8 @@ def test_radio_time_is_counted_for_an_image(result):
 def test_an_unmodelled_register_gives_one_warning_with_its_function_and_count(result):
     (warning,) = [warning for warning in result.summary["warnings"] if "not modelled" in warning]
     assert warning.startswith(
-        "sink used the register PKA.FUNCTION at 0x4400401c, which is not modelled and can change the results, "
-        "in repeat_what_is"
+        "sink used the register PKA.FUNCTION at 0x4400401c, which is not modelled and can change the "
+        "results, in repeat_what_is"
     )
     assert warning.endswith(f", {result.log('sink').count('heard=')} times")
 
