@@ -3,7 +3,7 @@
 import hashlib
 from ipaddress import IPv6Address
 
-from testbed.scenario.model import SERVER, Scenario
+from testbed.scenario.model import SERVER, ImageFirmware, Scenario
 
 _LOCALLY_ADMINISTERED = 0x02 << 56
 
@@ -20,6 +20,9 @@ def eui64(scenario: Scenario, name: str) -> int:
     node = scenario.nodes[name]
     if node.eui64 is not None:
         return node.eui64
+    if node.id and isinstance(node.firmware, ImageFirmware) and node.firmware.chip == "nrf52840":
+        # Of its device ID, Contiki-NG takes the last five bytes. Zephyr and ot-nrf528xx take the first five.
+        return _LOCALLY_ADMINISTERED | node.id << 40 | node.id
     # The same under every seed, so that a filter for one capture fits the next.
     return _LOCALLY_ADMINISTERED | (node.id or derive(0, "eui64", name, size_bytes=7))
 

@@ -1,4 +1,4 @@
-"""Downloads pinned crates for the C sources in them. No Rust is compiled."""
+"""Downloads pinned crates for the C sources and SVD files in them. No Rust is compiled."""
 
 import hashlib
 import os
@@ -21,7 +21,7 @@ class Crate:
     name: str
     version: str
     sha256: str
-    folders: tuple[str, ...]  # the only ones that are unpacked
+    folders: tuple[str, ...]  # or single files; nothing else is unpacked
 
     @property
     def stem(self) -> str:

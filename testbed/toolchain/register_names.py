@@ -52,12 +52,15 @@ def _of_peripherals(svd: Path) -> Iterator[tuple[int, str]]:
 
     for peripheral in SVDParser.for_xml_file(str(svd)).get_device().get_peripherals():
         # The parser joins a group to its member with "_". Nordic writes SEQ[0].PTR and PSEL.OUT[0].
-        groups = [each.name for each in peripheral.registers if isinstance(each, SVDRegisterCluster)]
+        groups = [each.name for each in peripheral.registers or () if isinstance(each, SVDRegisterCluster)]
         joint = re.compile("(" + "|".join([r"\]", *(f"^{name}" for name in groups)]) + ")_")
         for register in peripheral.get_registers():
-            if register.name != "UNUSED":  # Nordic's filler for an interrupt without registers
+            if register.name and register.name != "UNUSED":  # Nordic's filler for a bare interrupt
                 name = joint.sub(r"\1.", register.name)
-                yield peripheral.base_address + register.address_offset, f"{peripheral.name}.{name}"
+                yield (
+                    (peripheral.base_address or 0) + (register.address_offset or 0),
+                    f"{peripheral.name}.{name}",
+                )
 
 
 def _of_core() -> Iterator[tuple[int, str]]:

@@ -5,6 +5,8 @@ from support.runs import run
 
 from testbed.mesh.flows.senders import read_address
 from testbed.results.capture import parse_packet
+from testbed.scenario.model import ImageFirmware, Node, Scenario
+from testbed.simulation.identity import eui64
 from testbed.toolchain import builds
 
 pytestmark = pytest.mark.xdist_group("images with a CLI")
@@ -83,3 +85,12 @@ def test_usual_spellings_give_one_address(text):
 )
 def test_a_datagram_is_followed_however_its_ports_are_shortened(udp, is_followed):
     assert bool(parse_packet(bytes.fromhex(f"7e33 {udp} abcd"))) == is_followed
+
+
+def test_nodes_with_an_id_differ_in_either_end_of_an_nrf52840s_device_id(tmp_path):
+    image = ImageFirmware(tmp_path / "app.elf", "nrf52840")
+    nodes = {str(id): Node(id=id, firmware=image) for id in (1, 2, 258)}
+    scenario = Scenario(duration_ns=1, sample_every_ns=1, nodes=nodes)
+    addresses = [eui64(scenario, name).to_bytes(8) for name in nodes]
+    assert len({address[:5] for address in addresses}) == 3  # what Zephyr takes
+    assert addresses[2][3:].hex() == "0000000102"  # what Contiki-NG takes

@@ -89,7 +89,7 @@ public sealed class CcmAndAar : NordicPeripheral
         });
     }
 
-    // Core Specification, volume 3, part H, 2.2.2: an address is a hash of 24 bits, then what was hashed.
+    // A resolvable address of Bluetooth is a hash of 24 bits, then what was hashed.
     private void Resolve()
     {
         var address = Dma(this[AddressPointer] + HeaderBytes, 6).ToArray();

@@ -110,7 +110,7 @@ public sealed class CryptoCell : Peripheral
             case Hash.LengthBytes or ResetHash:
                 hash.Reset();
                 break;
-            case >= DeviceKey and < LifeCycle: // it cannot be read back; its first word tells that it is there
+            case >= DeviceKey and < LifeCycle: // its first word reads only as whether it is there
                 deviceKey[(offset - DeviceKey) / 4] = value;
                 this[DeviceKey] |= Bit(offset == LifeCycle - 4, 1);
                 break;
@@ -139,8 +139,8 @@ public sealed class CryptoCell : Peripheral
         uint[] kept =
         [
             Aes.RemainingBytes, Aes.Control, Aes.KeepsCounter, Hash.PadsAtEnd, Noise.Mask, Noise.SourceOn,
-            Noise.CyclesPerBit, Noise.Bypass, Noise.ClockOn, Flow, Context, Mask, KeyChoice, InAddress, InSize,
-            OutAddress, OutSize,
+            Noise.CyclesPerBit, Noise.Bypass, Noise.ClockOn, Flow, Context, Mask, KeyChoice, InAddress,
+            InSize, OutAddress, OutSize,
         ];
         uint[] shown =
         [
@@ -176,7 +176,12 @@ public sealed class CryptoCell : Peripheral
                 hash.Process(input);
                 break;
             case var flow:
-                var setting = flow switch { ThroughAes => Aes.Control, ThroughHash => Hash.Control, _ => Flow };
+                var setting = flow switch
+                {
+                    ThroughAes => Aes.Control,
+                    ThroughHash => Hash.Control,
+                    _ => Flow,
+                };
                 Node.Fail(FaultCause.MissingAccelerator, BaseAddress + setting);
                 break;
         }

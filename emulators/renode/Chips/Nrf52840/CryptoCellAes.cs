@@ -5,7 +5,7 @@ using Testbed.Hardware;
 
 namespace Testbed.Chips.Nrf52840;
 
-/// <summary>The CryptoCell's AES engine, on its registers. They hold keys and blocks as memory does.</summary>
+/// <summary>The CryptoCell's AES engine. Its registers hold keys and blocks as memory does.</summary>
 public sealed class CryptoCellAes(Registers registers)
 {
     public const uint Key = 0x400, Chain = 0x440, Counter = 0x460, RemainingBytes = 0x4BC, Control = 0x4C0;
@@ -76,7 +76,8 @@ public sealed class CryptoCellAes(Registers registers)
             case Mode.Ctr:
                 var stream = aes.Apply(Block(Counter));
                 var step = registers.IsSet(KeepsCounter, 1) ? 0u : 1u;
-                BigEndian(BinaryPrimitives.ReadUInt128BigEndian(Block(Counter)) + step).CopyTo(Block(Counter));
+                var count = BinaryPrimitives.ReadUInt128BigEndian(Block(Counter));
+                BigEndian(count + step).CopyTo(Block(Counter));
                 return AesBlock.Xor(bytes, stream);
             case Mode.Cbc when decrypts:
                 var clear = AesBlock.Xor(aes.Apply(padded), Block(Chain));

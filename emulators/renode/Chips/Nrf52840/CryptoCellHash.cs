@@ -9,7 +9,7 @@ using Testbed.Hardware;
 
 namespace Testbed.Chips.Nrf52840;
 
-/// <summary>The CryptoCell's hash engine. Its driver saves and loads the state, through the registers.</summary>
+/// <summary>The CryptoCell's hash engine. A driver saves and loads its state in the registers.</summary>
 public sealed class CryptoCellHash(Registers registers)
 {
     public const uint State = 0x640, PadsAtEnd = 0x684, Control = 0x7C0, MayPad = 0x7C4, PadNow = 0x7C8;
@@ -17,6 +17,7 @@ public sealed class CryptoCellHash(Registers registers)
 
     private const uint Sha1 = 1, Sha256 = 2, Sha224 = 10;
     private const int BlockBytes = 64;
+    private const BindingFlags Private = BindingFlags.NonPublic | BindingFlags.Instance;
 
     private readonly List<byte> waiting = []; // less than a block
 
@@ -57,7 +58,7 @@ public sealed class CryptoCellHash(Registers registers)
             : (new Sha256Digest(), 8);
         var fields = Enumerable.Range(0, words).Select(word => (
             Register: State + 4 * (uint)word,
-            Field: digest.GetType().GetField($"H{word + 1}", BindingFlags.NonPublic | BindingFlags.Instance)!));
+            Field: digest.GetType().GetField($"H{word + 1}", Private)!));
         foreach (var (register, field) in fields)
         {
             field.SetValue(digest, registers[register]);

@@ -28,9 +28,8 @@ public sealed class CryptoCellRandom
     }
 
     // Von Neumann's balancer takes four bits of a fair source for each that it gives. A cycle is 1/64 µs.
-    private ulong CollectingNs =>
-        (ulong)Bits * Math.Max(registers[CyclesPerBit], 1) * (registers.IsSet(Bypass, SkipsBalancer) ? 1u : 4u)
-        * 1000 / 64;
+    private ulong Samples => registers.IsSet(Bypass, SkipsBalancer) ? Bits : 4ul * Bits;
+    private ulong CollectingNs => Samples * Math.Max(registers[CyclesPerBit], 1) * 1000 / 64;
 
     public void OnRead(uint offset)
     {
@@ -75,7 +74,7 @@ public sealed class CryptoCellRandom
 
     private void Collect()
     {
-        var runs = registers.IsSet(SourceOn, 1) && registers.IsSet(ClockOn, 1) && !registers.IsSet(IsValid, 1);
+        var runs = (registers[SourceOn] & registers[ClockOn] & ~registers[IsValid] & 1) != 0;
         registers[Busy] = Registers.Bit(runs, 3);
         if (!runs)
         {

@@ -3,7 +3,7 @@ using System.Buffers.Binary;
 
 namespace Testbed.Chips.Nrf52840;
 
-/// <summary>CCM as Bluetooth's link layer has it (Core Specification, volume 6, part E), for one packet.</summary>
+/// <summary>CCM as Bluetooth's link layer has it, for one packet.</summary>
 public sealed class LinkCipher
 {
     // The key, a packet counter of 39 bits in 8 bytes, the direction, and the initialisation vector.

@@ -9,7 +9,8 @@ namespace Testbed.Chips.Nrf52840;
 /// </summary>
 public sealed class MissingPeripherals(Slot slot) : Region
 {
-    private const uint PageBytes = 0x1000, FirstEvent = 0x100, IntEn = 0x300, IntEnClr = 0x308, Enable = 0x500;
+    private const uint PageBytes = 0x1000;
+    private const uint FirstEvent = 0x100, IntEn = 0x300, IntEnClr = 0x308, Enable = 0x500;
     private const uint NfcWorkaround = 0x568C; // SystemInit writes it, for anomaly 98
 
     private uint lastCleared;
