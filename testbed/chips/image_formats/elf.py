@@ -1,6 +1,7 @@
 """A linked ELF: what it puts into flash and RAM, and its functions."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 
 from elftools.common.exceptions import ELFError
@@ -35,15 +36,20 @@ def read_elf(path: Path, facts: ChipFacts) -> tuple[list[Piece], list[range]]:
 
 def function_at(path: Path, address: int) -> str | None:
     """Its name as the linker has it. None also for a file that is no ELF."""
+    functions = _functions(path, path.stat().st_mtime_ns)
+    return next((name for span, name in functions if address in span), None)
+
+
+@lru_cache(maxsize=8)
+def _functions(path: Path, modified_ns: int) -> list[tuple[range, str]]:
+    """The symbols are slow to read. `modified_ns` tells a rebuilt file from the one before."""
     with path.open("rb") as file:
         table = ELFFile(file).get_section_by_name(".symtab") if is_elf(file.peek()) else None
-        for symbol in table.iter_symbols() if isinstance(table, SymbolTableSection) else ():
-            if (
-                symbol["st_info"]["type"] == "STT_FUNC"
-                and 0 <= address - (symbol["st_value"] & ~1) < symbol["st_size"]
-            ):
-                return str(symbol.name)
-    return None
+        return [
+            (range(start := symbol["st_value"] & ~1, start + symbol["st_size"]), symbol.name)
+            for symbol in (table.iter_symbols() if isinstance(table, SymbolTableSection) else ())
+            if symbol["st_info"]["type"] == "STT_FUNC"
+        ]
 
 
 def _pieces(path: Path, elf: ELFFile, segment: Segment) -> Iterator[Piece]:
