@@ -27,6 +27,11 @@ def test_they_route_and_sleep_among_built_in_nodes(result):
     assert [nodes[name]["role"] for name in ("near", "far", "sensor")] == ["router", "router", "child"]
 
 
+def test_their_consoles_are_never_garbled(result):
+    """Their ring of 1 KiB has wrapped many times."""
+    assert not [name for name in ("near", "far", "sensor") if "are kept in" in result.log(name)]
+
+
 def test_tshark_decrypts_every_secured_frame(result):
     secured = result.tshark("wpan.security == 1 || mle.sec_suite == 0", "frame.number")
     assert len(secured) > 1000
