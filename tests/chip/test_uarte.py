@@ -20,6 +20,7 @@ PROGRAMS = {
     "1M": Program("send", BAUD_1M),
     "250k": Program("send", BAUD_250K),
     "12 bits": Program("send", BAUD_1M | PARITY | TWO_STOP_BITS),
+    "overwrites": Program("send_and_overwrite"),
     "stopped": Program("send_and_stop"),
     "disabled": Program("send_and_disable"),
     "fits": Program("receive", 12, TYPED),
@@ -54,6 +55,10 @@ def test_output_takes_its_time_on_the_wire(nodes, name, byte_us):
     assert (output.data, nodes[name]["AMOUNT"]) == (SENT, 100)
     # This also ties the TIMER, with which the other tests measure, to the simulation's clock.
     assert [nodes[name].us("ENDTX"), time_ns / 1000] == [about_us(1000 + 100 * byte_us)] * 2
+
+
+def test_the_console_gets_what_the_buffer_held_at_the_start(nodes):
+    assert nodes["overwrites"].messages[0][1].data == SENT
 
 
 def test_stopping_cuts_a_transfer_short(nodes):

@@ -24,6 +24,16 @@ PROGRAM(send) {
     report("AMOUNT", NRF_UARTE0->TXD.AMOUNT);
 }
 
+/* As ot-nrf528xx does when the ring of its command line wraps. */
+PROGRAM(send_and_overwrite) {
+    open_console();
+    start_sending();
+    for (unsigned index = 0; index < sizeof buffer; index++) {
+        ((volatile uint8_t *)buffer)[index] = 0;
+    }
+    await(&NRF_UARTE0->EVENTS_ENDTX);
+}
+
 PROGRAM(send_and_stop) {
     open_console();
     start_sending();

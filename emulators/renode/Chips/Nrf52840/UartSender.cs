@@ -8,6 +8,8 @@ namespace Testbed.Chips.Nrf52840;
 
 /// <summary>
 /// The sending half of a UART. A transfer costs one alarm, or one for each byte if something watches TXDRDY.
+/// Its bytes are taken from RAM at its start, where the chip takes each in turn. They only go to the console,
+/// and ot-nrf528xx writes over those under way whenever its ring wraps, which would garble its answers.
 /// </summary>
 public sealed class UartSender
 {
@@ -20,8 +22,8 @@ public sealed class UartSender
     private readonly Func<ulong> presentByteNs;
     private readonly Action onTransferEnd;
     private readonly Alarm step, byteEnd;
-    private readonly List<byte> taken = []; // from RAM: those that are sent, and the one on the wire
-    private uint address, size, sent, sizeBefore;
+    private readonly List<byte> taken = [];
+    private uint size, sent, sizeBefore;
     private ulong startNs, byteNs;
     private byte? single;
     private bool isWatched;
@@ -51,11 +53,10 @@ public sealed class UartSender
         else if (!IsTransferring)
         {
             sizeBefore = size;
-            (address, size) = (owner.Registers[Source], owner.Registers[MaxCount] & 0xFFFF);
+            size = owner.Registers[MaxCount] & 0xFFFF;
             (startNs, byteNs, sent, IsTransferring) = (owner.Node.NowNs, presentByteNs(), 0, true);
-            owner.Dma(address, size);
             taken.Clear();
-            Take(1); // at once, so a driver may send one byte from its stack and return
+            taken.AddRange(owner.Dma(owner.Registers[Source], size));
             Plan();
             owner.Raise(Started);
         }
@@ -90,7 +91,6 @@ public sealed class UartSender
         if (IsTransferring)
         {
             IsTransferring = false;
-            Take(BytesEnded);
             Print(BytesEnded);
         }
         output.Flush();
@@ -101,7 +101,6 @@ public sealed class UartSender
         if (IsTransferring && BytesEnded is var ended && ended > sent)
         {
             sent = ended;
-            Take(sent + 1);
             owner.Raise(Ready, reachesPpi: isWatched);
         }
     }
@@ -114,12 +113,6 @@ public sealed class UartSender
             isWatched = owner.IsWatched(Ready);
             step.Set(startNs + (isWatched ? Math.Min(sent + 1, size) : size) * byteNs);
         }
-    }
-
-    private void Take(uint count)
-    {
-        var first = (uint)taken.Count;
-        taken.AddRange(owner.Dma(address + first, Math.Max(Math.Min(count, size), first) - first));
     }
 
     private void Step()
