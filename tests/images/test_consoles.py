@@ -17,6 +17,7 @@ NODES = {  # the program, its argument, and the key `console`
     "prompts": ("echo_rtt", 1, None),
     "wired": ("echo_rtt", 0, None),
     "chosen": ("echo_rtt", 0, "rtt"),
+    "idle": ("idle_on_rtt", 0, None),
     "second": ("echo_uart1", 0, None),
     "late": ("log_late", 0, None),
     "twice": ("hand_over", 0, None),
@@ -28,7 +29,7 @@ NODES = {  # the program, its argument, and the key `console`
     "probed": ("time_a_log", ord("S"), None),
     "alone": ("time_a_log", 0, None),
 }
-TYPED_INTO = ["prompts", "wired", "chosen", "second", "usb"]
+TYPED_INTO = ["prompts", "wired", "chosen", "idle", "second", "usb"]
 
 
 @pytest.fixture(scope="module")
@@ -43,6 +44,7 @@ def scenario(build):
         }
         for index, (name, (function, argument, console)) in enumerate(NODES.items())
     }
+    nodes["idle"]["busy_limit"] = "4ms"
     events = [{"at": "10ms", "console": {"node": name, "send": LINE}} for name in TYPED_INTO]
     return json.dumps({"duration": "60ms", "warmup": "0s", "drain": "0s", "nodes": nodes, "events": events})
 
@@ -65,6 +67,21 @@ def test_a_line_is_typed_where_the_console_is(result):
     assert said(result, "prompts") == [f"\x1b[1mrtt:~$ \x1b[m{LINE}"]
     assert said(result, "wired") == [f"by wire: {LINE}"]
     assert said(result, "chosen") == said(result, "second") == [LINE]
+
+
+def test_a_shell_that_polls_only_rtt_is_not_hung(result):
+    assert said(result, "idle") == [LINE]
+
+
+def test_a_hang_beside_an_open_rtt_input_is_found(tmp_path, scenario):
+    hung = json.loads(scenario)
+    node = hung["nodes"]["idle"]
+    node["eui64"] = f"{int(node['eui64'], 16) | 1 << 32:016x}"
+    hung |= {"nodes": {"idle": node}, "events": [{"at": "10ms", "console": {"node": "idle", "send": LINE}}]}
+    failed = run(tmp_path, json.dumps(hung), expect=3)
+    assert said(failed, "idle") == [LINE]
+    assert "node idle failed" in failed.stderr
+    assert "spins in" in failed.stderr
 
 
 def test_rtt_is_found_when_it_is_set_up(result):

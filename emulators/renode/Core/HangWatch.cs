@@ -5,7 +5,8 @@ namespace Testbed.Core;
 
 /// <summary>Tells a core that hangs from one that is only busy, or that polls and never sleeps.</summary>
 public sealed class HangWatch(
-    RenodeCore core, InterruptController interrupts, Reporter reporter, ulong limitNs, bool mustSleep)
+    RenodeCore core, InterruptController interrupts, Reporter reporter, ProbeInputs inputs, ulong limitNs,
+    bool mustSleep)
 {
     private const ulong SecondNs = 1_000_000_000;
     private const uint MostResetsInSecond = 100; // each makes Renode translate all code anew
@@ -106,6 +107,6 @@ public sealed class HangWatch(
         }
         var isStuck = registersCameBack && memory.AsSpan().SequenceEqual(core.SaveMemory());
         EndQuiet(nowNs);
-        return isStuck;
+        return isStuck && !inputs.ArePolled;
     }
 }

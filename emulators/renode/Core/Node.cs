@@ -29,7 +29,8 @@ public sealed class Node : ICoreWiring
         Interrupts = new InterruptController(Core, model, Spins, notices, Wake, RequestReset);
         faults = new FaultWatch(Core, Time, Interrupts, Reporter, settings);
         Core.Exceptions = new ExceptionUnit(Core, this, Interrupts, faults);
-        hangs = new HangWatch(Core, Interrupts, Reporter, settings.BusyLimitNs, settings.MustSleep);
+        Inputs = new ProbeInputs(Core.State, Time.Memory);
+        hangs = new HangWatch(Core, Interrupts, Reporter, Inputs, settings.BusyLimitNs, settings.MustSleep);
         parking = new Parking(Core.State, Time, Spins, hangs, notices);
         Slices = new Slices(Core, Time, Spins, hangs, parking);
         Slices.Entering += () => Interrupts.RenewLine(); // tlib does not tell when PRIMASK is set
@@ -49,6 +50,7 @@ public sealed class Node : ICoreWiring
     public SpinShortcut Spins { get; }
     public Slices Slices { get; }
     public InterruptController Interrupts { get; }
+    public ProbeInputs Inputs { get; }
     public bool IsPowered { get; private set; }
 
     /// <summary>Whether the pins stay as they are through the latest stop.</summary>

@@ -31,14 +31,14 @@ public sealed class Rtt
         node.Slices.Ended += OnSliceEnded;
         node.Slices.Woke += lateSearch.Cancel; // it would cut a slice
         node.Stopped += OnStopped;
+        node.Inputs.Addresses = () => DownChannels.Select(number => blocks[0].AddressOfWritten(number));
     }
 
     /// <summary>Those with a down-buffer. A further one that is named as a terminal goes before 0.</summary>
     public IEnumerable<IConsole> FindInputs()
     {
         Look();
-        return Enumerable.Range(0, channels.Length)
-            .Where(HasDownBuffer)
+        return DownChannels
             .OrderBy(number => number > 0 && IsTerminal(number) ? -1 : number)
             .Select(ChannelOf);
     }
@@ -49,6 +49,7 @@ public sealed class Rtt
         set => node.Slices.WatchedFromNs = value;
     }
 
+    private IEnumerable<int> DownChannels => Enumerable.Range(0, channels.Length).Where(HasDownBuffer);
     private bool IsEager => imageNamesRtt && blocks.Count == 0;
 
     private bool HasDownBuffer(int number) =>

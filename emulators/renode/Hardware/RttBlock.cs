@@ -12,7 +12,7 @@ public sealed class RttBlock(RenodeCore core, uint address)
 {
     public const int MostChannels = 16;
 
-    private const uint IdBytes = 16, HeaderBytes = 24, RingBytes = 24, MostRings = 255;
+    private const uint IdBytes = 16, HeaderBytes = 24, RingBytes = 24, WrittenOffset = 12, MostRings = 255;
 
     public static ReadOnlySpan<byte> Id => "SEGGER RTT\0"u8;
 
@@ -33,6 +33,9 @@ public sealed class RttBlock(RenodeCore core, uint address)
         ring.Written < ring.Size && ring.Read < ring.Size && ring.Start >> 29 == address >> 29
             ? core.Memory(ring.Start, ring.Size)
             : default;
+
+    public uint AddressOfWritten(int downChannel) =>
+        address + HeaderBytes + (Counts[0] + (uint)downChannel) * RingBytes + WrittenOffset;
 
     public bool IsNamed(in RttRing ring, ReadOnlySpan<byte> name) =>
         core.Memory(ring.Name, (uint)name.Length).SequenceEqual(name);

@@ -158,3 +158,16 @@ PROGRAM(time_a_log) {
     }
     report("ticks", now_ticks());
 }
+
+/* It uses no peripheral. With an argument it hangs after the first line, on a word beside the input's. */
+PROGRAM(idle_on_rtt) {
+    open_rtt(&blocks[0]);
+    for (ring_t *ring = &rtt->down[0];; ring->read = (ring->read + 1) % ring->size) {
+        while (ring->read == ring->written) {
+        }
+        put_rtt(0, ring->bytes[ring->read]);
+        while (argument && ring->bytes[ring->read] == '\n') {
+            (void)ring->read;
+        }
+    }
+}
