@@ -21,6 +21,9 @@ def nodes(build_cc2538):
     programs["console"] = Program("read_console", inputs=[(500_000, link.ConsoleInput(TYPED))])
     programs["not valid"] = Program("tick", image=build_cc2538("system.c", "-DIMAGE_VALID=1"))
     programs |= {f"update {by_rom}": Program("update_code", by_rom) for by_rom in (0, 1)}
+    programs["halves"] = Program("match_in_both_halves", 1)
+    programs["gated in sleep"] = Program("match_in_both_halves", 0)
+    programs["gated"] = Program("gate_a_timer")
     programs["stores"] = Program("store_to_flash")
     programs["locked"] = Program("change_locked_page")
     return run(build_cc2538("system.c"), programs, until_ns=50_000_000)
@@ -53,6 +56,19 @@ def test_the_sleep_timer_ends_a_power_mode(nodes, mode, wake_up_us, is_kept):
     assert node["tick"] == 100 + wake_up_us // TICK_US
     assert (node["kept"], node["on_rc"]) == (is_kept, mode > 0)
     assert (node.us("counted") < 20) == (mode > 0)  # the other timers stood still
+
+
+def test_each_half_of_a_timer_has_its_own_match_flag(nodes):
+    assert nodes["halves"].us("woke") == pytest.approx(200, abs=2)
+    assert nodes["halves"]["flags"] == 1 << 4 | 1 << 11
+
+
+def test_a_timer_stands_while_its_clock_is_gated(nodes):
+    assert nodes["gated"].us("counted") == pytest.approx(200, abs=2)
+
+
+def test_sleeping_on_a_timer_that_is_gated_in_sleep_is_noticed(nodes):
+    assert nodes["gated in sleep"].notice_counts.keys() == {0x400D200C}
 
 
 def test_the_sleep_timer_does_not_end_the_deepest_mode(nodes):
@@ -89,4 +105,4 @@ def test_an_image_that_is_not_marked_valid_never_boots(nodes):
 
 
 def test_nothing_else_is_noticed(nodes):
-    assert complaints(nodes).keys() == {"starve_watchdog", "not valid", "stores"}
+    assert complaints(nodes).keys() == {"starve_watchdog", "not valid", "stores", "gated in sleep"}

@@ -13,8 +13,8 @@ public sealed class SystemControl : Peripheral, ICoreClockSource, ISleepListener
 
     private const uint ClockControl = 0x00, ClockStatus = 0x04, PowerMode = 0x58;
     private const uint RetentionCrc = 0x5C, PowerDebug = 0x74, ClockLoss = 0x80, WakeEnables = 0x94;
-    private const uint FirstGate = 0x08, FirstResets = 0x14;
-    private const uint InterruptMap = 0x98, RadioGate = 0xA8, DebugOverride = 0xB4;
+    private const uint TimerGates = 0x08, TimerGatesInSleep = 0x0C, TimerGatesInDeepSleep = 0x10;
+    private const uint FirstResets = 0x14, InterruptMap = 0x98, RadioGate = 0xA8, DebugOverride = 0xB4;
 
     private const uint RcSelected = 1 << 16, OtherPoweredDown = 1 << 17, RcStable = 1 << 18;
     private const uint CrystalStable = 1 << 19, SourceChanging = 1 << 20, SlowClockSettings = 3 << 24;
@@ -34,13 +34,15 @@ public sealed class SystemControl : Peripheral, ICoreClockSource, ISleepListener
     private readonly Oscillator slowEdges; // both edges of the 32,768 Hz clock
     private readonly Dictionary<(uint Register, uint Bit), Action> resets = [];
     private readonly uint resetSource;
+    private uint openedTimerGates;
     private bool crystalIsStable;
 
     public SystemControl(Slot slot) : base(slot)
     {
         Keep(ClockControl);
         Show(ClockStatus);
-        Disregard(FirstGate, SecurityResets); // every clock runs, whatever its gate says
+        Keep(TimerGates, TimerGatesInDeepSleep);
+        Disregard(FirstResets, SecurityResets); // the other clocks run, whatever their gates say
         for (var offset = FirstResets; offset <= SecurityResets; offset += 16)
         {
             Keep(offset);
@@ -66,7 +68,7 @@ public sealed class SystemControl : Peripheral, ICoreClockSource, ISleepListener
         UpdateClocks();
     }
 
-    public event Action? PowerModeChanged;
+    public event Action? PowerModeChanged, TimerGatesChanged;
 
     public Oscillator CoreClock { get; }
     public Oscillator CrystalClock { get; }
@@ -87,6 +89,16 @@ public sealed class SystemControl : Peripheral, ICoreClockSource, ISleepListener
     public ulong SlowTicks => slowEdges.Ticks / 2;
 
     public bool HearsPort(uint port) => IsSet(WakeEnables, 1u << (int)port);
+
+    /// <summary>A timer stands once its gate is shut again. One whose gate was never opened runs.</summary>
+    public bool Stops(uint timer) => ((openedTimerGates & ~this[TimerGates]) >> (int)timer & 1) != 0;
+
+    /// <summary>It runs on here, and wakes a core that a real one would leave asleep.</summary>
+    public void NoticeIfTimerIsGatedInSleep(uint timer)
+    {
+        var gates = Node.Interrupts.SleepsDeeply ? TimerGatesInDeepSleep : TimerGatesInSleep;
+        NoticeUnless(SleepMode > 0 || ((this[TimerGates] & ~this[gates]) >> (int)timer & 1) == 0, gates);
+    }
 
     /// <summary>For a peripheral that a bit of SRSSI, SRI2C or SRSEC resets.</summary>
     public void OnReset(uint register, uint bit, Action reset) => resets[(register, bit)] = reset;
@@ -116,7 +128,12 @@ public sealed class SystemControl : Peripheral, ICoreClockSource, ISleepListener
         {
             base.Write(offset, value);
             UpdateClocks();
-            if (offset is >= FirstResets and <= SecurityResets && offset % 16 == FirstResets % 16)
+            if (offset == TimerGates)
+            {
+                openedTimerGates |= value;
+                TimerGatesChanged?.Invoke();
+            }
+            else if (offset is >= FirstResets and <= SecurityResets && offset % 16 == FirstResets % 16)
             {
                 ResetPeripherals(offset, value & 0xF);
             }

@@ -6,7 +6,7 @@ using Testbed.Wire;
 namespace Testbed.Chips.Cc2538;
 
 /// <summary>A general-purpose timer: one of 32 bits or two of 16, one-shot, periodic or PWM.</summary>
-public sealed class Timer : Peripheral
+public sealed class Timer : Peripheral, ISleepListener
 {
     // Where half A has a register, half B has the next one, or the next byte of the same one.
     private const uint Config = 0x00, Mode = 0x04, Control = 0x0C, Mask = 0x18, Flags = 0x1C, Masked = 0x20;
@@ -14,20 +14,36 @@ public sealed class Timer : Peripheral
     private const uint Value = 0x48, FreeValue = 0x50;
     private const uint Split = 4, OneShot = 1, Periodic = 2, CountsUp = 1 << 4, MatchEnabled = 1 << 5;
     private const uint Pwm = 1 << 3, TriggerOrSnapshot = 0xC0, LateLoads = 0x500, PwmInterrupts = 1 << 9;
-    private const uint TriggersAdc = 1 << 5, InvertsPwm = 1 << 6, TimedOut = 1, Matched = 1 << 4;
+    private const uint TriggersAdc = 1 << 5, InvertsPwm = 1 << 6, TimedOut = 1;
+    private const uint MatchedA = 1 << 4, MatchedB = 1 << 11; // not a byte apart, unlike the other flags
 
     private readonly Half[] halves;
     private readonly Pads pads;
-    private readonly uint firstSignal;
+    private readonly SystemControl system;
+    private readonly uint number, firstSignal;
 
     public Timer(Slot slot, uint number) : base(slot)
     {
         (pads, firstSignal) = (Die.Find<Pads>(), Pads.FirstTimerOutput + 2 * number);
+        (system, this.number) = (Die.Find<SystemControl>(), number);
+        system.TimerGatesChanged += OnGatesChanged;
         Keep(Config, Control);
         Keep(Mask);
         Keep(Interval, PrescaleMatch + 4);
         (this[Interval], this[Interval + 4], this[Match], this[Match + 4]) = (~0u, 0xFFFF, ~0u, 0xFFFF);
         halves = [new Half(this, 0), new Half(this, 1)];
+    }
+
+    public void OnSleep()
+    {
+        if (this[Mask] != 0 && Array.Exists(halves, half => half.IsEnabled))
+        {
+            system.NoticeIfTimerIsGatedInSleep(number);
+        }
+    }
+
+    public void OnWake()
+    {
     }
 
     public override uint Read(uint offset) => offset switch
@@ -67,6 +83,15 @@ public sealed class Timer : Peripheral
         }
     }
 
+    private void OnGatesChanged()
+    {
+        foreach (var half in halves)
+        {
+            half.CatchUp();
+            half.Schedule();
+        }
+    }
+
     /// <summary>Its position runs from 0 to `Limit`, whichever way the count goes.</summary>
     private sealed class Half
     {
@@ -79,17 +104,19 @@ public sealed class Timer : Peripheral
 
         public Half(Timer timer, uint side)
         {
-            (this.timer, this.side, clock) = (timer, side, timer.Die.Find<SystemControl>().CoreClock);
+            (this.timer, this.side, clock) = (timer, side, timer.system.CoreClock);
             alarm = timer.Node.NewAlarm(OnEvent);
             clock.FrequencyChanged += SetAlarm;
         }
+
+        public bool IsEnabled =>
+            timer.IsSet(Control, 1u << Shift) && (IsSplit || side == 0) && !timer.system.Stops(timer.number);
 
         private int Shift => 8 * (int)side;
         private bool IsSplit => timer[Config] == Split;
         private bool GoesUp => (Own(Mode) & CountsUp) != 0;
         private bool IsPwm => IsSplit && (Own(Mode) & (Pwm | CountsUp | 7)) == (Pwm | Periodic);
         private bool IsExtended => GoesUp || IsPwm;
-        private bool IsEnabled => timer.IsSet(Control, 1u << Shift) && (IsSplit || side == 0);
 
         // The prescaler divides a count that goes down, and extends one that goes up or makes a PWM.
         private ulong TickCycles => IsSplit && !IsExtended ? (Own(Prescale) & 0xFF) + 1 : 1;
@@ -174,8 +201,8 @@ public sealed class Timer : Peripheral
                 timer[Flags] |= TimedOut << Shift;
                 timer[Control] &= ~Bit((Own(Mode) & 3) == OneShot, 1u << Shift);
             }
-            timer[Flags] |=
-                Bit((Own(Mode) & MatchEnabled) != 0 && basePosition == MatchPosition, Matched << Shift);
+            var matches = (Own(Mode) & MatchEnabled) != 0 && basePosition == MatchPosition;
+            timer[Flags] |= Bit(matches, side == 0 ? MatchedA : MatchedB);
             Schedule();
         }
     }

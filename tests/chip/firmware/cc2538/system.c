@@ -164,3 +164,31 @@ PROGRAM(read_console) {
         report("typed", UART0(0x00));
     }
 }
+
+#define GPTIMER0(offset) WORD(0x40030000 + (offset))
+
+/* Both halves count down from 0xFFFF, and match after 100 and 200 us. With an argument they run in sleep. */
+PROGRAM(match_in_both_halves) {
+    SYS_CTRL(0x08) = 1, SYS_CTRL(0x0C) = argument;
+    GPTIMER0(0x00) = 4;
+    GPTIMER0(0x04) = GPTIMER0(0x08) = 0x22;
+    GPTIMER0(0x30) = 0xFFFF - 3200, GPTIMER0(0x34) = 0xFFFF - 6400;
+    GPTIMER0(0x18) = 1 << 11;
+    __asm volatile("cpsid i");
+    ENABLE_INTERRUPT(20);
+    uint32_t start = now_ticks();
+    GPTIMER0(0x0C) = 0x101;
+    __asm volatile("wfi");
+    report("woke", now_ticks() - start);
+    report("flags", GPTIMER0(0x1C));
+    GPTIMER0(0x0C) = 0;
+}
+
+/* The gate is shut from 200 to 700 us. */
+PROGRAM(gate_a_timer) {
+    GPTIMER0(0x04) = 0x12;
+    wait_until_us(100), GPTIMER0(0x0C) = 1, SYS_CTRL(0x08) = 1;
+    wait_until_us(200), SYS_CTRL(0x08) = 0;
+    wait_until_us(700), SYS_CTRL(0x08) = 1;
+    wait_until_us(800), report("counted", GPTIMER0(0x50) / 2);
+}
