@@ -5,7 +5,7 @@ namespace Testbed.Core;
 
 /// <summary>
 /// Finds faults, escalates them, and enters and leaves handlers (ARMv7-M Architecture Reference Manual,
-/// B1.5).
+/// B1.5). The rules and section numbers that the core's models take from that manual are as recalled.
 /// </summary>
 public sealed class ExceptionUnit : IExceptionUnit
 {

@@ -8,7 +8,7 @@ namespace Testbed.Chips.Nrf52840;
 public sealed class AesBlock
 {
     public const int Bytes = 16;
-    public const ulong Ns = 7_200; // product specification, tECB
+    public const ulong Ns = 7_200; // tECB, as BabbleSim's models give the nRF52833's
 
     private readonly AesEngine engine = new();
 

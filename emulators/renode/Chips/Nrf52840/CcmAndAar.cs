@@ -16,7 +16,7 @@ public sealed class CcmAndAar : NordicPeripheral
     private const int Ended = 0, Crypted = 1, Resolved = 1, NotResolved = 2, CryptShortcut = 0;
     private const int HeaderBytes = 3; // S0, the length and S1
 
-    // The longest times of the nRF52 specifications, tKSGEN and tAAR; not confirmed by a quote.
+    // tKSGEN as recalled from the nRF52 specifications, and tAAR as BabbleSim's models give the nRF52833's.
     private const ulong KeyStreamNs = 50_000, PerKeyNs = 6_000;
 
     private readonly Ecb ecb;

@@ -7,7 +7,7 @@ namespace Testbed.Chips.Nrf52840;
 /// <summary>The random number generator, on the node's seeded stream.</summary>
 public sealed class Rng : NordicPeripheral
 {
-    // Product specification: tRNG,START, tRNG,RAW and tRNG,BC.
+    // tRNG,START, tRNG,RAW and tRNG,BC. Zephyr's entropy_nrf5.c gives the first and last; RAW is recalled.
     private const ulong StartNs = 128_000, RawByteNs = 30_000, CorrectedByteNs = 120_000;
 
     private const uint Start = 0x00, Stop = 0x04, Config = 0x504, Value = 0x508;

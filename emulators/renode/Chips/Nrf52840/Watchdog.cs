@@ -86,7 +86,8 @@ public sealed class Watchdog : NordicPeripheral, ISleepListener
         }
     }
 
-    // The firmware's own reset does not reach it (product specification, "Reset behavior").
+    // The firmware's own reset does not reach it, as Zephyr's pull request 4096 and Mynewt's 278 report.
+    // The other causes follow the product specification's table "Reset behavior", as recalled.
     private void RunOn(Watchdog before)
     {
         foreach (var offset in (uint[])[RunStatus, Unfed, Reload, Feeders, Config])
