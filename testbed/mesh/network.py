@@ -238,7 +238,7 @@ class Network:
 
     def _on_power(self, name: str, time_ns: int, change: link.Message) -> None:
         if cli := self.clis.get(name):
-            self.log_reader.write(name, time_ns, cli.terminal.clear())
+            self.log_reader.write(name, time_ns, cli.clear_terminal())
             cli.on_down(time_ns)
             cli.booting_since_ns = None if isinstance(change, link.PowerOff) else time_ns
         if time_ns:

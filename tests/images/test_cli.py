@@ -160,9 +160,11 @@ def test_a_script_drives_one_through_outages_and_its_scenario_repeats(tmp_path, 
         assert 10 <= flow["delivered"] <= flow["sent"] - 7
 
 
-def test_one_alone_becomes_leader(tmp_path, plain):
-    result = run(tmp_path, f"duration: 1s\nnodes: {{a: {{firmware: {{image: {plain}, chip: nrf52840}}}}}}")
-    assert result.summary["nodes"]["a"]["role"] == "leader"
+def test_one_alone_becomes_leader_and_a_line_lost_to_its_reset_is_warned_of(tmp_path, plain):
+    scenario = {"duration": "2s", "nodes": {"a": image(plain)}, "events": typed("reset", "version")}
+    result = run(tmp_path, json.dumps(scenario))
+    assert "[role: leader]" in result.log("a")
+    assert "a went down before `version` could be typed" in result.summary["warnings"]
 
 
 def test_a_cli_that_does_not_do_as_it_is_told_fails_the_run(tmp_path, plain):
@@ -196,6 +198,7 @@ def typed(*lines):
         ({"boot_commands": ["ifconfig up"]}, {"warmup": "1s"}, "off"),
         ({}, {"warmup": "1s", "events": typed("dataset commit active")}, "off"),
         ({}, {"warmup": "1s", "events": typed("thread stop", "thread start")}, "openthread"),
+        ({}, {"warmup": "1s", "events": typed("diag start")}, "off"),
         ({"boot_commands": ["ifconfig up"]}, {}, "openthread"),
         ({"ready": "x"}, {"flows": {"f": {"from": "b", "to": "a", "protocol": "ping"}}}, "openthread"),
         ({"cli": False}, {"warmup": "1s"}, "off"),

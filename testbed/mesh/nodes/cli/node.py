@@ -61,6 +61,11 @@ class CliNode(Stack):
         self._is_ready = self._is_starting = self._was_silent = False
         self.ping_identifier = self._questions = 0
 
+    def clear_terminal(self) -> bytes:
+        """It has gone down. Returns the line that it did not finish."""
+        self.complaints.update(f"went down before `{text}` could be typed" for text in self.terminal.untyped)
+        return self.terminal.clear()
+
     def start(self, time_ns: int) -> None:
         self.started_ns = self.started_ns or time_ns
         self.terminal.begin(self._start())
@@ -183,7 +188,7 @@ class CliNode(Stack):
         if _PING.match(ask.text.strip()) and not answer.error:
             self.ping_identifier = (self.ping_identifier + 1) % 2**16
         if self.terminal.restarts(ask) and answer.error == NO_ANSWER:  # OpenThread did, but not its chip
-            self.terminal.clear()
+            self.clear_terminal()
             self.on_down(answer.time_ns)
             self.booting_since_ns = answer.time_ns
         elif ask.is_users:

@@ -78,6 +78,11 @@ class Terminal:
         """The user's line that it is still carrying out."""
         return self._asked.text if self._asked and self._asked.is_users else None
 
+    @property
+    def untyped(self) -> list[str]:
+        """The user's lines that wait for their turn."""
+        return [ask.text for _, ask in self._users]
+
     def begin(self, talk: Talk) -> None:
         """After those that wait. Unless this is called from within a talk, call `wake` too."""
         self._talks.append(talk)
