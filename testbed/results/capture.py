@@ -20,7 +20,7 @@ _LAST_GENERAL_TYPE = 3  # beacons, data, ACKs and commands have one layout
 _IPV6_HEADER_BYTES = 40
 _OPTION_HEADERS = (0, 43)  # hop-by-hop and routing, which RPL adds
 _SECURITY_CONTROL = 0x0D  # level 5, key identifier mode 1: what Thread uses for data
-_THREADS_PORTS = {19788, 61631}  # of its link upkeep and its management
+_THREADS_PORTS = {19788, 61631}  # of its link upkeep and its management, at both ends
 _BLOCKS = 5  # of AES: enough to reach the end of a transport header
 
 
@@ -188,7 +188,7 @@ def _transport(payload: bytes, at: int, next_header: int | None) -> Packet | Non
         return Packet(next_header, payload[at : at + (18 if next_header == TCP else 8)], at)
     if payload[at] >> 2 != 0b111100:  # not UDP with its checksum
         return None
-    is_a_flows = _THREADS_PORTS.isdisjoint(_ports(payload[at] & 3, payload[at + 1 : at + 5]))
+    is_a_flows = not _THREADS_PORTS.issuperset(_ports(payload[at] & 3, payload[at + 1 : at + 5]))
     return Packet(UDP, payload[at : at + 19].ljust(19, b"\0")) if is_a_flows else None
 
 

@@ -81,7 +81,15 @@ def test_usual_spellings_give_one_address(text):
 
 @pytest.mark.parametrize(
     ("udp", "is_followed"),
-    [("f0 1234 2268", True), ("f2 b9 2268", True), ("f1 2268 b9", True), ("f3 01", True), ("f3 ff", False)],
+    [
+        ("f0 1234 2268", True),
+        ("f2 b9 2268", True),
+        ("f1 2268 b9", True),
+        ("f3 01", True),
+        ("f2 bf 2268", True),
+        ("f0 4d4c 4d4c", False),
+        ("f3 ff", False),
+    ],
 )
 def test_a_datagram_is_followed_however_its_ports_are_shortened(udp, is_followed):
     assert bool(parse_packet(bytes.fromhex(f"7e33 {udp} abcd"))) == is_followed
