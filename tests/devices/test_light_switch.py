@@ -3,7 +3,10 @@
 import re
 
 import pytest
+from playwright.sync_api import expect
+from support.made_up import call
 from support.meshes import assert_repeats
+from support.pages import chromium, open_page
 from support.runs import ROOT, run
 
 import testbed
@@ -36,7 +39,13 @@ def test_the_example_reads_its_sensor_and_switches_the_lamp(tmp_path):
         3e6 / 13e3 * 0.2 / 5 + 0.08 + 320 * 8.3e-3 / 10, rel=0.01
     )
     assert switch["battery_life_days"] == pytest.approx(220_000 / switch["current_ua"] / 24, rel=0.03)
-    assert result.summary["warnings"] == []
+    assert result.summary["warnings"] == result.summary["remarks"] == []
+
+    assert "lamp.devices.light.press_to_light_ms.median" in call("compare", result.folder, result.folder)[1]
+    call("export", result.folder, "--format", "influx", "--out", tmp_path / "points")
+    assert (tmp_path / "points").read_text().count("devices,device=light,node=lamp,quantity=brightness") == 12
+    with chromium() as browser, open_page(browser, (result.folder / "report.html").as_uri()) as page:
+        expect(page.locator("#lights")).to_contain_text("lamp.light")
 
 
 def test_a_script_presses_sets_and_reads_and_its_scenario_repeats_it(tmp_path):

@@ -15,7 +15,13 @@ if TYPE_CHECKING:
     from testbed.compare.outcomes import Outcome
 
 _MOST_NODES = 20
-_NODE_FIGURES = ("nodes.*.radio_duty_cycle", "nodes.*.cpu_duty_cycle", "nodes.*.current_ua")
+_NODE_FIGURES = (
+    "nodes.*.radio_duty_cycle",
+    "nodes.*.cpu_duty_cycle",
+    "nodes.*.current_ua",
+    "nodes.*.devices.*.press_to_light_ms.median",
+    "nodes.*.devices.*.missed",
+)
 
 
 @click.command()

@@ -16,8 +16,8 @@ from testbed.summary.section import Section
 from testbed.views.influx.lines import to_lines
 from testbed.views.influx.placement import Placement
 
-_TABLES = ("events", "nodes", "deliveries", "tcp", "frames", "flows")
-_TAGS = ("run", "node", "flow", "source", "receiver", "fate", "event")
+_TABLES = ("events", "nodes", "deliveries", "tcp", "frames", "devices", "flows")
+_TAGS = ("run", "node", "flow", "source", "receiver", "fate", "event", "device", "quantity")
 _SAMPLED = ("nodes", "flows")
 
 

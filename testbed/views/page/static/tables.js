@@ -53,6 +53,15 @@ function fillSummary(summary) {
     hops: (flow) => figure(flow.hops),
     resent: (flow) => figure(flow.retransmissions),
   });
+  const devices = named(summary.nodes).flatMap((node) => named(node.devices ?? {}).map((device) => ({ ...device, node: node.name })));
+  fillTable("lights", devices.filter((device) => device.duty_cycle != null), {
+    LED: (led) => `${led.node}.${led.name}`,
+    lit: (led) => figure(led.duty_cycle, "%", 100),
+    presses: (led) => figure(led.presses),
+    missed: (led) => figure(led.missed),
+    "press to light": (led) => figure(led.press_to_light_ms?.median, "ms"),
+    "at most": (led) => figure(led.press_to_light_ms?.max, "ms"),
+  });
   fillTable("nodes", named(summary.nodes), {
     node: (node) => node.name,
     role: (node) => node.role,
