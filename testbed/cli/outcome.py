@@ -23,6 +23,8 @@ def judge(summary: Summary) -> int:
     """Says what went wrong, and returns the exit status."""
     for warning in summary.warnings:
         click.echo(f"warning: {warning}", err=True)
+    for remark in summary.remarks:
+        click.echo(f"note: {remark}", err=True)
     if summary.notes:
         click.echo(
             f"note: registers that are left out but cannot matter: {len(summary.notes)}, "

@@ -82,6 +82,9 @@ class Summary(Section):
             "or a console command that was not carried out"
         ),
     ] = Field(default_factory=list)
+    remarks: Annotated[
+        list[str], Note("What explains a figure and need be no fault, such as a core that never sleeps")
+    ] = Field(default_factory=list)
     notes: Annotated[
         list[str], Note("The registers that your code used which are not modelled, but cannot matter")
     ] = Field(default_factory=list)

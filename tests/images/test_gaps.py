@@ -9,6 +9,9 @@ from testbed.toolchain.register_names import register_names
 pytestmark = pytest.mark.xdist_group("gaps")
 
 FLOW = r"flows: {f: {from: a, to: b, protocol: log, sent: 'sent=(\d+)', received: 'heard=(\d+)'}}"
+LEDS = """groups:
+  lit: {nodes: [c], devices: [led: {pin: P0.13}, led: {pin: P0.14, active: high}, led: {pin: P0.15}]}
+"""
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +32,13 @@ def run_programs(build, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def summary(run_programs):
-    return run_programs(a="use_a_missing_peripheral", b="only_probe_and_switch_off")
+    return run_programs(
+        LEDS,
+        a="use_a_missing_peripheral",
+        b="only_probe_and_switch_off",
+        c="poll_with_pins_high",
+        d="send_a_frame_and_poll",
+    )
 
 
 def test_a_register_that_can_matter_is_one_warning_with_its_name_and_demangled_function(summary):
@@ -47,7 +56,17 @@ def test_what_cannot_matter_is_named_apart_from_the_warnings(summary):
 
 
 def test_a_node_that_never_sends_a_frame_is_warned_of(summary):
-    assert "a, b never sent a frame" in summary["warnings"]
+    assert "a, b, c never sent a frame" in summary["warnings"]
+
+
+def test_a_node_that_sends_frames_is_not_said_to_spin(summary):
+    (warning,) = [warning for warning in summary["warnings"] if "spinning" in warning]
+    assert warning.startswith("c never slept")
+    assert summary["remarks"][0].startswith("d worked without sleeping")
+
+
+def test_an_led_that_shines_from_the_boot_on_is_remarked_on_unless_its_level_is_given(summary):
+    assert summary["remarks"][1].startswith("c.led shone from the boot on")
 
 
 def test_a_node_that_sleeps_until_an_unmodelled_event_fails_the_run(run_programs):

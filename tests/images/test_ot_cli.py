@@ -27,6 +27,11 @@ def test_they_route_and_sleep_among_built_in_nodes(result):
     assert [nodes[name]["role"] for name in ("near", "far", "sensor")] == ["router", "router", "child"]
 
 
+def test_a_main_loop_that_never_sleeps_is_no_warning(result):
+    assert not result.summary["warnings"]
+    assert result.summary["remarks"][0].startswith("near, far, sensor worked without sleeping")
+
+
 def test_their_consoles_are_never_garbled(result):
     """Their ring of 1 KiB has wrapped many times."""
     assert not [name for name in ("near", "far", "sensor") if "are kept in" in result.log(name)]

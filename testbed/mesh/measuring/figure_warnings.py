@@ -1,7 +1,7 @@
 """What a run's figures should not be trusted without."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 
 from testbed.basics import list_names
 from testbed.mesh.flows.stats import MemberStats
@@ -10,9 +10,18 @@ from testbed.summary.nodes import NodeFigures
 _ALWAYS_BUSY = 0.99
 
 
-def spin_warnings(nodes: Mapping[str, NodeFigures]) -> list[str]:
-    busy = [name for name, node in nodes.items() if (node.cpu_duty_cycle or 0) > _ALWAYS_BUSY]
-    return [f"{list_names(busy)} never slept, and may be spinning"] if busy else []
+def spin_warnings(nodes: Mapping[str, NodeFigures], working: Container[str]) -> Iterator[str]:
+    if names := [name for name in _always_busy(nodes) if name not in working]:
+        yield f"{list_names(names)} never slept and sent no frame in the measured time, and may be spinning"
+
+
+def polling_remarks(nodes: Mapping[str, NodeFigures], working: Container[str]) -> Iterator[str]:
+    if names := [name for name in _always_busy(nodes) if name in working]:
+        yield f"{list_names(names)} worked without sleeping, so the current is that of a core always on"
+
+
+def _always_busy(nodes: Mapping[str, NodeFigures]) -> list[str]:
+    return [name for name, node in nodes.items() if (node.cpu_duty_cycle or 0) > _ALWAYS_BUSY]
 
 
 def flow_warnings(member_stats: Sequence[MemberStats], until_ns: int) -> Iterator[str]:

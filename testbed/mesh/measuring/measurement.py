@@ -9,7 +9,8 @@ import numpy as np
 from testbed.basics import SECOND
 from testbed.mesh.flows.figures import fairness, flow_figures
 from testbed.mesh.flows.stats import MemberStats
-from testbed.mesh.measuring.figure_warnings import flow_warnings, spin_warnings
+from testbed.mesh.measuring.device_figures import polarity_remarks
+from testbed.mesh.measuring.figure_warnings import flow_warnings, polling_remarks, spin_warnings
 from testbed.mesh.measuring.node_meter import NodeMeter
 from testbed.mesh.measuring.silent_nodes import SilentNodes
 from testbed.mesh.network import Network
@@ -167,6 +168,10 @@ class Measurement:
         if failure := silent.failure():
             summary.fail(failure)
         summary.notes = self._network.notices.notes()
+        working = self._node_meter.senders() | {
+            name for name, cli in self._network.clis.items() if cli.has_booted
+        }
+        summary.remarks = [*polling_remarks(summary.nodes, working), *polarity_remarks(self._network)]
         summary.expectations = evaluate_expectations(self._scenario, summary)
         summary.warnings = [
             *self.warnings,
@@ -174,7 +179,7 @@ class Measurement:
             *self._lag.warnings(),
             *lives.warnings,
             *silent.warnings(),
-            *spin_warnings(summary.nodes),
+            *spin_warnings(summary.nodes, working),
             *flow_warnings(stats, self._counted_ns),
         ]
         return summary

@@ -78,6 +78,13 @@ class NodeMeter:
         if self._last:
             self.batteries.take_reading(self._last.usage)
 
+    def senders(self) -> set[str]:
+        """The nodes that have sent a frame in the measured time."""
+        if not self._first or not self._last:
+            return set()
+        counts = np.maximum(self._last.usage.frames, (self._seen or self._last).usage.frames)
+        return {self._names[number] for number in np.flatnonzero(counts > self._first.usage.frames)}
+
     def figures(self, names: Iterable[str], lives: Lives, now: Usage | None) -> dict[str, NodeFigures]:
         """Up to `now`, or else to the last sample."""
         first, last = self._first, self._last
