@@ -45,4 +45,29 @@ PROGRAM(only_claim_to_send) {
         report("sent", count);
         flush();
     }
+    report("done", 1); /* ends the line before it */
+}
+
+/* Nordic's SDKs put the DK's LEDs out like this. */
+PROGRAM(poll_with_pins_high) {
+    NRF_P0->OUTSET = 3 << 13;
+    NRF_P0->DIRSET = 7 << 13;
+    wait_until_us(2000000);
+}
+
+PROGRAM(send_a_frame_and_poll) {
+    volatile uint8_t frame[12] = {11, 0x41, 0x88, 0, 0xCE, 0xFA, 0xFF, 0xFF, 1}; /* an empty broadcast */
+    NRF_CLOCK->TASKS_HFCLKSTART = 1;
+    await(&NRF_CLOCK->EVENTS_HFCLKSTARTED);
+    NRF_RADIO->MODE = RADIO_MODE_MODE_Ieee802154_250Kbit;
+    NRF_RADIO->PCNF0 = 8 | RADIO_PCNF0_PLEN_32bitZero << RADIO_PCNF0_PLEN_Pos | RADIO_PCNF0_CRCINC_Msk;
+    NRF_RADIO->PCNF1 = 127;
+    NRF_RADIO->CRCCNF = 2 | RADIO_CRCCNF_SKIPADDR_Ieee802154 << RADIO_CRCCNF_SKIPADDR_Pos;
+    NRF_RADIO->CRCPOLY = 0x11021;
+    NRF_RADIO->FREQUENCY = 80;
+    NRF_RADIO->PACKETPTR = (uint32_t)frame;
+    NRF_RADIO->SHORTS = RADIO_SHORTS_READY_START_Msk | RADIO_SHORTS_PHYEND_DISABLE_Msk;
+    wait_until_us(50000);
+    NRF_RADIO->TASKS_TXEN = 1;
+    wait_until_us(2000000);
 }
