@@ -1,5 +1,7 @@
 """The CC2538 beside its radio."""
 
+import hashlib
+import struct
 import zlib
 
 import pytest
@@ -24,6 +26,7 @@ def nodes(build_cc2538):
     programs["halves"] = Program("match_in_both_halves", 1)
     programs["gated in sleep"] = Program("match_in_both_halves", 0)
     programs["gated"] = Program("gate_a_timer")
+    programs["hash"] = Program("hash")
     programs["stores"] = Program("store_to_flash")
     programs["locked"] = Program("change_locked_page")
     return run(build_cc2538("system.c"), programs, until_ns=50_000_000)
@@ -102,6 +105,10 @@ def test_typing_waits_for_room_in_the_fifo(nodes):
 def test_an_image_that_is_not_marked_valid_never_boots(nodes):
     ((_, fault),) = nodes["not valid"].messages
     assert fault.cause == link.FaultCause.NO_VECTOR_TABLE
+
+
+def test_a_hash_can_be_resumed_and_is_padded(nodes):
+    assert struct.pack("<8I", *nodes["hash"].reports["digest"]) == hashlib.sha256(bytes(range(124))).digest()
 
 
 def test_nothing_else_is_noticed(nodes):

@@ -7,7 +7,7 @@ using Testbed.Hardware;
 
 namespace Testbed.Chips.Cc2538;
 
-/// <summary>The key store, and AES through the cryptoprocessor's own DMA. It takes no time.</summary>
+/// <summary>The key store, and AES and SHA-256 through the cryptoprocessor's DMA. It takes no time.</summary>
 public sealed class Aes : Peripheral
 {
     private const uint InControl = 0x00, InAddress = 0x04, InLength = 0x0C, DmaStatus = 0x18;
@@ -21,7 +21,7 @@ public sealed class Aes : Peripheral
     private const uint Encrypts = 1 << 2, Cbc = 1 << 5, Ctr = 1 << 6, CbcMac = 1 << 15, Gcm = 3 << 16;
     private const uint Ccm = 1 << 18, SavesContext = 1 << 29, ContextSaved = 1 << 30, ContextReady = 1u << 31;
     private const int BlockBytes = 16, Areas = 8;
-    private const uint AesReset = 2;
+    private const uint AesReset = 2, ToHashAndBack = 0x80000004;
 
     private readonly byte[] keyStore = new byte[(Areas + 1) * BlockBytes];
     private readonly SystemControl system;
@@ -42,6 +42,7 @@ public sealed class Aes : Peripheral
         Keep(WriteAreas, ReadArea);
         Keep(Iv, HeaderLength);
         Keep(Tag, Tag + 12);
+        Keep(HashEngine.Buffers, HashEngine.LastDigest);
         Keep(Algorithm);
         Disregard(Protection);
         Disregard(InterruptKind);
@@ -55,6 +56,7 @@ public sealed class Aes : Peripheral
     {
         Control => this[Control] & ~(ContextSaved | ContextReady) |
             (isDone && IsSet(Control, SavesContext) ? ContextSaved : ContextReady),
+        HashEngine.Buffers => ReadUnmodelled(offset), // only who feeds it without DMA looks
         Flags when !IsModelled => ReadUnmodelled(offset),
         _ => base.Read(offset),
     };
@@ -82,6 +84,9 @@ public sealed class Aes : Peripheral
                 output.AsSpan(0, Math.Min(output.Length, (ushort)value))
                     .TryCopyTo(Die.Bus.Memory(this[OutAddress], (ushort)value));
                 break;
+            case HashEngine.Buffers:
+                NoticeUnless((value & ~HashEngine.Pads) == 0, offset);
+                break;
             case ClearFlags:
                 this[Flags] &= ~value;
                 break;
@@ -90,7 +95,8 @@ public sealed class Aes : Peripheral
     }
 
     private bool IsModelled =>
-        this[Algorithm] is 0 or ToKeyStore || (this[Algorithm] == ToAes && !IsSet(Control, Gcm));
+        this[Algorithm] is 0 or ToKeyStore or ToHashAndBack ||
+        (this[Algorithm] == ToAes && !IsSet(Control, Gcm));
 
     private void Reset()
     {
@@ -111,8 +117,13 @@ public sealed class Aes : Peripheral
     private void TakeInput(byte[] input)
     {
         this[InLength] = 0;
-        this[Flags] |= InputDone;
-        if (this[Algorithm] == ToKeyStore)
+        // Contiki-NG's hash driver asserts that no flag is left but the one that it has enabled.
+        this[Flags] |= this[Algorithm] == ToHashAndBack ? this[Mask] & InputDone : InputDone;
+        if (this[Algorithm] == ToHashAndBack)
+        {
+            output = new HashEngine(Registers).Process(input);
+        }
+        else if (this[Algorithm] == ToKeyStore)
         {
             StoreKeys(input);
         }

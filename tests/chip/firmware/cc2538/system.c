@@ -156,6 +156,30 @@ PROGRAM(encrypt) {
     }
 }
 
+/* 124 bytes, whose padding needs a further block. It is resumed after the first, from the saved digest. */
+PROGRAM(hash) {
+    static volatile uint8_t message[124];
+    static volatile uint32_t digest[8];
+    for (uint8_t index = 0; index < sizeof message; index++) {
+        message[index] = index;
+    }
+    for (unsigned part = 0; part < 2; part++) {
+        AES(0x700) = 0x80000004, AES(0x644) = part ? 8 : 9;
+        for (unsigned word = 0; word < 8; word++) {
+            AES(0x650 + 4 * word) = digest[word];
+        }
+        AES(0x648) = 8 * sizeof message, AES(0x640) = part ? 0x80 : 0;
+        AES(0x00) = 1, AES(0x04) = (uint32_t)&message[64 * part], AES(0x0C) = part ? 60 : 64;
+        AES(0x20) = 1, AES(0x24) = (uint32_t)digest, AES(0x2C) = sizeof digest;
+        while (!(AES(0x790) & 1)) {
+        }
+        AES(0x788) = 1;
+    }
+    for (unsigned word = 0; word < 8; word++) {
+        report("digest", digest[word]);
+    }
+}
+
 PROGRAM(read_console) {
     wait_until_us(2000);
     for (unsigned count = 0; count < 20; count++) {
