@@ -1,8 +1,6 @@
 using System;
-using System.Buffers.Binary;
 using System.Collections.Generic;
-using System.Linq;
-using System.Reflection;
+using System.Runtime.InteropServices;
 using Org.BouncyCastle.Crypto;
 using Org.BouncyCastle.Crypto.Digests;
 using Testbed.Hardware;
@@ -16,8 +14,6 @@ public sealed class CryptoCellHash(Registers registers)
     public const uint LengthBytes = 0x7CC;
 
     private const uint Sha1 = 1, Sha256 = 2, Sha224 = 10;
-    private const int BlockBytes = 64;
-    private const BindingFlags Private = BindingFlags.NonPublic | BindingFlags.Instance;
 
     private readonly List<byte> waiting = []; // less than a block
 
@@ -37,38 +33,22 @@ public sealed class CryptoCellHash(Registers registers)
         }
     }
 
-    // FIPS 180-4, 5.1.1.
     public void Pad()
     {
         if (registers.IsSet(MayPad, 1))
         {
-            var padding = new byte[BlockBytes - (waiting.Count + sizeof(ulong)) % BlockBytes + sizeof(ulong)];
-            padding[0] = 0x80;
-            BinaryPrimitives.WriteUInt64BigEndian(padding.AsSpan(^8..), 8 * BitConverter.ToUInt64(Length));
-            Compress(padding);
+            Compress(ShaBlocks.Padding(waiting.Count, 8 * BitConverter.ToUInt64(Length)));
         }
     }
 
-    // The library has no call that sets or shows a state. SHA-224 differs from SHA-256 only in its first one.
+    // SHA-224 differs from SHA-256 only in its first state.
     private void Compress(ReadOnlySpan<byte> bytes)
     {
         waiting.AddRange(bytes);
         var (digest, words) = registers[Control] == Sha1
             ? ((IDigest)new Sha1Digest(), 5)
             : (new Sha256Digest(), 8);
-        var fields = Enumerable.Range(0, words).Select(word => (
-            Register: State + 4 * (uint)word,
-            Field: digest.GetType().GetField($"H{word + 1}", Private)!));
-        foreach (var (register, field) in fields)
-        {
-            field.SetValue(digest, registers[register]);
-        }
-        var count = waiting.Count / BlockBytes * BlockBytes;
-        digest.BlockUpdate([.. waiting], 0, count);
-        waiting.RemoveRange(0, count);
-        foreach (var (register, field) in fields)
-        {
-            registers[register] = (uint)field.GetValue(digest)!;
-        }
+        ShaBlocks.Compress(digest, MemoryMarshal.CreateSpan(ref registers[State], words), [.. waiting]);
+        waiting.RemoveRange(0, waiting.Count / ShaBlocks.BlockBytes * ShaBlocks.BlockBytes);
     }
 }
