@@ -25,10 +25,10 @@ def judge(summary: Summary) -> int:
         click.echo(f"warning: {warning}", err=True)
     for remark in summary.remarks:
         click.echo(f"note: {remark}", err=True)
-    if summary.notes:
+    if summary.harmless_registers:
         click.echo(
-            f"note: registers that are left out but cannot matter: {len(summary.notes)}, "
-            "named in the summary's `notes`",
+            f"note: registers that are left out but cannot matter: {len(summary.harmless_registers)}, "
+            "named in the summary's `harmless_registers`",
             err=True,
         )
     for expectation in summary.missed:

@@ -85,7 +85,7 @@ class Summary(Section):
     remarks: Annotated[
         list[str], Note("What explains a figure and need be no fault, such as a core that never sleeps")
     ] = Field(default_factory=list)
-    notes: Annotated[
+    harmless_registers: Annotated[
         list[str], Note("The registers that your code used which are not modelled, but cannot matter")
     ] = Field(default_factory=list)
 

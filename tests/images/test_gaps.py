@@ -51,7 +51,7 @@ def test_a_register_that_can_matter_is_one_warning_with_its_name_and_demangled_f
 
 
 def test_what_cannot_matter_is_named_apart_from_the_warnings(summary):
-    named = {note.split()[4] for note in summary["notes"] if note.startswith("b ")}
+    named = {note.split()[4] for note in summary["harmless_registers"] if note.startswith("b ")}
     assert named >= {"QDEC.ENABLE", "QDEC.INTENCLR", "QDEC.EVENTS_STOPPED"}
 
 

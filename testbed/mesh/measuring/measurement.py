@@ -167,7 +167,7 @@ class Measurement:
         ).extended(*self._network.flows.server_side.figures())
         if failure := silent.failure():
             summary.fail(failure)
-        summary.notes = self._network.notices.notes()
+        summary.harmless_registers = self._network.notices.harmless_registers()
         working = self._node_meter.senders() | {
             name for name, cli in self._network.clis.items() if cli.has_booted
         }

@@ -82,7 +82,7 @@ class Notices:
     def warnings(self) -> list[str]:
         return [self._line(t) for t in self._numbers if t.cause != NoticeCause.HARMLESS_REGISTER]
 
-    def notes(self) -> list[str]:
+    def harmless_registers(self) -> list[str]:
         """Without the registers that another use has made a warning of."""
         return [
             self._line(topic)
