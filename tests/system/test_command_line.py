@@ -15,7 +15,7 @@ def test_a_wrong_key_is_refused_before_anything_starts(tmp_path):
 def test_an_image_that_is_no_elf_is_refused_before_anything_starts(tmp_path):
     (tmp_path / "app.elf").write_text("hello")
     result = run(tmp_path, ALONE + "defaults: {firmware: {image: app.elf, chip: nrf52840}}", expect=2)
-    assert "app.elf cannot be read as an ELF file" in result.stderr
+    assert "app.elf is not an ELF, Intel HEX or UF2 file" in result.stderr
     assert not result.folder.exists()
 
 
@@ -54,9 +54,8 @@ flows: {f: {from: c, to: a, protocol: ping}}
     assert ["a", "and", "c", "b"] in map(str.split, done.stdout.splitlines())
 
 
-EXAMPLES = sorted(
-    path for path in (ROOT / "scenarios").glob("*.yaml") if not path.name.startswith(("contiki-", "riot-"))
-)
+FOREIGN = ("contiki-", "riot-", "ot-cli")  # their images are not in the repository
+EXAMPLES = sorted(path for path in (ROOT / "scenarios").glob("*.yaml") if not path.name.startswith(FOREIGN))
 
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.name)
