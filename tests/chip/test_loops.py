@@ -111,3 +111,21 @@ def test_looking_at_parked_nodes_changes_nothing(image, nodes, monkeypatch):
         assert (looked_at[name].messages, looked_at[name].busy_ns) == (node.messages, node.busy_ns)
     assert tallies == sorted(tallies)
     assert len(set(tallies)) > 60
+
+
+def test_a_loop_stays_parked_while_the_radio_moves_bytes_that_it_leaves_alone(build, tmp_path, monkeypatch):
+    programs = {
+        name: Program(name) for name in ("poll_while_sending", "poll_while_receiving", "poll_the_packet")
+    }
+    links = {("poll_while_sending", name): 60 for name in list(programs)[1:]}
+    image, counts = build("radio_loops.c"), tmp_path / "counts"
+    monkeypatch.setenv("TESTBED_SPIN_COUNTS", str(counts))
+    parked = run(image, programs, losses_db=links, until_ns=40 * MILLISECOND)
+    rows = [map(int, line.split()) for line in counts.read_text().splitlines()]
+    skipped_us = {list(parked)[number]: skipped_ns / 1000 for number, _, skipped_ns in rows}
+    monkeypatch.setenv("TESTBED_RUN_SPINS", "1")
+    assert parked == run(image, programs, losses_db=links, until_ns=40 * MILLISECOND)
+    assert [node["byte"] for node in parked.values()] == [0xEE] * 3
+    assert parked["poll_the_packet"].us("time") == pytest.approx(1000 + (6 + 100) * 32 + 23, abs=2)
+    # The frame lasts 4.3 ms, and all else that they wait for about 3 ms.
+    assert min(skipped_us["poll_while_sending"], skipped_us["poll_while_receiving"]) > 5000

@@ -1,4 +1,5 @@
 using System;
+using Testbed.Core.Loops;
 using Testbed.Wire;
 
 namespace Testbed.Core;
@@ -9,6 +10,12 @@ public sealed class Alarm(AlarmList list, Action action)
     public ulong AtNs { get; private set; } = Protocol.NeverNs;
     public bool IsSet => AtNs != Protocol.NeverNs;
     internal Alarm? Next;
+
+    /// <summary>
+    /// For one that changes no register. It gives the RAM that this and its later firings use, or null if
+    /// they may have an effect outside the node. A loop that leaves that RAM alone stays parked through them.
+    /// </summary>
+    public Func<Cell?>? UsedRam { get; set; }
 
     public void Set(ulong atNs)
     {
@@ -58,6 +65,8 @@ public sealed class AlarmList(Action<ulong> onSooner)
 
     /// <summary>Of the alarms that were set since this was last given a value.</summary>
     public ulong SoonestSetNs { get; set; }
+
+    public ulong NextNsBut(Alarm? passed) => (First == passed ? First?.Next : First)?.AtNs ?? Protocol.NeverNs;
 
     public void Insert(Alarm alarm)
     {

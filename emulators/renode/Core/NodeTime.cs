@@ -65,6 +65,7 @@ public sealed class NodeTime
     public ulong SliceEndNs => sliceEndNs;
     public ulong InstructionSixteenthsNs => instructionSixteenthsNs;
     public ulong NextAlarmNs => alarms.NextNs;
+    public Alarm? NextAlarm => alarms.First;
     public bool HasSliceLeft => CoreNs < sliceEndNs;
 
     public ulong InstructionsToSliceEnd => InstructionsUntil(sliceEndNs);
@@ -96,6 +97,8 @@ public sealed class NodeTime
     public ulong InstructionsUntil(ulong timeNs) =>
         ((timeNs - baseNs) * 16 + instructionSixteenthsNs - 1) / instructionSixteenthsNs -
         (core.State.Instructions - baseInstructions);
+
+    public ulong NextAlarmNsBut(Alarm? passed) => alarms.NextNsBut(passed);
 
     public Alarm NewAlarm(Action action) => new(alarms, action);
 

@@ -31,6 +31,7 @@ public sealed class Parking
     private readonly Notices notices;
     private LoopProver? prover;
     private ProvenLoop? proven;
+    private Alarm? passed;
     private long provenEpoch;
     private ulong calmUntilNs, skippedNs;
 
@@ -45,8 +46,12 @@ public sealed class Parking
     /// <summary>No slice that starts before then does anything but go round.</summary>
     public ulong ParkedUntilNs => !IsInLoop
         ? 0
-        : Math.Min(
-            calmUntilNs, proven!.UntilNs >= time.NextAlarmNs ? time.NextAlarmNs : Before(proven.UntilNs));
+        : Math.Min(calmUntilNs, proven!.UntilNs >= NextAlarmNs ? NextAlarmNs : Before(proven.UntilNs));
+
+    /// <summary>Leaves out the alarm that the loop has been proven not to notice.</summary>
+    public ulong NextAlarmNs => time.NextAlarmNsBut(IsInLoop ? passed : null);
+
+    public bool Passes(Alarm? alarm) => IsInLoop && passed != null && alarm == passed;
 
     public void Forget()
     {
@@ -60,7 +65,7 @@ public sealed class Parking
     {
         if (spins.FollowsLoops)
         {
-            (proven, provenEpoch, settled) = (BranchToItself, spins.Trace.Epoch, 0);
+            (proven, provenEpoch, settled, passed) = (BranchToItself, spins.Trace.Epoch, 0, null);
         }
     }
 
@@ -123,13 +128,16 @@ public sealed class Parking
     private bool Prove()
     {
         var leastNs = time.CoreNs + ShortestNs;
-        var mostNs = Math.Min(time.NextAlarmNs, time.CoreNs + LongestNs);
+        var usedRam = time.NextAlarm?.UsedRam?.Invoke();
+        passed = usedRam == null ? null : time.NextAlarm;
+        var mostNs = Math.Min(time.NextAlarmNsBut(passed), time.CoreNs + LongestNs);
         prover ??= new LoopProver(time.Memory, spins.Trace);
         if (mostNs < leastNs || !core.IsAboutToRun)
         {
             return false;
         }
         core.CopyTo(prover.Start);
+        prover.Avoid(usedRam ?? default);
         var (now, workBefore) = (core.Instructions, prover.Work);
         proven = prover.Prove(time.CoreNs, leastNs, mostNs, time.InstructionSixteenthsNs);
         work = prover.Work - workBefore;

@@ -24,7 +24,9 @@ public sealed class Slices(
     public bool IsAwake { get; private set; }
 
     public ulong NextNs =>
-        Math.Min(time.NextAlarmNs, IsAwake ? Math.Max(time.CoreNs, parking.ParkedUntilNs) : Protocol.NeverNs);
+        IsAwake && parking.ParkedUntilNs is var untilNs && untilNs > time.CoreNs
+            ? Math.Min(parking.NextAlarmNs, untilNs)
+            : Math.Min(time.NextAlarmNs, IsAwake ? time.CoreNs : Protocol.NeverNs);
 
     /// <summary>What follows the present slice, in place of any judgement of it.</summary>
     public Action? Sequel { get; set; }
@@ -37,7 +39,11 @@ public sealed class Slices(
         }
         else
         {
-            spins.Disturb();
+            var alarm = time.NextAlarm!;
+            if (alarm.UsedRam == null || (parking.IsInLoop && !parking.Passes(alarm)))
+            {
+                spins.Disturb();
+            }
             time.FireNextAlarm();
         }
     }
@@ -77,6 +83,10 @@ public sealed class Slices(
         isRunning = true;
         do
         {
+            while (time.NextAlarmNs <= time.CoreNs && parking.Passes(time.NextAlarm))
+            {
+                time.FireNextAlarm();
+            }
             time.BeginSlice();
             hangs.BeginSlice(time.SliceStartNs);
             while (IsAwake && time.HasSliceLeft)

@@ -1,5 +1,6 @@
 using System;
 using Testbed.Core;
+using Testbed.Core.Loops;
 using Testbed.Hardware;
 using Testbed.Wire;
 using static Testbed.Chips.Nrf52840.RadioRegister;
@@ -32,6 +33,7 @@ public sealed class RadioPacket
     {
         (this.radio, node, antenna) = (radio, radio.Node, radio.Die.Antenna);
         nextByte = node.NewAlarm(MoveByte);
+        nextByte.UsedRam = UsedRam;
     }
 
     private enum Direction
@@ -144,6 +146,16 @@ public sealed class RadioPacket
 
     private void Begin(Direction next, ulong firstNs) =>
         (direction, firstByteNs, movedBytes) = (next, firstNs, 0);
+
+    // A byte that differs from what the air was told must be read on time.
+    private Cell? UsedRam()
+    {
+        var ram = node.Core.Memory(address, (uint)packet.Length);
+        var rest = movedBytes..Math.Max(BytesInRam, movedBytes);
+        var isSettled = !ram.IsEmpty && (direction == Direction.Receiving ||
+            (movedBytes > 0 && ram[rest].SequenceEqual(packet.AsSpan(rest))));
+        return isSettled ? new Cell(address, (uint)packet.Length) : null;
+    }
 
     private void MoveByte()
     {

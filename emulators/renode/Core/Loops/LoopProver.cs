@@ -86,6 +86,9 @@ public sealed class LoopProver
         return null;
     }
 
+    /// <summary>No loop that uses this RAM is proven.</summary>
+    public void Avoid(Cell ram) => memory.Avoided = ram;
+
     /// <summary>Adds to a tally in the node's own RAM.</summary>
     public void Add(Cell cell, uint amount) => memory.Add(cell, amount);
 

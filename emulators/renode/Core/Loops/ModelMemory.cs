@@ -29,6 +29,7 @@ public sealed unsafe class ModelMemory(MemoryMap map, AccessTrace trace)
     /// <summary>Of the readings of counters that are taken now.</summary>
     public int Age { get; set; }
 
+    public Cell Avoided { get; set; }
     public int Period { get; set; }
     public int Accesses { get; private set; }
 
@@ -105,7 +106,7 @@ public sealed unsafe class ModelMemory(MemoryMap map, AccessTrace trace)
     // An unaligned access may trap, or reach into another page.
     private bool IsMemory(Cell cell)
     {
-        IsLost |= (cell.Address & cell.Bytes - 1) != 0;
+        IsLost |= (cell.Address & cell.Bytes - 1) != 0 || cell.Overlaps(Avoided);
         return !IsLost && map.Find(cell.Address) != null;
     }
 
