@@ -127,5 +127,5 @@ def test_a_loop_stays_parked_while_the_radio_moves_bytes_that_it_leaves_alone(bu
     assert parked == run(image, programs, losses_db=links, until_ns=40 * MILLISECOND)
     assert [node["byte"] for node in parked.values()] == [0xEE] * 3
     assert parked["poll_the_packet"].us("time") == pytest.approx(1000 + (6 + 100) * 32 + 23, abs=2)
-    # The frame lasts 4.3 ms, and all else that they wait for about 3 ms.
+    # They wait for 4.3 ms of frame, and less than 3 ms besides.
     assert min(skipped_us["poll_while_sending"], skipped_us["poll_while_receiving"]) > 5000

@@ -66,7 +66,8 @@ public sealed class AlarmList(Action<ulong> onSooner)
     /// <summary>Of the alarms that were set since this was last given a value.</summary>
     public ulong SoonestSetNs { get; set; }
 
-    public ulong NextNsBut(Alarm? passed) => (First == passed ? First?.Next : First)?.AtNs ?? Protocol.NeverNs;
+    public ulong NextNsBut(Alarm? passed) =>
+        (First == passed ? First?.Next : First)?.AtNs ?? Protocol.NeverNs;
 
     public void Insert(Alarm alarm)
     {
