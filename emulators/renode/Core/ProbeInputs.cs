@@ -28,18 +28,7 @@ public sealed class ProbeInputs(TlibState state, MemoryMap map)
         var count = 0;
         for (; count < MostInstructions && !memory.IsLost; count++)
         {
-            var first = memory.Load(new Cell(core.NextAddress, sizeof(ushort)), pc: 0).Low;
-            var isWide = MemoryMap.BeginsWideInstruction(first);
-            var runs = core.Begin(isWide ? 4u : 2u) && !memory.IsLost;
-            if (runs && isWide)
-            {
-                WideInstructions.Run(core, first, memory.Load(new Cell(core.Address + 2, 2), pc: 0).Low);
-            }
-            else if (runs)
-            {
-                NarrowInstructions.Run(core, first);
-            }
-            core.End();
+            Instructions.RunNext(core, memory);
         }
         memory.Undo();
         return count;

@@ -304,26 +304,6 @@ public sealed class LoopProver
     private void RunInstruction()
     {
         Work++;
-        var first = Fetch(core.NextAddress);
-        var isWide = MemoryMap.BeginsWideInstruction(first);
-        if (core.Begin(isWide ? 4u : 2u) && !memory.IsLost)
-        {
-            if (isWide)
-            {
-                WideInstructions.Run(core, first, Fetch(core.Address + 2));
-            }
-            else
-            {
-                NarrowInstructions.Run(core, first);
-            }
-        }
-        core.End();
-    }
-
-    private unsafe uint Fetch(uint address)
-    {
-        var code = (ushort*)memory.Map.Find(address);
-        core.Require(code != null);
-        return code != null ? *code : 0u;
+        Instructions.RunNext(core, memory);
     }
 }
