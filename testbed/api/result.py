@@ -65,6 +65,9 @@ class Result:
     tcp: pd.DataFrame
     events: pd.DataFrame
     devices: pd.DataFrame
+    journeys: pd.DataFrame
+    losses: pd.DataFrame
+    routes: pd.DataFrame
 
     def __init__(self, folder: str | PathLike[str]) -> None:
         self.folder = Path(folder).absolute()

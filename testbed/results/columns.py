@@ -165,4 +165,56 @@ DEVICES = Layout(
         Column("value", _NUMBER, "Its value from then on. A brightness is from 0 to 1"),
     ),
 )
-LAYOUTS = (FRAMES, RADIO, NODES, FLOWS, DELIVERIES, TCP, COAP, EVENTS, DEVICES)
+JOURNEYS = Layout(
+    "journeys",
+    "message and radio hop",
+    (
+        _time("When the node had the message, and began to wait"),
+        *_MEMBER,
+        Column("sequence", _COUNT, "The message's number. A piece of a stream has none"),
+        Column("is_reply", pa.bool_(), "Whether this is a hop of its reply"),
+        Column("node", _TEXT, "The node that sent on this hop"),
+        Column("next_node", _TEXT, "The node that it sent to"),
+        Column("packets", _COUNT, "The packets that carried the message here, counting those sent again"),
+        Column("frames", _COUNT, "The frames of those packets, without link retries"),
+        Column("attempts", _COUNT, "The frames on the air, with link retries"),
+        Column("waited_ms", _NUMBER, "From `time_s` until the last attempt ended", "ms"),
+        Column("has_arrived", pa.bool_(), "Whether `next_node` got all of it"),
+        Column("frame", _COUNT, "The first attempt's number in the capture"),
+    ),
+)
+LOSSES = Layout(
+    "losses",
+    "lost message",
+    (
+        _time("When it was lost"),
+        *_MEMBER,
+        Column("sequence", _COUNT, "The message's number"),
+        Column("due_s", _NUMBER, "When it was due at its source", "s"),
+        Column("is_reply", pa.bool_(), "Whether it was its reply that was lost"),
+        Column("node", _TEXT, "Where it was lost"),
+        Column("cause", _TEXT, "One of the [causes](#lost-messages)"),
+        Column("next_node", _TEXT, "The node that it was to go to, if one was chosen"),
+        Column("attempts", _COUNT, "How often the frame that failed was on the air"),
+        Column("frame", _COUNT, "The last attempt's number in the capture"),
+        Column("fate", _TEXT, "The commonest [fate](channel.md#a-frames-fate) of those attempts"),
+        Column("culprit", _TEXT, "The node or the event that was most often in their way"),
+        Column("is_hidden", pa.bool_(), "Whether `node` cannot hear that culprit"),
+        Column("detail", _TEXT, "The stack's own reason, in a few words"),
+    ),
+)
+ROUTES = Layout(
+    "routes",
+    "change of a node's role, partition or parent, or of its route to a target",
+    (
+        _time("When it changed"),
+        Column("node", _TEXT, "The node's name"),
+        Column("role", _TEXT, "Its role from then on; `off` without power"),
+        Column("partition", _COUNT, "The ID of its partition, if it is in one"),
+        Column("parent", _TEXT, "Its parent, if it has one"),
+        Column("target", _TEXT, "The router whose route changed. Null in a row for the node itself"),
+        Column("next_hop", _TEXT, "The neighbour that it sends to for `target`. Null once it has no route"),
+        Column("cost", _COUNT, "The cost of the whole way to `target`"),
+    ),
+)
+LAYOUTS = (FRAMES, RADIO, NODES, FLOWS, DELIVERIES, TCP, COAP, EVENTS, DEVICES, JOURNEYS, LOSSES, ROUTES)

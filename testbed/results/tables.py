@@ -149,4 +149,7 @@ class Tables:
         self.coap = Table(folder, columns.COAP)
         self.events = EventsTable(folder, columns.EVENTS)
         self.devices = Table(folder, columns.DEVICES)
+        self.journeys = Table(folder, columns.JOURNEYS)
+        self.losses = Table(folder, columns.LOSSES)
+        self.routes = Table(folder, columns.ROUTES)
         self.all: list[Table] = list(vars(self).values())  # those above

@@ -12,6 +12,8 @@ class Latency(Section):
     p25: Annotated[float | None, Measure("The 25th percentile", "ms")] = None
     p75: Annotated[float | None, Measure("The 75th percentile", "ms")] = None
     p95: Annotated[float | None, Measure("The 95th percentile", "ms")] = None
+    p99: Annotated[float | None, Measure("The 99th percentile", "ms")] = None
+    max: Annotated[float | None, Measure("The longest", "ms")] = None
 
 
 class MemberFigures(Section):

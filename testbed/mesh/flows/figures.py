@@ -12,6 +12,8 @@ from testbed.mesh.flows.stats import MemberStats
 from testbed.scenario.model import Periodic
 from testbed.summary.flows import FlowFigures, Latency, MemberFigures
 
+_PERCENTILES = {"median": 50, "p25": 25, "p75": 75, "p95": 95, "p99": 99, "max": 100}
+
 
 def flow_figures(
     members: Sequence[MemberStats], until_ns: int, hops: Mapping[int, Counter[int]]
@@ -95,8 +97,10 @@ def _completed_s(members: Sequence[MemberStats]) -> float | None:
 
 
 def _latency(latencies_ms: NDArray[np.float64]) -> Latency:
-    found = np.percentile(latencies_ms, [50, 25, 75, 95]).tolist() if len(latencies_ms) else [None] * 4
-    return Latency(median=found[0], p25=found[1], p75=found[2], p95=found[3])
+    if not len(latencies_ms):
+        return Latency(**dict.fromkeys(_PERCENTILES))
+    found_ms = np.percentile(latencies_ms, list(_PERCENTILES.values())).tolist()
+    return Latency(**dict(zip(_PERCENTILES, found_ms, strict=True)))
 
 
 def _hops(members: Sequence[MemberStats], hops: Mapping[int, Counter[int]]) -> int | None:
