@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from testbed.compare.means import Estimate, estimate, measured, over_seeds
 from testbed.compare.outcomes import Case, Outcome, by_case
+from testbed.summary.digits import percent_beside
 
 
 @dataclass(frozen=True)
@@ -16,9 +17,13 @@ class Change:
     margin: float  # of the share's confidence interval; NaN unless both have the same seeds, two or more
 
     def __str__(self) -> str:
+        return self.beside()
+
+    def beside(self, *bounds: float | None) -> str:
         if not math.isfinite(self.share):
             return "-" if math.isnan(self.share) else "from zero"
-        return f"{self.share:+.1%}" + ("" if math.isnan(self.margin) else f" ± {self.margin:.1%}")
+        margin = "" if math.isnan(self.margin) else f" ± {self.margin:.1%}"
+        return f"{percent_beside(self.share, *bounds)}%{margin}"
 
 
 def change_of(figure: str, old_runs: Sequence[Outcome], new_runs: Sequence[Outcome]) -> Change:

@@ -9,6 +9,7 @@ from testbed.compare.outcomes import Case, Outcome, figure_names
 from testbed.errors import InputError
 from testbed.scenario.model import Bounds
 from testbed.scenario.syntax.yaml_reader import read_stored
+from testbed.summary.digits import exactly
 
 _ROUNDING = 1e-12  # a change of exactly the limit passes
 
@@ -59,8 +60,9 @@ def _judge_case(case: Case, old: Sequence[Outcome], new: Sequence[Outcome]) -> I
 def _judge_change(case: Case, figure: str, change: Change, bounds: Bounds) -> Verdict:
     limits = (("drop", -change.share, bounds.max_drop), ("rise", change.share, bounds.max_rise))
     rooms = [limit - share for _, share, limit in limits if limit is not None]
-    allowed = " or ".join(f"{word} by {100 * limit:g}%" for word, _, limit in limits if limit is not None)
-    reason = f"went from {change.old} to {change.new} ({change}), and may {allowed}"
+    allowed = [f"{word} by {exactly(100 * limit)}%" for word, _, limit in limits if limit is not None]
+    share = change.beside(None if bounds.max_drop is None else -bounds.max_drop, bounds.max_rise)
+    reason = f"went from {change.old} to {change.new} ({share}), and may {' or '.join(allowed)}"
     return Verdict(case, figure, min(rooms) >= -_ROUNDING, reason, abs(min(rooms)) < change.margin)
 
 

@@ -11,6 +11,7 @@ from scipy.special import stdtrit
 from testbed.compare.outcomes import Outcome, by_case, figure_names, label_columns
 from testbed.errors import InputError
 from testbed.scenario.syntax.spelling import unknown
+from testbed.summary.digits import written
 from testbed.summary.run import measure_of
 
 _CONFIDENCE = 0.95
@@ -37,14 +38,10 @@ class Estimate:
 
     def __str__(self) -> str:
         if self.count < 2:
-            return _short(self.mean, 4) if self.count else "-"
+            return written(self.mean, 4) if self.count else "-"
         if (self.low, self.high) == (self.mean - self.margin, self.mean + self.margin):
-            return f"{_short(self.mean, 4)} ± {_short(self.margin, 2)}"
-        return f"{_short(self.mean, 4)} ({_short(self.low, 4)} to {_short(self.high, 4)})"
-
-
-def _short(value: float, digits: int) -> str:
-    return f"{value:.0f}" if abs(value) >= 10 ** (digits - 1) else f"{value:.{digits}g}"
+            return f"{written(self.mean, 4)} ± {written(self.margin, 2)}"
+        return f"{written(self.mean, 4)} ({written(self.low, 4)} to {written(self.high, 4)})"
 
 
 def estimate(values: Sequence[float]) -> Estimate:

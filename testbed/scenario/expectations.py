@@ -6,6 +6,7 @@ from testbed.scenario.figures import summary_figures
 from testbed.scenario.model import Bounds, Scenario
 from testbed.scenario.syntax.origins import KeyPath
 from testbed.scenario.syntax.tree import Item
+from testbed.summary.digits import exactly
 from testbed.summary.run import Expectation, Summary
 from testbed.summary.section import Share
 
@@ -21,7 +22,7 @@ def check_expectations(scenario: Scenario, written: Item) -> None:
         if bounds == Bounds():
             raise item.error(f"expect.{key}: needs `min`, `max` or both, as in {{min: 0.99}}")
         if bounds.min is not None and bounds.max is not None and bounds.min > bounds.max:
-            raise item.error(f"expect.{key}: min {bounds.min:g} is above max {bounds.max:g}")
+            raise item.error(f"expect.{key}: min {exactly(bounds.min)} is above max {exactly(bounds.max)}")
         in_percent = any("%" in str(item.at(name).value) for name in ("min", "max"))
         if in_percent and not all(isinstance(measure, Share) for measure in measures.values()):
             raise item.error(f"expect.{key}: this figure is not a share, so write a plain number, without %")
@@ -49,7 +50,9 @@ def evaluate_expectations(scenario: Scenario, summary: Summary) -> list[Expectat
             )
             passed = is_within if summary.is_complete else None
             results.append(
-                Expectation(key=".".join(path), value=value, min=bounds.min, max=bounds.max, passed=passed)
+                Expectation(
+                    key=".".join(path), value=value, min=bounds.min, max=bounds.max, passed=passed, cause=None
+                )
             )
     return results
 

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from testbed.summary.digits import beside, exactly
 from testbed.summary.flows import FlowFigures
 from testbed.summary.nodes import NodeFigures
 from testbed.summary.section import ByName, Identifier, Measure, Note, Section
@@ -33,12 +34,23 @@ class Expectation(Section):
     min: Annotated[float | None, Note("Its lower bound, if it has one")]
     max: Annotated[float | None, Note("Its upper bound, if it has one")]
     passed: Annotated[bool | None, Note("Null unless the run completed. A figure that is null fails")]
+    cause: Annotated[
+        str | None, Note("If it failed, a sentence on its [top cause](why.md#a-failed-expectation), or null")
+    ] = None
 
-    def describe(self) -> str:
+    @property
+    def value_text(self) -> str:
+        return "not measured" if self.value is None else beside(self.value, self.min, self.max)
+
+    @property
+    def bounds_text(self) -> str:
         limits = (("at least", self.min), ("at most", self.max))
-        wanted = " and ".join(f"{words} {limit:g}" for words, limit in limits if limit is not None)
-        value = "was not measured" if self.value is None else f"is {self.value:g}"
-        return f"{self.key} {value}, and should be {wanted}"
+        return " and ".join(f"{words} {exactly(limit)}" for words, limit in limits if limit is not None)
+
+    def describe(self, *, with_cause: bool = True) -> str:
+        verb = "was" if self.value is None else "is"
+        text = f"{self.key} {verb} {self.value_text}, and should be {self.bounds_text}"
+        return f"{text}. {self.cause}" if self.cause and with_cause else text
 
 
 class Summary(Section):
