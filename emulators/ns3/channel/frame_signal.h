@@ -13,11 +13,25 @@ class Radio;
 // Below this a receiver finds no preamble, or loses the header. It is the figure of ns-3's LrWpanPhy.
 inline const double kLockSinr = FromDb(-5);
 
+// Who was in a frame's way.
+struct Culprit {
+    uint16_t who = wire::kNoNode; // a node, or past the nodes' numbers an event
+    uint32_t frame = 0;           // its number in the capture, if it was a frame
+    wire::Hearing hearing = wire::Hearing::Unknown;
+};
+
+// How a signal came to one radio.
+struct Reach {
+    uint16_t node, doomed_by;
+    float gain;
+};
+
 // What became of a frame at one radio.
 struct Outcome {
     uint16_t node;
     wire::Fate fate;
     double power_mw, sinr;
+    Culprit culprit = {};
 };
 
 // A frame, or a burst of interference. All who hear it share this one object.
@@ -33,7 +47,10 @@ struct Signal : ns3::SpectrumSignalParameters {
     double power_mw;
     const Spectrum* spectrum;
     uint64_t start_ns;
+    uint64_t cut_ns = wire::kNeverNs;
+    uint16_t origin = wire::kNoNode; // as a culprit
     std::vector<Radio*> hearers;
+    std::vector<Reach> reaches;
 
     // A frame's own
     const Radio* sender = nullptr;
@@ -41,17 +58,19 @@ struct Signal : ns3::SpectrumSignalParameters {
     std::vector<uint8_t> psdu, remains;
     uint8_t delimiter;
     ns3::EventId end;
-    uint32_t number;       // in the capture
+    uint32_t number = 0;   // in the capture
     uint64_t sender_count; // of the sender's own frames
     bool is_broadcast = false, is_cut_short = false;
     uint16_t addressee = wire::kNoNode; // as far as is known when it starts
     bool is_for_stranger = false;       // no node nearby is known by its address
     bool awaits_proof = false;          // that address could be another node's by now
     std::vector<Outcome> outcomes;      // wherever it may turn out to have been meant for
+    size_t settled_at_start = 0;        // the first so many of those
 
     // Towards the radio that is being told of it
     double gain;
-    wire::Fate doom; // what becomes of it there if its bits survive
+    wire::Fate doom;                    // what becomes of it there if its bits survive
+    uint16_t doomed_by = wire::kNoNode; // the event that injects that loss
 };
 
 inline ns3::Ptr<Signal> NewSignal(const Spectrum& spectrum, double power_dbm, uint64_t duration_ns) {

@@ -66,8 +66,9 @@ void Interferer::Send(const Spectrum& spectrum, double power_dbm, uint64_t durat
             gains_.push_back(FromDb(-loss_db));
         }
     }
-    medium_.StartInterference(
-        NewSignal(spectrum, power_dbm, std::min(duration_ns, settings_.end_ns - NowNs())), gains_);
+    auto signal = NewSignal(spectrum, power_dbm, std::min(duration_ns, settings_.end_ns - NowNs()));
+    signal->origin = settings_.culprit;
+    medium_.StartInterference(signal, gains_);
 }
 
 // Exponential, with the mean that gives the load.

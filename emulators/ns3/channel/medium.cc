@@ -119,14 +119,18 @@ void Medium::StartTx(ns3::Ptr<ns3::SpectrumSignalParameters> parameters) {
     const auto& paths = PathsFrom(*signal->sender, signal->channel);
     observer_->StartFrame(*signal);
     effects.DropEnded();
+    signal->origin = signal->sender->node();
     signal->hearers.reserve(paths.size());
+    signal->reaches.reserve(paths.size());
     for (const Path& path : paths) {
         if (signal->power_mw < path.least_power_mw) {
             break;
         }
-        Reach(*signal, path);
+        ApplyPath(*signal, path);
         path.target->StartRx(parameters);
     }
+    signal->settled_at_start = signal->outcomes.size();
+    culprits_.Add(signal);
     signal->end = ns3::Simulator::Schedule(signal->duration, &Medium::EndSignal, this, signal);
 }
 
@@ -146,7 +150,7 @@ void Medium::Amend(ns3::Ptr<Signal> signal, Bytes psdu) {
     }
 }
 
-void Medium::Reach(Signal& signal, const Path& path) {
+void Medium::ApplyPath(Signal& signal, const Path& path) {
     signal.hearers.push_back(path.target);
     signal.gain = path.gain;
     signal.doom = Fate::Delivered;
@@ -161,6 +165,7 @@ void Medium::Reach(Signal& signal, const Path& path) {
         signal.doom = Fate::TooWeak;
     }
     effects.Apply(signal, *path.target);
+    signal.reaches.push_back({path.target->node(), signal.doomed_by, float(signal.gain)});
 }
 
 void Medium::StartInterference(ns3::Ptr<Signal> signal, const std::vector<double>& gains) {
@@ -168,9 +173,11 @@ void Medium::StartInterference(ns3::Ptr<Signal> signal, const std::vector<double
         signal->gain = gains[radio->node()];
         if (signal->power_mw * signal->gain >= kFloorOverNoise * radio->noise_mw()) {
             signal->hearers.push_back(ns3::PeekPointer(radio));
+            signal->reaches.push_back({radio->node(), wire::kNoNode, float(signal->gain)});
             radio->StartRx(signal);
         }
     }
+    culprits_.Add(signal);
     ns3::Simulator::Schedule(signal->duration, &Medium::EndSignal, this, signal);
 }
 
@@ -178,6 +185,7 @@ void Medium::StartInterference(ns3::Ptr<Signal> signal, const std::vector<double
 void Medium::CutShort(Signal& signal) {
     constexpr uint8_t kNeverSent = 0xFF;
     signal.is_cut_short = true;
+    signal.cut_ns = NowNs();
     signal.remains = signal.psdu;
     for (size_t index = 0; index < signal.psdu.size(); index++) {
         if (signal.start_ns + AirtimeNs(index + 1) > NowNs()) {
@@ -193,6 +201,7 @@ void Medium::CutShort(Signal& signal) {
 
 void Medium::EndSignal(ns3::Ptr<Signal> signal) {
     signal->end = {}; // the event and the signal would keep each other alive
+    size_t settled_early = signal->outcomes.size();
     for (Radio* hearer : signal->hearers) {
         hearer->EndFrame(*signal);
         hearer->ForgetSignal(*signal);
@@ -201,5 +210,6 @@ void Medium::EndSignal(ns3::Ptr<Signal> signal) {
         return;
     }
     radios_[signal->sender->node()]->EndFrame(*signal);
+    culprits_.Blame(*signal, settled_early);
     observer_->EndFrame(signal);
 }

@@ -3,6 +3,7 @@
 #include <deque>
 #include <map>
 
+#include "channel/culprits.h"
 #include "channel/link_effects.h"
 #include "channel/propagation.h"
 #include "channel/radio.h"
@@ -51,6 +52,7 @@ public:
     uint64_t Layout() { return layout_ += moving_; }
     const std::vector<ns3::Ptr<Radio>>& radios() const { return radios_; }
     const wire::OpenAir& settings() const { return settings_; }
+    const Culprits& culprits() const { return culprits_; }
     const Propagation& propagation() const { return propagation_; }
 
     void RemoveRx(ns3::Ptr<ns3::SpectrumPhy>) override { NS_FATAL_ERROR("radios stay for the whole run"); }
@@ -75,13 +77,14 @@ private:
 
     void ApplyDueLinkStates();
     const std::vector<Path>& PathsFrom(const Radio& source, int channel);
-    void Reach(Signal& signal, const Path& path);
+    void ApplyPath(Signal& signal, const Path& path);
     void EndSignal(ns3::Ptr<Signal> signal);
 
     const wire::OpenAir settings_;
     const Propagation propagation_;
     FrameObserver* observer_ = nullptr;
     std::vector<ns3::Ptr<Radio>> radios_;
+    Culprits culprits_{radios_};
     std::vector<Paths> paths_;
     std::map<std::tuple<uint16_t, uint16_t, int>, Quality> links_;
     std::deque<wire::LinkState> coming_states_;
