@@ -65,6 +65,7 @@ class Network:
         self.devices = Devices(simulation, folder.tables.devices)
         self.on_other_record: Callable[[str, console.Message], None] = lambda name, record: None
         self.gdb: GdbStub | None = None
+        self.number_event = folder.tables.frames.number_event
         self._folder = folder
         self._image_consoles = ImageConsoles(scenario, folder.logs)
         self._failures: list[str] = []

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from testbed.planning.budgets import USABLE_FRAME_LOSS, Budgets, in_pieces
-from testbed.scenario.model import Node
 
 
 class HiddenPair(NamedTuple):
@@ -19,7 +18,7 @@ def hidden_pairs(budgets: Budgets) -> Iterator[HiddenPair]:
     """In the order of their names. It surveys no more senders than it needs for the pairs that are taken."""
     names, count = budgets.names, len(budgets.names)
     reaches, holds_back = np.zeros((count, count), bool), np.zeros((count, count), bool)
-    least_sensed_dbm = np.array([_least_sensed_dbm(node) for node in budgets.nodes])
+    least_sensed_dbm = np.array([node.cca.least_frame_dbm(node.sensitivity_dbm) for node in budgets.nodes])
     pieces, surveyed = in_pieces(budgets.everyone, count), 0
     for one in range(count):
         first = one + 1
@@ -40,13 +39,3 @@ def hidden_pairs(budgets: Budgets) -> Iterator[HiddenPair]:
             for index in np.flatnonzero(shared.any(axis=1)):
                 yield HiddenPair(names[one], names[others[index]], names[receivers[shared[index].argmax()]])
             first = surveyed
-
-
-def _least_sensed_dbm(node: Node) -> float:
-    energy_dbm, carrier_dbm = float(np.nextafter(node.cca.threshold_dbm, np.inf)), node.sensitivity_dbm
-    return {
-        "energy": energy_dbm,
-        "carrier": carrier_dbm,
-        "carrier-and-energy": max(carrier_dbm, energy_dbm),
-        "carrier-or-energy": min(carrier_dbm, energy_dbm),
-    }[node.cca.mode]

@@ -69,6 +69,11 @@ FRAMES = Layout(
         Column("fate", _TEXT, "[What became of it](channel.md#a-frames-fate)"),
         Column("rssi_dbm", pa.float32(), "Its power at the receiver", "dBm"),
         Column("sinr_db", pa.float32(), "Its ratio to noise and interference there, at its worst", "dB"),
+        Column(
+            "culprit", _TEXT, "The node or event that was [in its way](channel.md#who-was-in-the-way)"
+        ),
+        Column("culprit_frame", _COUNT, "That node's frame, by its number in the capture"),
+        Column("is_hidden", pa.bool_(), "Whether the sender's clear-channel check cannot hear the culprit"),
     ),
 )
 RADIO = Layout(

@@ -16,7 +16,7 @@ import pyarrow.parquet as pq
 from testbed.basics import SECOND
 from testbed.results import columns
 from testbed.results.columns import Layout
-from testbed.wire.link import NO_NODE, Arrival, Fate, Switch
+from testbed.wire.link import NO_NODE, Arrival, Fate, Hearing, Switch
 
 _FRAME_TYPES = ["beacon", "data", "ack", "command", "reserved", "multipurpose", "fragment", "extended"]
 _ROWS_HELD = 50_000
@@ -113,6 +113,18 @@ class RadioTable(PackedTable):
 
 
 class FramesTable(PackedTable):
+    def __init__(self, folder: Path, layout: Layout, names: Sequence[str]) -> None:
+        super().__init__(folder, layout, names)
+        self.culprits = list(names)  # by the air's numbers: the nodes, then the events
+        self._event_numbers: dict[str, int] = {}
+
+    def number_event(self, label: str) -> int:
+        """The number by which the air is to name that event as a culprit."""
+        if label not in self._event_numbers and len(self.culprits) < NO_NODE:
+            self._event_numbers[label] = len(self.culprits)
+            self.culprits.append(label)
+        return self._event_numbers.get(label, NO_NODE)
+
     def unpack(self, packed: bytes) -> pa.Table:
         rows = Arrival.array(packed)
         rows = rows[np.argsort(rows["frame"], kind="stable")]
@@ -128,6 +140,9 @@ class FramesTable(PackedTable):
             pa.array([fate.name.lower() for fate in Fate]).take(column["fate"]),
             pa.array(column["rssi_dbm"], from_pandas=True),
             pa.array(column["sinr_db"], from_pandas=True),
+            pa.array(self.culprits).take(pa.array(column["culprit"], mask=column["culprit"] == NO_NODE)),
+            pa.array(column["culprit_frame"], mask=column["culprit_frame"] == 0),
+            pa.array(column["hearing"] == Hearing.HIDDEN, mask=column["hearing"] == Hearing.UNKNOWN),
         ]
         return pa.table(arrays, schema=self._schema)
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from itertools import permutations
 from pathlib import Path
 
-from testbed.scenario.model import Link, ProbeFirmware, Scenario
+from testbed.scenario.model import ImageFirmware, Link, Node, ProbeFirmware, Scenario
 from testbed.simulation.connection import Connection
 from testbed.simulation.identity import derive, eui64, probe_address
 from testbed.simulation.trace import first_states, trace_states
@@ -13,6 +13,7 @@ from testbed.wire import link
 from testbed.wire.layout import constant
 
 _DESK_LOSS_DB = 50.0
+_HIGHEST_THRESHOLD_DBM = -70  # assumed of a user's image: 5 dB over what IEEE 802.15.4-2006, 6.9.9 allows
 
 
 def node_order(scenario: Scenario) -> list[str]:
@@ -61,6 +62,7 @@ def describe_channel(
             short_address=probe_address(number) if isinstance(node.firmware, ProbeFirmware) else 0xFFFF,
             tx_power_dbm=node.tx_power_dbm,
             channel=node.channel,
+            **_sensing(node),
         )
         air.send(radio, number)
     states = (
@@ -70,3 +72,15 @@ def describe_channel(
     air.send(link.SetLinks(b"".join(state.pack() for state in states)))
     if scenario.trace:
         air.send(link.SetLinks(first_states(trace_states(scenario, numbers)).tobytes()))
+
+
+def _sensing(node: Node) -> dict[str, float]:
+    frames_dbm, energy_dbm, doubt_db = (
+        node.cca.least_frame_dbm(node.sensitivity_dbm),
+        node.cca.least_energy_dbm,
+        0.0,
+    )
+    if isinstance(node.firmware, ImageFirmware):  # it sets its own threshold
+        frames_dbm = energy_dbm = node.sensitivity_dbm
+        doubt_db = _HIGHEST_THRESHOLD_DBM - node.sensitivity_dbm
+    return {"senses_frames_dbm": frames_dbm, "senses_energy_dbm": energy_dbm, "cca_doubt_db": doubt_db}

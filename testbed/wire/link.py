@@ -36,6 +36,14 @@ class Fate(IntEnum):
     NO_RECEIVER = 6
 
 
+class Hearing(IntEnum):
+    """Whether a signal makes a node's clear-channel check fail."""
+
+    UNKNOWN = 0
+    HEARD = 1
+    HIDDEN = 2
+
+
 class FaultCause(IntEnum):
     EXCEPTION = 0  # `detail` is the exception's number
     BAD_ADDRESS = 1  # `detail` is the address
@@ -121,6 +129,9 @@ class AddRadio(Message):
     short_address: U16  # if it is known before the node uses it; else 0xFFFF
     tx_power_dbm: I8  # these two are for the survey; a frame carries its own
     channel: U8
+    senses_frames_dbm: F64  # the least that its clear-channel check takes for busy; only to name culprits
+    senses_energy_dbm: F64  # the same for other signals
+    cca_doubt_db: F64  # how much more it may take, where the firmware chooses
 
 
 @dataclass(frozen=True)
@@ -150,6 +161,7 @@ class AddLinkEffect(Message):
     loss_rate: F64
     burst_frames: F64  # 0: losses are independent
     both_ways: bool
+    culprit: U16  # the event's number in `Arrival`
     sides: bytes  # for each node: 1 if it is a source, plus 2 if it is a target
 
 
@@ -181,6 +193,7 @@ class AddInterferer(Message):
     x_m: F64
     y_m: F64
     z_m: F64
+    culprit: U16  # the event's number in `Arrival`
     path_losses_db: bytes  # F32 for each node; if empty, the position counts
 
 
@@ -297,6 +310,9 @@ class Arrival(Packed):
     fate: Fate
     rssi_dbm: F32
     sinr_db: F32
+    culprit: U16  # who was most in its way: a node, past the nodes' numbers an event, or NO_NODE
+    culprit_frame: U32  # 0 if that was no frame
+    hearing: Hearing  # of that signal, by the sender
 
 
 @dataclass(frozen=True)

@@ -48,7 +48,7 @@ class Script:
     def lose(self, sender, receiver, from_ms, to_ms, rate=1.0, burst=0.0):
         sides = bytes((name == sender) + 2 * (name == receiver) for name in self._names)
         self._orders.append(
-            (link.AddLinkEffect(to_ms * MS, 1, 0, rate, burst, False, sides), 0, from_ms * MS)
+            (link.AddLinkEffect(to_ms * MS, 1, 0, rate, burst, False, link.NO_NODE, sides), 0, from_ms * MS)
         )
 
     def rows(self, sender, duration_s=1):

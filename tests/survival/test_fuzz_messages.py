@@ -73,7 +73,7 @@ def test_the_air_takes_any_damage(sanitized):
     messages = Recording()
     air.describe_channel(messages, scenario, {}, None)
     messages.send(link.AddNoiseTrace(bytes(16)))
-    messages.send(link.AddLinkEffect(10**9, 1, 3.0, 0.5, 0.0, True, b"\1\2"))
+    messages.send(link.AddLinkEffect(10**9, 1, 3.0, 0.5, 0.0, True, 2, b"\1\2"))
     messages.send(link.Move(10**6, 1.0, 2.0, 0.0), 1)
     messages.send(link.Survey(-5.0, b"\3\3"))
     messages.send(link.RunUntil(), 0, 10**9)

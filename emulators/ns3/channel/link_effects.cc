@@ -19,6 +19,7 @@ void LinkEffects::Apply(Signal& signal, const Radio& target) {
         signal.gain *= FromDb(-effect.settings.attenuation_db);
         if (effect.settings.loss_rate > 0 && effect.Loses(signal, target)) {
             signal.doom = wire::Fate::InjectedLoss;
+            signal.doomed_by = effect.settings.culprit;
         }
     }
 }

@@ -90,6 +90,7 @@ class Interference(EventKind, kw_only=True):
             emitter=kind,
             end_ns=occurrence.end_ns,
             seed=occurrence.seed,
+            culprit=occurrence.culprit,
             load=1.0,
             path_losses_db=struct.pack(f"<{len(losses_db)}f", *losses_db),
             **own,

@@ -62,7 +62,8 @@ class LinkEvent(EventKind, kw_only=True):
     ) -> None:
         sources, targets = set(self.sources), set(self.targets)
         sides = bytes((name in sources) + 2 * (name in targets) for name in stage.names)
-        start_ns, end_ns, seed = occurrence
+        start_ns, end_ns, seed, culprit = occurrence
         stage.send(
-            link.AddLinkEffect(end_ns, seed, by_db, rate, burst_frames, self.both_ways, sides), start_ns
+            link.AddLinkEffect(end_ns, seed, by_db, rate, burst_frames, self.both_ways, culprit, sides),
+            start_ns,
         )

@@ -1,5 +1,6 @@
 """A node, and the keys that it may have."""
 
+import math
 import re
 from dataclasses import replace
 from typing import Any, Literal, get_args
@@ -81,6 +82,21 @@ class Cca(Keys):
         "The energy at which the channel counts as busy, in whole dBm.",
         default=-75,  # IEEE 802.15.4-2006, 6.9.9: 10 dB above the required sensitivity of -85 dBm
     )
+
+    def least_frame_dbm(self, sensitivity_dbm: float) -> float:
+        """The weakest frame that makes the channel busy."""
+        energy_dbm = math.nextafter(self.threshold_dbm, math.inf)
+        return {
+            "energy": energy_dbm,
+            "carrier": sensitivity_dbm,
+            "carrier-and-energy": max(sensitivity_dbm, energy_dbm),
+            "carrier-or-energy": min(sensitivity_dbm, energy_dbm),
+        }[self.mode]
+
+    @property
+    def least_energy_dbm(self) -> float:
+        """The same for any other signal."""
+        return self.threshold_dbm if self.mode in ("energy", "carrier-or-energy") else math.inf
 
 
 class Currents(Keys):

@@ -13,6 +13,7 @@ class Occurrence(NamedTuple):
     start_ns: int
     end_ns: int  # `link.NEVER_NS` without a `for`
     seed: int  # the same for all occurrences of one event
+    culprit: int = link.NO_NODE  # the number by which the air names the event
 
 
 class DatasetChange(NamedTuple):
