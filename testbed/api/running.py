@@ -104,7 +104,7 @@ def run_sweep(
         scheduler=scheduler,
         on_progress=lambda done, _: on_progress(done, len(points)),
     )
-    if any(outcome.summary.status in (Status.PENDING, Status.INTERRUPTED) for outcome in outcomes):
+    if any(outcome.summary.status not in (Status.COMPLETED, Status.FAILED) for outcome in outcomes):
         raise KeyboardInterrupt(f"the points so far are in {folder}")
     broken = [
         f"{describe_labels(o.labels)}: {o.summary.error}" for o in outcomes if not o.summary.is_complete

@@ -1,5 +1,6 @@
 """The files of one run."""
 
+import fcntl
 import itertools
 import json
 import os
@@ -22,6 +23,7 @@ from testbed.scenario.model import Scenario
 from testbed.summary.run import Summary
 
 LOCK = ".lock"
+_LOCK_WAIT_S = 0.5  # a reader holds it for a moment, to see whether a run does
 
 
 def read_label(folder: Path) -> str:
@@ -66,7 +68,7 @@ def chosen_folder(out: Path | None, name: str) -> Iterator[Path]:
 @contextmanager
 def locked(folder: Path, writer: str) -> Iterator[None]:
     """The system lets go of the lock if its holder is killed."""
-    lock = filelock.FileLock(folder / LOCK, blocking=False)
+    lock = filelock.FileLock(folder / LOCK, timeout=_LOCK_WAIT_S)
     try:
         folder.mkdir(parents=True, exist_ok=True)
         lock.acquire()
@@ -78,6 +80,16 @@ def locked(folder: Path, writer: str) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def is_locked(folder: Path) -> bool:
+    """Unlike filelock, it needs no right to write, and leaves no file."""
+    try:
+        with (folder / LOCK).open("rb") as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
 
 
 class ResultFolder:

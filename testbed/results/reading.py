@@ -8,10 +8,13 @@ import pandas as pd
 from pydantic import ValidationError
 
 from testbed.errors import InputError
-from testbed.summary.run import FORMAT, Summary
+from testbed.results.folder import is_locked
+from testbed.summary.run import FORMAT, Status, Summary
 
 
 def read_summary(folder: Path) -> Summary:
+    """A run that goes stores what it would leave if it were killed, so only its lock tells the two apart."""
+    is_going = is_locked(folder)  # asked first, or a run that ends just now would count as killed
     try:
         stored = json.loads((folder / "summary.json").read_bytes())
     except (OSError, ValueError) as error:
@@ -24,6 +27,8 @@ def read_summary(folder: Path) -> Summary:
         first = failure.errors()[0]
         place = ".".join(map(str, first["loc"]))
         raise InputError(f"{folder / 'summary.json'} is damaged: {place}: {first['msg']}") from None
+    if is_going and summary.status == Status.INTERRUPTED:
+        summary.status = Status.RUNNING
     if not summary.is_complete:  # earlier versions judged a part of a run too
         for expectation in summary.expectations:
             expectation.passed = None

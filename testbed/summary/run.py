@@ -18,9 +18,11 @@ class Status(StrEnum):
     FAILED = "failed"
     INTERRUPTED = "interrupted"
     PENDING = "pending"  # a sweep's point that has no folder yet, so it is never stored
+    RUNNING = "running"  # never stored either, since a run that is killed could not take it back
 
 
-_EXIT_STATUS = {Status.COMPLETED: 0, Status.FAILED: 3, Status.INTERRUPTED: 130, Status.PENDING: 130}
+_EXIT_STATUS = {Status.COMPLETED: 0, Status.FAILED: 3}
+_UNFINISHED_EXIT_STATUS = 130
 
 
 class LagFigures(Section):
@@ -109,13 +111,18 @@ class Summary(Section):
         return self.status == Status.COMPLETED
 
     @property
+    def shortfall(self) -> str:
+        """Why the figures of a run that is not complete are only a part."""
+        return "the run is still going" if self.status == Status.RUNNING else "the run did not complete"
+
+    @property
     def missed(self) -> list[Expectation]:
         """A part of a run proves nothing either way, so it misses none."""
         return [each for each in self.expectations if self.is_complete and not each.passed]
 
     @property
     def exit_status(self) -> int:
-        return _EXIT_STATUS[self.status] or int(bool(self.missed))
+        return _EXIT_STATUS.get(self.status, _UNFINISHED_EXIT_STATUS) or int(bool(self.missed))
 
     @property
     def end_s(self) -> float:

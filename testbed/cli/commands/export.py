@@ -55,5 +55,5 @@ def _labelled_points(outcomes: Sequence["Outcome"]) -> list["LabelledRun"]:
 def _labelled_run(outcome: "Outcome") -> "LabelledRun":
     if outcome.summary.is_complete:
         return {}, outcome.folder
-    click.echo("warning: the run did not complete, as the column `status` says in each row", err=True)
+    click.echo(f"warning: {outcome.summary.shortfall}, as the column `status` says in each row", err=True)
     return {"status": outcome.summary.status}, outcome.folder

@@ -60,6 +60,10 @@ class Datasets:
         """Of the node's network."""
         return self._current.get(self._scenario.nodes[name].channel) or self._first(name)
 
+    def reported_channels(self) -> dict[str, int]:
+        """Of the nodes that have told of their dataset."""
+        return {name: dataset.channel for name, dataset in self._held.items()}
+
     def change(self, change: DatasetChange, time_ns: int, now_ns: int) -> None:
         channel, key = change.channel, change.key
         if change.changes_key and key is None:

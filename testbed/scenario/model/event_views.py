@@ -1,10 +1,17 @@
 """What a kind of event tells those that show it or plan for it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from testbed.basics import Position
+
+
+class Reception(NamedTuple):
+    """How the node that is chosen on the live page hears the others."""
+
+    channel: int
+    margin_db: float  # of the strongest frame that it got, over its sensitivity
 
 
 class Control(NamedTuple):
@@ -14,7 +21,8 @@ class Control(NamedTuple):
     # The node that is chosen becomes the action's whole value, its `node`, one end of its links,
     # or the spot beside which it is placed.
     aim: Literal["value", "node", "links", "spot"]
-    inputs: Mapping[str, str] = {}  # further keys, with the values that are offered
+    # Further keys, each with the value that is offered, or with how that follows from the chosen node.
+    inputs: Mapping[str, str | Callable[[Reception], str]] = {}
 
 
 class Disturbance(NamedTuple):

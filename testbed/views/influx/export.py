@@ -23,7 +23,7 @@ def write_line_protocol(folder: Path, out: str, grafana: str = GRAFANA) -> None:
     """`out` is a file, or the URL of an InfluxDB. Points that were streamed already are not doubled."""
     summary, clock, points = read_summary(folder), _read_clock(folder), Points(folder)
     if not summary.is_complete:
-        _LOG.warning("warning: the run did not complete, as the field `status` of its summaries says")
+        _LOG.warning("warning: %s, as the field `status` of its summaries says", summary.shortfall)
     with _reading(folder):
         warmup_s = points.warmup_s() or 0
 
