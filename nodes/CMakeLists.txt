@@ -49,7 +49,7 @@ if(APPLICATION)
 endif()
 
 # What a product would not have is an archive of its own, so that the image can tell its size.
-file(GLOB measuring app/net_*.c app/sealing.c openthread/cli.c workloads/*.c workloads/*/*.c)
+file(GLOB measuring app/net_*.c app/sealing.c openthread/cli.c trace/*.c trace/*.cc workloads/*.c workloads/*/*.c)
 file(GLOB thread app/*.c app/*/*.c app/*.cc mac/*.c memory/*.c openthread/*.c openthread/*.cc)
 list(REMOVE_ITEM thread ${measuring})
 
@@ -80,7 +80,7 @@ else()
         if(NOT CMAKE_CROSSCOMPILING)
             # The MAC's other files come from the archive, as it needs them.
             add_executable(modem.elf modem/modem.c)
-            target_link_libraries(modem.elf base console node ${SHARED_LIBRARIES}/libmbedcrypto.a node)
+            target_link_libraries(modem.elf base console node instruments ${SHARED_LIBRARIES}/libmbedcrypto.a node)
         endif()
     endif()
 endif()

@@ -186,6 +186,12 @@ void Node::Receive(const Received& message) {
             firmware_->measured(measured.energy_dbm, measured.carrier);
         }
         break;
+    case Kind::StartTracing:
+        services_.note = [](uint8_t kind, const void* body, size_t size) {
+            running->link_.Send(running->number_, running->now_ns_, wire::Noted{kind},
+                                {static_cast<const uint8_t*>(body), size});
+        };
+        break;
     case Kind::SetDrift:
         sleep_clock_ = Crystal(message.As<wire::SetDrift>().sleep_ppm);
         break;
@@ -226,6 +232,9 @@ void Node::Boot() {
 }
 
 void Node::Stop() {
+    if (firmware_ && services_.note) {
+        link_.Send(number_, now_ns_, wire::TraceBroken{});
+    }
     firmware_ = nullptr;
     services_.tune(NATIVE_RADIO_OFF, 0);
 }

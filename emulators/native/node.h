@@ -46,7 +46,7 @@ private:
     char* const base_;
     Link& link_;
     uint64_t& bound_ns_;
-    native_host_t services_;
+    native_host_t services_{};
     Crystal sleep_clock_;
     std::mt19937_64 random_;
     std::array<uint8_t, NATIVE_FLASH_BYTES> flash_;

@@ -88,6 +88,8 @@ public sealed class Board
                 var port = Link.Read<WatchConsoles>(body, out _).TypedInto;
                 chip.Die.Consoles.Watch(port, new Rtt(Node, ram, chip.Die.Image));
                 break;
+            case Kind.StartTracing:
+                break;
             case Kind.SetDrift:
                 var drift = Link.Read<SetDrift>(body, out _);
                 (chip.Die.SleepDrift, chip.Die.FastDrift) = (new(drift.SleepPpm), new(drift.FastPpm));

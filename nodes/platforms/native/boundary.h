@@ -20,6 +20,8 @@ typedef struct {
     void (*print)(const uint8_t *bytes, size_t count);
     void (*random)(uint8_t *bytes, size_t count);
     void (*reset)(void); /* does not return */
+    /* NULL unless the node is traced. */
+    void (*note)(uint8_t kind, const void *body, size_t size);
 
     /* What the node's sleep clock counts in a span of the air's time, and how long it takes for a count. */
     const void *sleep_clock;

@@ -3,6 +3,8 @@ MEMORY
     FLASH (rx)   : ORIGIN = 0x00000000, LENGTH = 1024K - 16K
     SETTINGS (r) : ORIGIN = 1024K - 16K, LENGTH = 16K
     RAM (rw)     : ORIGIN = 0x20000000, LENGTH = 256K
+    /* No chip has this. Only the emulator's core for observers does (trace/trace.h). */
+    TRACE (rw)   : ORIGIN = 0x30000000, LENGTH = 32K
 }
 
 ENTRY(Reset_Handler)
@@ -15,6 +17,7 @@ SECTIONS
         /* The testbed's own: the CLI, the console, the workloads and the built-in schemes. */
         instruments_flash_start = .;
         *libinstruments.a:*(.text* .rodata*)
+        *libnode.a:trace.c.*(.text*)
         *libschemes.a:*(.text* .rodata*)
         *libstack.a:*cli[._]*(.text* .rodata*)
         instruments_flash_end = .;
@@ -27,6 +30,8 @@ SECTIONS
     } > FLASH
 
     .ARM.exidx : { *(.ARM.exidx*) } > FLASH
+
+    .trace_state (NOLOAD) : { *(.bss.trace_state) } > TRACE
 
     /* The main stack lies lowest, so that an overflow faults and corrupts nothing. */
     .stacks (NOLOAD) : {
