@@ -4,7 +4,7 @@ project(air C CXX)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_C_STANDARD 23)
-file(GLOB sources *.cc channel/*.cc server/*.cc sync/*.cc)
+file(GLOB sources *.cc channel/*.cc notes/*.cc server/*.cc sync/*.cc)
 
 # The server runs the nodes' workloads.
 set(nodes ${PROJECT_SOURCE_DIR}/../../nodes)
@@ -13,7 +13,7 @@ list(FILTER workloads EXCLUDE REGEX "/workloads/secure/[^/]*$") # which tls/ bui
 add_executable(air ${sources} ${workloads})
 target_link_options(air PRIVATE -Wl,--gc-sections)
 foreach(symbols connection_* flows_* net_* platform_now_us records_add* records_send sockets_* source_* timers_*
-    transport_*
+    trace_* transport_*
 )
     target_link_options(air PRIVATE -Wl,--export-dynamic-symbol=${symbols})
 endforeach()

@@ -36,7 +36,7 @@ from testbed.simulation.processes import Process
 from testbed.simulation.usage import Usage, read_usage
 from testbed.toolchain import builds, rcp, renode_host, server_tls
 from testbed.toolchain.added_schemes import AddedScheme
-from testbed.wire import console, debugging, emulated, framing, link
+from testbed.wire import console, debugging, emulated, framing, link, trace
 from testbed.wire.layout import Rows
 from testbed.wire.protocol import LINK
 
@@ -51,6 +51,7 @@ class Stepping:
 
     renode_hosts: int = 1
     longest_advance_ns: int | None = None
+    traces: bool = True  # without the observers' notes, only what is made of them is missing
 
 
 @dataclass(frozen=True)
@@ -109,6 +110,7 @@ class Simulation:
         self.notice_counts: dict[tuple[emulated.NoticeCause, int, int], int] = {}  # by address and node
         self._new_addresses: dict[int, int] = {}
         self._stepping = stepping or Stepping()
+        self.traces = self._stepping.traces
         self.attachments = Attachments(scenario)
         self._air_program = builds.air()
         self._server_is_secure = False
@@ -283,6 +285,8 @@ class Simulation:
             if isinstance(self.scenario.nodes[name].firmware, ImageFirmware):
                 port = emulated.ConsolePort[(own.console or "any").upper()]
                 self._air.send(emulated.WatchConsoles(port), number)
+            elif self.traces:
+                self._air.send(trace.StartTracing(), number)
             for memory in changes.memories:
                 self._air.send(emulated.AddMemory(memory.start, len(memory)), number)
             for register in changes.registers:

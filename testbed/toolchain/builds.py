@@ -59,7 +59,7 @@ def _air(flags: str) -> Program:
     system.require(system.HOST_COMPILER)
     emulators = source_root() / "emulators"
     nodes = source_root() / "nodes"
-    shared = (nodes / name for name in ("workloads", "console", "support"))
+    shared = (nodes / name for name in ("workloads", "console", "support", "trace"))
     sources = digest_files(emulators / "ns3", emulators / "common", *shared)
     folder = cmake_build(
         "air",
@@ -132,7 +132,7 @@ def _built_in(
     ours: Definitions = {
         "CMAKE_TOOLCHAIN_FILE": toolchain,
         "OPENTHREAD_SOURCE": packages.openthread_source(),
-        "WIRE_DIR": wire_folder("console_messages.h"),
+        "WIRE_DIR": wire_folder("console_messages.h", "trace_notes.h"),
         "BLST_SOURCE": packages.blst_source(),
     }
     if target != "native":

@@ -7,7 +7,7 @@ from testbed.toolchain import packages, system
 from testbed.toolchain.builds import Target, cmake_build, compiler_version, source_root, wire_folder
 from testbed.toolchain.cache import digest_files
 
-_SOURCES = ("rcp", "console", "support", "mac", "openthread", "platforms")
+_SOURCES = ("rcp", "console", "support", "mac", "openthread", "platforms", "trace")
 
 
 @cache
@@ -18,7 +18,7 @@ def firmware(target: Target) -> Path:
     definitions = {
         "CMAKE_TOOLCHAIN_FILE": nodes / "platforms" / target / "toolchain.cmake",
         "OPENTHREAD_SOURCE": packages.openthread_source(),
-        "WIRE_DIR": wire_folder("console_messages.h"),
+        "WIRE_DIR": wire_folder("console_messages.h", "trace_notes.h"),
     }
     if not is_native:
         definitions["NRF_HEADERS"] = packages.nrf_headers()

@@ -14,10 +14,10 @@ def library() -> Path:
 @cache
 def _library(flags: str) -> Path:
     project, nodes = builds.source_root() / "emulators" / "ns3" / "tls", builds.source_root() / "nodes"
-    sources = digest_files(project, *(nodes / name for name in ("workloads", "console", "support")))
+    sources = digest_files(project, *(nodes / name for name in ("workloads", "console", "support", "trace")))
     definitions = {
         "OPENTHREAD_SOURCE": packages.openthread_source(),
-        "WIRE_DIR": builds.wire_folder("console_messages.h"),
+        "WIRE_DIR": builds.wire_folder("console_messages.h", "trace_notes.h"),
     }
     inputs = [sources, (nodes / "platforms" / "platform.h").read_text(), builds.compiler_version("gcc")]
     return (

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 from types import ModuleType
+from typing import Any
 
-from testbed.wire import board, console, link
-from testbed.wire.layout import Field, fixed_size, layout
-from testbed.wire.protocol import CONSOLE, LINK
+from testbed.wire import board, console, link, trace
+from testbed.wire.layout import Field, Protocol, fixed_size, layout
+from testbed.wire.protocol import CONSOLE, LINK, NOTES
 
 _NOTICE = "// Generated from testbed/wire."
 _C_TYPES = {
@@ -31,7 +32,12 @@ _CSHARP_TYPES = _C_TYPES | {
 
 
 def sources() -> dict[str, str]:
-    files = {"console_messages.h": _c(), "link_messages.h": _cpp(), "LinkMessages.cs": _csharp()}
+    files = {
+        "console_messages.h": _c(),
+        "trace_notes.h": _c_notes(),
+        "link_messages.h": [*_cpp(), *_cpp_notes()],
+        "LinkMessages.cs": _csharp(),
+    }
     return {name: "\n".join([_NOTICE, *lines, ""]) for name, lines in files.items()}
 
 
@@ -53,13 +59,24 @@ def _c() -> Iterator[str]:
     for name, value in {"VERSION": protocol.version, **_constants(console), **_constants(board)}.items():
         yield f"#define CONSOLE_{name} {value}u"
     yield "enum {" + ", ".join(f"KIND_{_snake(m.__name__).upper()}" for m in protocol.messages) + "};"
+    yield from _c_types(protocol, "")
+
+
+def _c_notes() -> Iterator[str]:
+    yield "#pragma once\n#include <stdint.h>"
+    yield "enum {" + ", ".join(f"TRACE_{_snake(m.__name__).upper()}" for m in NOTES.messages) + "};"
+    yield from _c_types(NOTES, "trace_")
+
+
+def _c_types(protocol: Protocol[Any], family: str) -> Iterator[str]:
     for enum in protocol.enums:
-        prefix = _snake(enum.__name__).upper()
+        prefix = (family + _snake(enum.__name__)).upper()
         yield "enum {" + ", ".join(f"{prefix}_{member.name} = {member.value}" for member in enum) + "};"
     for packed in protocol.layouts:
         if fields := layout(packed)[0]:
             members = " ".join(map(_c_member, fields))
-            yield f"typedef struct __attribute__((packed)) {{ {members} }} {_snake(packed.__name__)}_t;"
+            name = family + _snake(packed.__name__)
+            yield f"typedef struct __attribute__((packed)) {{ {members} }} {name}_t;"
 
 
 def _c_member(field: Field) -> str:
@@ -74,6 +91,20 @@ def _cpp() -> Iterator[str]:
     for name, value in {"VERSION": protocol.version, **_constants(link)}.items():
         yield f"constexpr uint64_t k{_pascal(name)} = {value}u;"
     yield "enum class Kind : uint16_t {" + ", ".join(m.__name__ for m in protocol.messages) + "};"
+    yield from _cpp_types(protocol, "Kind")
+    yield "}"
+
+
+def _cpp_notes() -> Iterator[str]:
+    yield "namespace wire::note {"
+    yield "struct Kind { enum : uint8_t {" + ", ".join(m.__name__ for m in NOTES.messages) + "}; };"
+    passed_on = (str(issubclass(m, trace.ControllerNote)).lower() for m in NOTES.messages)
+    yield "constexpr bool kIsForController[] = {" + ", ".join(passed_on) + "};"
+    yield from _cpp_types(NOTES, "uint8_t")
+    yield "}"
+
+
+def _cpp_types(protocol: Protocol[Any], kind_type: str) -> Iterator[str]:
     for enum in protocol.enums:
         members = ", ".join(f"{_pascal(member.name)} = {member.value}" for member in enum)
         yield f"enum class {enum.__name__} : uint8_t {{ {members} }};"
@@ -82,9 +113,8 @@ def _cpp() -> Iterator[str]:
         members = " ".join(
             f"{f.enum.__name__} {f.name};" if f.enum else _c_member(f) for f in layout(packed)[0]
         )
-        kind = f"static constexpr Kind kKind = Kind::{name};" if packed in protocol.kinds else ""
+        kind = f"static constexpr {kind_type} kKind = Kind::{name};" if packed in protocol.kinds else ""
         yield f"struct [[gnu::packed]] {name} {{ {kind} {members} }};"
-    yield "}"
 
 
 def _csharp() -> Iterator[str]:

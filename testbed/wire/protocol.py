@@ -1,12 +1,24 @@
-"""All the messages, numbered: those between the processes, and those on a node's console."""
+"""All the messages, numbered: those between the processes, those on a node's console, and the notes."""
 
-from testbed.wire import board, border, console, debugging, emulated, life_cycle, link, rcp, secure, services
+from testbed.wire import (
+    board,
+    border,
+    console,
+    debugging,
+    emulated,
+    life_cycle,
+    link,
+    rcp,
+    secure,
+    services,
+    trace,
+)
 from testbed.wire.layout import Protocol
 
 LINK = Protocol(
     [
         message
-        for module in (link, emulated, debugging)
+        for module in (link, emulated, debugging, trace)
         for message in link.Message.__subclasses__()
         if message.__module__ == module.__name__
     ],
@@ -21,6 +33,7 @@ LINK = Protocol(
         emulated.CpuTime,
         emulated.LoadTime,
         emulated.Reading,
+        trace.NoteHeader,
     ],
     enums=[emulated.Load],
 )
@@ -33,4 +46,14 @@ CONSOLE = Protocol(
         if message.__module__ == module.__name__ and message is not console.FlowRecord
     ],
     parts=[console.Header, board.PendingAddress],
+)
+
+NOTES = Protocol[trace.Note](
+    [
+        note
+        for module in (trace,)
+        for note in (*trace.Note.__subclasses__(), *trace.ControllerNote.__subclasses__())
+        if note.__module__ == module.__name__ and note is not trace.ControllerNote
+    ],
+    parts=[],
 )

@@ -21,6 +21,7 @@ World::World(const Received& opening, std::deque<NodeHost>& hosts)
 
 void World::Flush(Link& controller, const std::vector<wire::Arrival>& arrivals) {
     recorder.Flush(controller);
+    trace.Flush(controller, NowNs());
     if (!arrivals.empty()) {
         controller.Send(0, NowNs(), wire::Arrivals{}, AsBytes(arrivals));
     }
@@ -31,6 +32,9 @@ bool World::Obey(const Received& message) {
     case Kind::AddRadio:
         AddRadio(message.node, message.As<wire::AddRadio>());
         return true;
+    case Kind::StartTracing:
+        trace.is_on = true;
+        return false;
     case Kind::UsesAddress:
         fates.directory.Tell(message.node, message.As<wire::UsesAddress>().short_address);
         return true;

@@ -7,6 +7,7 @@
 #include "channel/recorder.h"
 #include "channel/survey.h"
 #include "node_host.h"
+#include "notes/trace.h"
 
 // The channel and all that is on it, as the controller describes them.
 class World {
@@ -17,6 +18,7 @@ public:
     bool Obey(const Received& message);
     void Flush(Link& controller, const std::vector<wire::Arrival>& arrivals);
 
+    Trace trace;
     Recorder recorder;
     const ns3::Ptr<Medium> medium;
     Fates fates;

@@ -77,6 +77,7 @@ void Air::Pump() {
         uint64_t event_ns = VisibleScheduler::NextNs();
         uint64_t request_ns = requests_.empty() ? wire::kNeverNs : requests_.front().time_ns;
         uint64_t nodes_ns = NodesNextNs();
+        world_->trace.DeliverBefore(std::min({event_ns, request_ns + 1, nodes_ns, stop_ns_}));
         if (event_ns <= std::min({request_ns, nodes_ns, stop_ns_})) {
             ns3::Simulator::Schedule(ns3::TimeStep(event_ns - NowNs()), &Air::Pump, this);
             return;
@@ -180,6 +181,13 @@ void Air::AwaitIdle(NodeHost& host) {
             break;
         case Kind::Measure:
             Enqueue(message, message.time_ns + message.As<wire::Measure>().duration_ns);
+            break;
+        case Kind::Noted:
+            world_->trace.Enqueue(message.node, message.time_ns, message.As<wire::Noted>().kind,
+                                  message.Tail<wire::Noted>());
+            break;
+        case Kind::TraceBroken:
+            world_->trace.Enqueue(message.node, message.time_ns, wire::note::NodeStopped::kKind, {});
             break;
         case Kind::ConsoleOutput:
             if (wired_ && wired_->ReadsConsoleOf(message.node)) {
