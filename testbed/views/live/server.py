@@ -5,6 +5,7 @@ import secrets
 import socket
 import threading
 import time
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -19,12 +20,12 @@ from testbed.views.live.guard import guard
 from testbed.views.live.steering import Steering
 from testbed.views.page.digest import Digest
 from testbed.views.page.html import STATIC, plotly_script, served_page
+from testbed.views.page.questions import QUESTIONS
 from testbed.views.page.report import final_state
 
 _REPORTS_LATE_S = 2  # nodes send their records in batches
 _SAVE_WAIT_S = 0.5
 _WATCHED_WITHIN_S = 15  # a page that asked this lately is open, and will ask again
-_LONGEST_WINDOW_S = 60
 
 
 class _Pace(BaseModel, extra="forbid", strict=True):
@@ -34,9 +35,6 @@ class _Pace(BaseModel, extra="forbid", strict=True):
 
 class _Times(BaseModel):
     at_s: FiniteFloat | None = None
-    from_s: FiniteFloat | None = None
-    span_s: Annotated[FiniteFloat, Field(gt=0)] = 0.1
-    node: str | None = None
 
 
 class Server:
@@ -66,8 +64,7 @@ class Server:
                 web.get("/plotly.js", _plotly),
                 web.static("/static", STATIC),
                 web.get("/api/state", self._state),
-                web.get("/api/radios", self._radios),
-                web.get("/api/collision", self._collision),
+                *(web.get(f"/api/{name}", partial(self._answer, name)) for name in QUESTIONS),
                 web.get("/api/console", self._console),
                 web.post("/api/pace", self._pace),
                 web.post("/api/inject", self._inject),
@@ -127,16 +124,8 @@ class Server:
         }
         return web.json_response(state)
 
-    async def _radios(self, request: web.Request) -> web.Response:
-        asked = _Times.model_validate(dict(request.query))
-        if asked.from_s is None:
-            return web.json_response(self._digest.first_radios())
-        to_s = asked.from_s + min(asked.span_s, _LONGEST_WINDOW_S)
-        return web.json_response(self._digest.radios(asked.from_s, to_s, asked.node))
-
-    async def _collision(self, request: web.Request) -> web.Response:
-        from_s = _Times.model_validate(dict(request.query)).from_s
-        return web.json_response(self._digest.next_collision(from_s or 0))
+    async def _answer(self, question: str, request: web.Request) -> web.Response:
+        return web.json_response(QUESTIONS[question](self._digest, request.query))
 
     async def _console(self, request: web.Request) -> web.Response:
         if self._has_told_end:

@@ -13,7 +13,7 @@ from testbed.scenario.model import Scenario
 from testbed.scenario.model.event import Span
 from testbed.views.page.frames import Radios
 from testbed.views.page.mesh_map import MeshMap
-from testbed.views.page.messages import Mark, RadioWindow, State
+from testbed.views.page.messages import Map, Mark, RadioWindow, State
 from testbed.views.page.series import Series
 
 _MOST_MARKS = 100
@@ -68,9 +68,12 @@ class Digest:
             "flows": list(self.scenario.flows),
             "plots": self._series.plots(until_s),
             "marks": self._marks(),
-            # Just before, so that what lasts to the end is still seen there.
-            "map": self._map.at(origin_s + map_s - 1e-6, self.origin_s, self.scenario, self._events),
+            "map": self.map_at(map_s),
         }
+
+    def map_at(self, time_s: float) -> Map:
+        # Just before, so that what lasts to the end is still seen there.
+        return self._map.at((self.origin_s or 0) + time_s - 1e-6, self.origin_s, self.scenario, self._events)
 
     def radios(self, from_s: float, to_s: float, node: str | None) -> RadioWindow:
         origin_s = self.origin_s or 0

@@ -14,7 +14,7 @@ from testbed.scenario.model.event import Span
 from testbed.views.page.messages import Snapshot
 
 STATIC = Path(__file__).with_name("static")
-SCRIPTS = ("common.js", "charts.js", "map.js", "radios.js", "tables.js", "page.js")
+SCRIPTS = ("common.js", "charts.js", "map.js", "radios.js", "tables.js", "moments.js", "page.js")
 
 
 def plotly_script() -> Path:
@@ -22,9 +22,9 @@ def plotly_script() -> Path:
     return Path(str(distribution("plotly").locate_file("plotly/package_data/plotly.min.js")))
 
 
-def served_page(name: str, token: str, scenario: Scenario) -> str:
+def served_page(name: str, token: str, scenario: Scenario, **form: object) -> str:
     scripts = (*SCRIPTS, "controls.js", "served.js")
-    form = _injection_form(scenario)
+    form = form or _injection_form(scenario)
     return _template().render(name=name, token=token, scripts=scripts, snapshot=None, **form)
 
 

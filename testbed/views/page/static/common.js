@@ -7,7 +7,13 @@ const byId = (id) => document.getElementById(id);
 const COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#6a51a3", "#7f7f7f", "#8c6d31"];
 const AXIS = { gridcolor: "#edf0f3", zeroline: false, ticks: "", ticklabelstandoff: 4 };
 
-// The page's reactions to the plots. A report has none.
+// What is shown. A `moment_s` of null is the latest.
+const page = { state: null, moment_s: null, radios: null, node: null, isReplaying: false };
+
+// Who answers the page's questions: the server, or the data inside a report.
+const source = { ask: null };
+
+// The page's reactions to the plots.
 const reactions = { pickNode() {}, pickMoment() {}, moveRadios() {} };
 
 function element(tag, text = "", className = "") {

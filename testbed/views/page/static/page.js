@@ -11,9 +11,11 @@ function describeRun({ run, summary, heading, duration_s }) {
 }
 
 async function show(state) {
+  page.state = state;
+  if (!page.radios && (state.until_s > 0 || state.summary)) await showRadios("radios", {});
   fillEvents(state.marks);
   if (state.summary && byId("nodes").hidden) fillSummary(state.summary);
-  await drawMap(state);
+  await showMoment();
   await drawCharts(state);
   byId("status").textContent = describeRun(state);
   document.querySelector("header").className = state.heading?.kind ?? "";

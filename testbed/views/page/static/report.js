@@ -3,9 +3,9 @@
 
 (async () => {
   const packed = await fetch(`data:application/gzip;base64,${byId("plotly").textContent}`);
-  const source = await new Response(packed.body.pipeThrough(new DecompressionStream("gzip"))).text();
-  document.head.append(element("script", source));
+  const script = await new Response(packed.body.pipeThrough(new DecompressionStream("gzip"))).text();
+  document.head.append(element("script", script));
   const { state, radios } = JSON.parse(byId("snapshot").textContent);
-  await drawRadios(radios);
+  source.ask = async (name) => (name === "map" ? state.map : radios);
   await show(state);
 })();

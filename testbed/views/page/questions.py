@@ -1,0 +1,42 @@
+"""What the served page may ask about a run beside its state, by name. The answers are JSON."""
+
+from collections.abc import Callable, Mapping
+from typing import Annotated
+
+from pydantic import BaseModel, Field, FiniteFloat
+
+from testbed.views.page.digest import Digest
+from testbed.views.page.messages import Map, RadioWindow
+
+_LONGEST_WINDOW_S = 60
+
+Query = Mapping[str, str]
+
+
+class _Times(BaseModel):
+    at_s: FiniteFloat = 0
+    from_s: FiniteFloat | None = None
+    span_s: Annotated[FiniteFloat, Field(gt=0)] = 0.1
+    node: str | None = None
+
+
+def _map(digest: Digest, query: Query) -> Map:
+    return digest.map_at(_Times.model_validate(dict(query)).at_s)
+
+
+def _radios(digest: Digest, query: Query) -> RadioWindow:
+    asked = _Times.model_validate(dict(query))
+    if asked.from_s is None:
+        return digest.first_radios()
+    return digest.radios(asked.from_s, asked.from_s + min(asked.span_s, _LONGEST_WINDOW_S), asked.node)
+
+
+def _collision(digest: Digest, query: Query) -> RadioWindow | None:
+    return digest.next_collision(_Times.model_validate(dict(query)).from_s or 0)
+
+
+QUESTIONS: dict[str, Callable[[Digest, Query], object]] = {
+    "map": _map,
+    "radios": _radios,
+    "collision": _collision,
+}
