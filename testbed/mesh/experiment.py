@@ -40,7 +40,6 @@ class Experiment:
         self.network = Network(simulation, folder)
         self.measurement = Measurement(self.network, folder)
         self.progress = ProgressMeter(on_progress)
-        self.start_ns: int | None = None  # of measuring; known a little before it
         self.is_open_ended = False  # its client decides the duration, and the stored scenario follows
         self.linger_ns = 0  # after the drain
         self.loop = loop = Loop(self.network, interrupt)
@@ -56,6 +55,11 @@ class Experiment:
     def scenario(self) -> Scenario:
         """With all that was added to it."""
         return self.simulation.scenario
+
+    @property
+    def start_ns(self) -> int | None:
+        """Of measuring; known a little before it."""
+        return self.simulation.start_ns
 
     @property
     def can_drain(self) -> bool:
@@ -74,7 +78,7 @@ class Experiment:
         self.network.power_on()
         self.measurement.begin_warmup()
         self.progress.begin("warm-up", 0, warm_up.fixed_ns)
-        self.start_ns = start_ns = warm_up.form()
+        self.simulation.start_ns = start_ns = warm_up.form()
         if warm_up.ends_settled:
             self._check_flows_can_run(warm_up)
 

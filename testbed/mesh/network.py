@@ -214,7 +214,7 @@ class Network:
     def _unresponsive(self, node: ManagedNode, what: str) -> RunError:
         if (pc := self.simulation.usage().pcs.get(node.number)) is not None:
             what += f"; it is in {describe_address(self.simulation.images[node.name], pc)}"
-        return RunError(faults.describe_failure(node.name, self.simulation.now_ns, what))
+        return RunError(faults.describe_failure(self.simulation, node.name, self.simulation.now_ns, what))
 
     def _handle(self, name: str, time_ns: int, message: link.Message) -> None:
         if (
@@ -358,7 +358,7 @@ class Network:
 
     def _fail(self, name: str, time_ns: int, what: str) -> None:
         self._note(name, time_ns, "failure", what)
-        self._failures.append(faults.describe_failure(name, time_ns, what))
+        self._failures.append(faults.describe_failure(self.simulation, name, time_ns, what))
 
     def _note(self, name: str, time_ns: int, event: str, detail: str | None) -> None:
         self._folder.tables.events.note(time_ns, event, name, detail)

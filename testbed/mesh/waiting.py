@@ -50,7 +50,8 @@ class Waiter:
                 return
             if (now_ns := control.now_ns) >= span.end_ns:
                 waited = f"{span.length_ns / SECOND:g} s"
-                raise Timeout(control.stamped(f"after a wait of {waited}, {describe()}"))
+                moment = control.experiment.simulation.when(now_ns, for_logs=True)
+                raise Timeout(f"{moment}: after a wait of {waited}, {describe()}")
             control.step_to_news(min(span.end_ns, self._next_look_ns(now_ns)))
 
     def span(self, time: Duration, name: str) -> Span:

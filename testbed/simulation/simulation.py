@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from testbed.basics import SECOND, list_names
+from testbed.basics import list_names
 from testbed.chips.catalogue import CHIPS, DEFAULT_CHIP
 from testbed.errors import RunError
 from testbed.plugins import SCHEMES
@@ -34,6 +34,7 @@ from testbed.simulation.footprint import footprint
 from testbed.simulation.identity import derive, eui64, routable_address
 from testbed.simulation.processes import Process
 from testbed.simulation.usage import Usage, read_usage
+from testbed.summary.moments import describe_moment
 from testbed.toolchain import builds, rcp, renode_host, server_tls
 from testbed.toolchain.added_schemes import AddedScheme
 from testbed.wire import console, debugging, emulated, framing, link, trace
@@ -103,6 +104,7 @@ class Simulation:
         self.names = air.node_order(scenario)
         self.subnets: dict[str, int] = {}  # by node, where there are several border routers
         self.now_ns = 0
+        self.start_ns: int | None = None  # of measuring; known a little before it
         self.next_event_ns = 0  # nothing happens sooner
         self.capture: Path | None = None
         self.processes: list[Process] = []
@@ -316,6 +318,10 @@ class Simulation:
             self._server_is_secure = True
             self._air.send(link.LoadLibrary(bytes(server_tls.library())))
 
+    def when(self, time_ns: int, *, for_logs: bool = False) -> str:
+        """For messages: "at 12.500 s", from the start of measuring, or "in the warm-up, ..."."""
+        return describe_moment(time_ns, self.start_ns, for_logs=for_logs)
+
     def _until_reached(self) -> Iterator[Envelope]:
         self.is_answering = False
         while not isinstance((envelope := self._receive()).message, link.Reached):
@@ -336,6 +342,6 @@ class Simulation:
     def _lost(self, process: Process, names: list[str], time_ns: int) -> RunError:
         self.is_answering = False
         return RunError(
-            f"at {time_ns / SECOND:.6f} s of simulated time, the {process.title} process, which served "
+            f"{self.when(time_ns, for_logs=True)}, the {process.title} process, which served "
             f"{list_names(names)}, {process.describe_end()}"
         )

@@ -1,6 +1,7 @@
 """However a run ends, it says why, its results open, and no process stays behind."""
 
 import os
+import re
 import signal
 import subprocess
 import time
@@ -50,7 +51,7 @@ nodes:
 expect: {seed: {min: 1}}
 """
     result = run(tmp_path, scenario, expect=3)
-    assert "node bad failed at " in result.stderr
+    assert re.search(r"node bad failed at [\d.]+ s: ", result.stderr)
     assert words in result.stderr
     assert words in result.summary["error"]
     assert [expectation["passed"] for expectation in result.summary["expectations"]] == [None]
@@ -122,9 +123,7 @@ def test_a_process_that_dies_ends_the_run(start, program, title):
     os.kill(ongoing.children[program], signal.SIGKILL)
     result = ongoing.finish()
     assert result.status == 3
-    assert (
-        f"of simulated time, the {title} process, which served n0, n1, was ended by SIGKILL" in result.stderr
-    )
+    assert f"the capture), the {title} process, which served n0, n1, was ended by SIGKILL" in result.stderr
     assert_readable(result, "failed")
     assert 40 < result.summary["flows"]["upload"]["goodput_kbps"] < 92
 

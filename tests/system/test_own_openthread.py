@@ -77,7 +77,9 @@ def test_a_failure_ends_the_run_and_is_named(tmp_path, tree, backend, word, caus
     # A second build of all OpenThread takes a minute, so only one back end gets a tree.
     firmware = f"openthread: '{tree}', {CONFIG}" if backend == "renode" else "application: ."
     result = run(tmp_path, SCENARIO.format(backend=backend, firmware=firmware, word=word), expect=3)
-    assert re.search(rf"node b failed at 1[78]\.0\d+ s .*{cause} in planted", result.stderr)
+    assert re.search(
+        rf"node b failed at [23]\.0\d+ s \(1[78]\.0\d+ s in the logs.*{cause} in planted", result.stderr
+    )
     assert "[failure: " in result.log("b")
     assert result.summary["flows"]["f"]["delivered"] >= 19
 

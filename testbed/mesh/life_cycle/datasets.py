@@ -1,7 +1,7 @@
 """Takes each change of the dataset to a leader, and follows which dataset the nodes have."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from testbed.basics import MILLISECOND, SECOND, list_names
@@ -118,13 +118,13 @@ class Datasets:
             if node.is_attached:
                 self._adopt(node, dataset)
 
-    def warnings(self, now_ns: int) -> list[str]:
+    def warnings(self, now_ns: int, when: Callable[[int], str]) -> list[str]:
         found = [*self._remarks]
         if (wish := self._wish) and wish.due_ns is None and now_ns - wish.made_ns > SECOND:
-            found.append(f"no leader took the `dataset` event of {wish.made_ns / SECOND:g} s from power-on")
+            found.append(f"no leader took the `dataset` event {when(wish.made_ns)}")
         elif wish and wish.due_ns is not None and wish.due_ns > now_ns:
             found.append(
-                f"the `dataset` event of {wish.made_ns / SECOND:g} s from power-on had not taken effect "
+                f"the `dataset` event {when(wish.made_ns)} had not taken effect "
                 f"when the run ended, since its `delay` is {TIME.write(wish.delay_ns)}"
             )
         old_key, old_channel = [], []

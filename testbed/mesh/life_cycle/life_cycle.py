@@ -76,7 +76,9 @@ class LifeCycle:
                 self._nodes[name].give("factory reset", life_cycle.FactoryReset())
 
     def warnings(self) -> list[str]:
-        return self.joiners.warnings() + self.datasets.warnings(self._simulation.now_ns)
+        return self.joiners.warnings() + self.datasets.warnings(
+            self._simulation.now_ns, self._simulation.when
+        )
 
     def _renew_address(self, node: ThreadNode, time_ns: int) -> None:
         """Its frame counters start again, so under the old address its neighbours would see replays."""

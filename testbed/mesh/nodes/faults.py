@@ -7,12 +7,13 @@ from testbed.chips.catalogue import DEFAULT_CHIP, Chip
 from testbed.mesh.nodes.core_faults import describe_ending
 from testbed.mesh.nodes.notices import describe_register
 from testbed.simulation.images import Files, describe_address
+from testbed.simulation.simulation import Simulation
 from testbed.wire.emulated import CoreFault
 from testbed.wire.link import Fault, FaultCause
 
 
-def describe_failure(name: str, time_ns: int, what: str) -> str:
-    return f"node {name} failed at {time_ns / SECOND:.6f} s of simulated time: {what}"
+def describe_failure(simulation: Simulation, name: str, time_ns: int, what: str) -> str:
+    return f"node {name} failed {simulation.when(time_ns, for_logs=True)}: {what}"
 
 
 def describe_fault(fault: Fault, image: Files, busy_limit_ns: int, chip: Chip = DEFAULT_CHIP) -> str:
