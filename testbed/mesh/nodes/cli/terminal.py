@@ -74,6 +74,11 @@ class Terminal:
         return bool(self._users or self.unanswered)
 
     @property
+    def asked(self) -> Ask | None:
+        """The line that awaits its answer."""
+        return self._asked
+
+    @property
     def unanswered(self) -> str | None:
         """The user's line that it is still carrying out."""
         return self._asked.text if self._asked and self._asked.is_users else None
@@ -90,12 +95,13 @@ class Terminal:
     def wake(self) -> None:
         self.next_ns = min(self.next_ns, self._simulation.now_ns)
 
-    def type_for_user(self, text: str, time_ns: int) -> None:
+    def type_for_user(self, text: str, time_ns: int) -> Ask:
         """At that time, or as soon after it as the line before has its answer."""
         if self.unanswered and text.removeprefix(self.prefix).strip() == ALWAYS_TAKEN:
             self._finish(self._simulation.now_ns, None)
-        self._users.append((time_ns, Ask(text, is_users=True, patience_ns=2 * SECOND)))
+        self._users.append((time_ns, ask := Ask(text, is_users=True, patience_ns=2 * SECOND)))
         self.wake()
+        return ask
 
     def restarts(self, ask: Ask) -> bool:
         return ask.text.strip() in (self.prefix + command for command in RESTARTS)
