@@ -1,5 +1,6 @@
 """The numbers that a scenario's summary.json will hold, and the key paths that reach them."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Self
@@ -9,6 +10,7 @@ from testbed.scenario.model import Scenario
 from testbed.scenario.model.extensions import scheme_named, service_named
 from testbed.scenario.syntax.origins import KeyPath
 from testbed.scenario.syntax.spelling import unknown
+from testbed.summary.charge import part_names
 from testbed.summary.devices import DeviceFigures
 from testbed.summary.flows import FlowFigures, MemberFigures, ReadersFigures
 from testbed.summary.nodes import NodeFigures
@@ -86,13 +88,24 @@ def summary_figures(scenario: Scenario) -> Level:
     return Level.of(Summary, nodes=scenario.nodes).extended(Level("figure", below))
 
 
+def flows_by_end(scenario: Scenario) -> defaultdict[str, list[str]]:
+    """The flows that each node is an end of."""
+    flows = defaultdict(list)
+    for name, flow in scenario.flows.items():
+        for end in {end for pair in flow.ends.values() for end in pair}:
+            flows[end].append(name)
+    return flows
+
+
 def _node_figures(scenario: Scenario) -> Level:
     bare, led = Level.of(NodeFigures), Level.of(DeviceFigures)
     other = Level("figure", {"current_ua": led.below["current_ua"]})
-    nodes = dict.fromkeys(scenario.nodes, bare)
+    nodes, flows = {}, flows_by_end(scenario)
     for name, node in scenario.nodes.items():
+        parts = Level("part", dict.fromkeys(part_names(flows[name]), bare.below["charge_uc"]))
+        nodes[name] = bare.extended(Level("figure", {"charge_uc": parts}))
         if devices := {str(each.name): led if isinstance(each, Led) else other for each in node.devices}:
-            nodes[name] = bare.extended(Level("figure", {"devices": Level("device", devices)}))
+            nodes[name] = nodes[name].extended(Level("figure", {"devices": Level("device", devices)}))
     return Level("node", nodes)
 
 

@@ -2,6 +2,7 @@
 
 from typing import Annotated
 
+from testbed.summary.charge import part_names
 from testbed.summary.devices import DeviceFigures
 from testbed.summary.section import ByName, Measure, Note, Section, Share
 
@@ -18,6 +19,14 @@ class NodeFigures(Section):
     ] = None
     radio_current_ua: Annotated[float | None, Measure("The radio's part of the mean current", "µA")] = None
     device_current_ua: Annotated[float | None, Measure("Its devices' part of the mean current", "µA")] = None
+    charge_uc: Annotated[
+        dict[str, float | None] | None,
+        Measure(
+            "The charge of the measured time, under [what used it](energy.md#where-the-charge-went): "
+            + ", ".join(f"`{part}`" for part in part_names(["NAME"])),
+            "µC",
+        ),
+    ] = None
     battery_life_days: Annotated[
         float | None, Measure("How long its [battery](energy.md) would last", "days")
     ] = None
