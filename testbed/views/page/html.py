@@ -2,6 +2,7 @@
 
 import base64
 import gzip
+from collections.abc import Sequence
 from functools import cache
 from importlib.metadata import distribution
 from pathlib import Path
@@ -22,8 +23,14 @@ def plotly_script() -> Path:
     return Path(str(distribution("plotly").locate_file("plotly/package_data/plotly.min.js")))
 
 
-def served_page(name: str, token: str, scenario: Scenario, **form: object) -> str:
-    scripts = (*SCRIPTS, "controls.js", "served.js")
+def served_page(
+    name: str,
+    token: str,
+    scenario: Scenario,
+    own_scripts: Sequence[str] = ("controls.js", "served.js"),
+    **form: object,
+) -> str:
+    scripts = (*SCRIPTS, *own_scripts)
     form = form or _injection_form(scenario)
     return _template().render(name=name, token=token, scripts=scripts, snapshot=None, **form)
 
