@@ -32,6 +32,7 @@ class Timeline:
     def __init__(
         self, network: Network, start_ns: int, table: EventsTable, running: Collection[object] = ()
     ) -> None:
+        self._network = network
         self._simulation = network.simulation
         self._scenario = scenario = network.simulation.scenario
         self._has_boards = bool(scenario.boards)
@@ -99,7 +100,8 @@ class Timeline:
         action = event.action
         for_ns = event.for_ns or action.own_length_ns
         end_ns = link.NEVER_NS if for_ns is None else start_ns + for_ns
-        action.begin(self._stage, Occurrence(start_ns, end_ns, seed))
+        culprit = self._network.number_event(event.name or action.kind)
+        action.begin(self._stage, Occurrence(start_ns, end_ns, seed, culprit))
         words = (action.detail or None, event.name, None if for_ns is None else end_ns / SECOND)
         nodes: list[str | None] = [*action.subjects]
         for node in nodes or [None]:

@@ -75,7 +75,7 @@ class Move(EventKind):
         yield Claim((self.kind, self.node), 1, held_ns, f"{clash}; two moves of one node may not overlap")
 
     def begin(self, stage: Stage, occurrence: Occurrence) -> None:
-        start_ns, end_ns, _ = occurrence
+        start_ns, end_ns = occurrence.start_ns, occurrence.end_ns
         end_ns = start_ns if end_ns == link.NEVER_NS else end_ns
         places_m = stage.memory(_Moved).places_m
         from_m = places_m.get(self.node, self.position_m)

@@ -44,7 +44,7 @@ class Press(EventKind):
         return replace(self, holds=holds, lamps=tuple(lamps))
 
     def begin(self, stage: Stage, occurrence: Occurrence) -> None:
-        start_ns, end_ns, _ = occurrence
+        start_ns, end_ns = occurrence.start_ns, occurrence.end_ns
         for hold in self.holds:
             stage.memory(Holds).add(
                 stage, hold, start_ns, start_ns + _TAP_NS if end_ns == NEVER_NS else end_ns
