@@ -82,7 +82,9 @@ class Control:
         return self.experiment.measurement.measured_ns or 0
 
     def stamped(self, message: str) -> str:
-        return f"at {self.measured_ns / SECOND:.3f} s: {message}"
+        start_ns = self.experiment.start_ns
+        time_ns = self.now_ns if start_ns is None else min(self.now_ns, start_ns + self.measured_ns)
+        return f"{self.experiment.simulation.when(time_ns)}: {message}"  # the drain does not count
 
     @contextmanager
     def call(self, what: str) -> Iterator[None]:

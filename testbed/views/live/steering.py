@@ -5,17 +5,29 @@ import threading
 import time
 from collections.abc import Mapping
 from concurrent.futures import Future
-from typing import Any
+from typing import Any, TypedDict
 
 from testbed.basics import SECOND
 from testbed.errors import InputError
 from testbed.mesh.mesh import Mesh
 from testbed.mesh.progress import Phase
-from testbed.scenario.events.catalog import event_kinds
 from testbed.scenario.model import Scenario
+from testbed.scenario.model.event import Event
+from testbed.views.live.form import injectable
 
 _LOOK_EVERY_S = 0.1  # a signal only sets a flag, which a wait would not notice
 _MOST_CATCH_UP_S = 0.25
+
+
+class Waiting(TypedDict):
+    """An injected event that has not begun."""
+
+    name: str | None
+    event: str
+    nodes: list[str]
+    detail: str
+    at_s: float
+    for_s: float | None
 
 
 class Steering:
@@ -24,12 +36,29 @@ class Steering:
         self.scenario = scenario
         self.phase: Phase = "starting"
         self.saved_s = 0.0  # how far the tables on disk reach, from power-on
+        self.channels: Mapping[str, int] = {}  # that the nodes had reported by then
+        self.leader: str | None = None
+        self._unbegun: list[Event] = []  # of those that were injected
         self._changed = threading.Condition()
         self._requests: list[tuple[Mapping[str, Any], Future[str]]] = []
         self._saves: list[Future[None]] = []
         self._has_ended = False
         self._due_s = time.monotonic()
         self.steer(pace, is_paused)
+
+    @property
+    def waiting(self) -> list[Waiting]:
+        return [
+            {
+                "name": event.name,
+                "event": event.action.kind,
+                "nodes": list(event.action.subjects),
+                "detail": event.action.detail,
+                "at_s": event.at_ns / SECOND,
+                "for_s": event.for_ns and event.for_ns / SECOND,
+            }
+            for event in self._unbegun
+        ]
 
     def steer(self, pace: float | None, is_paused: bool) -> None:
         if self.scenario.boards and (pace or is_paused):
@@ -78,9 +107,12 @@ class Steering:
 
     def _hold(self, mesh: Mesh) -> None:
         self.phase = mesh.experiment.progress.phase
-        last_s = self._due_s
+        last_s, is_saved = self._due_s, False
         with self._changed:
             while not mesh.control.interrupt.is_set():
+                if self.is_paused and not is_saved:
+                    mesh.save()  # or other readers of the folder would see an earlier moment all the while
+                    is_saved = True
                 self._serve(mesh)
                 now_s = time.monotonic()
                 self._due_s = max(last_s + 1 / self.pace, now_s - _MOST_CATCH_UP_S) if self.pace else now_s
@@ -100,12 +132,14 @@ class Steering:
         if self._saves:
             mesh.experiment.folder.save_rows()
             self.saved_s = mesh.control.now_ns / SECOND
+            self.channels = mesh.experiment.network.life_cycle.datasets.reported_channels()
+            self.leader = leader.name if (leader := mesh.leader) else None
+            self._unbegun = [event for event in self._unbegun if event.at_ns >= mesh.control.measured_ns]
         while self._saves:
             self._saves.pop().set_result(None)
 
     def _inject(self, mesh: Mesh, written: Mapping[str, Any]) -> str:
-        known = event_kinds(self.scenario.plugins)
-        kinds = [key for key, kind in known.items() if kind.control]  # so no file is read
+        kinds = injectable(self.scenario)  # so no file is read
         if unknown := [key for key in written if key != "for" and key not in kinds]:
             raise InputError(f"{unknown[0]!r} cannot be injected; the keys are for, {', '.join(kinds)}")
         taken = {event.name for event in mesh.experiment.scenario.events}
@@ -113,4 +147,5 @@ class Steering:
         at_s = mesh.schedule({**written, "name": name})
         mesh.save()
         self.scenario = mesh.experiment.scenario
+        self._unbegun = [*self._unbegun, self.scenario.events[-1]]
         return f"{name} starts at {at_s:.3f} s"

@@ -9,9 +9,6 @@ from pathlib import Path
 
 import jinja2
 
-from testbed.scenario.events.catalog import event_kinds
-from testbed.scenario.model import Scenario
-from testbed.scenario.model.event import Span
 from testbed.views.page.messages import Snapshot
 
 STATIC = Path(__file__).with_name("static")
@@ -23,32 +20,8 @@ def plotly_script() -> Path:
     return Path(str(distribution("plotly").locate_file("plotly/package_data/plotly.min.js")))
 
 
-def served_page(
-    name: str,
-    token: str,
-    scenario: Scenario,
-    own_scripts: Sequence[str] = ("controls.js", "served.js"),
-    **form: object,
-) -> str:
-    scripts = (*SCRIPTS, *own_scripts)
-    form = form or _injection_form(scenario)
-    return _template().render(name=name, token=token, scripts=scripts, snapshot=None, **form)
-
-
-def _injection_form(scenario: Scenario) -> dict[str, object]:
-    """The menu of events, and each input with the kinds that show it. Kinds share the inputs of one name."""
-    kinds = event_kinds(scenario.plugins)
-    controls = {key: kind.control for key, kind in kinds.items() if kind.control}
-    inputs: dict[str, tuple[str, list[str]]] = {}
-    for key, control in controls.items():
-        for name, offered in control.inputs.items():
-            inputs.setdefault(name, (offered, []))[1].append(key)
-    return {
-        "controls": controls,
-        "inputs": inputs,
-        "on_links": [key for key, control in controls.items() if control.aim == "links"],
-        "lasting": [key for key in controls if kinds[key].span in (Span.LASTS, Span.TAKES)],
-    }
+def served_page(name: str, token: str, own_scripts: Sequence[str], **form: object) -> str:
+    return _template().render(name=name, token=token, scripts=(*SCRIPTS, *own_scripts), snapshot=None, **form)
 
 
 def standalone_page(name: str, snapshot: Snapshot) -> list[str]:

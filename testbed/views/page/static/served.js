@@ -5,31 +5,52 @@ const REFRESH_MS = 1000;
 const REST_PER_DRAWING = 5; // a slow machine refreshes less often, and leaves its cores to the run
 const LONGEST_REST_MS = 3000;
 
-Object.assign(page, { isBusy: false, isStale: false, timer: 0 });
+// `final` is the last state, which the server sends unasked because it may exit before this tab asks again.
+Object.assign(page, { isBusy: false, isStale: false, timer: 0, news: null, final: null, hasShownEnd: false });
 source.ask = ask;
 
-async function showConsole() {
-  const box = byId("console");
-  const text = await ask("console", { node: byId("node").value });
-  if (text === box.textContent) return;
-  const isAtEnd = box.scrollTop + box.clientHeight >= box.scrollHeight - 4;
-  box.textContent = text;
-  if (isAtEnd) box.scrollTop = box.scrollHeight;
+function confirmEnd() {
+  if (page.hasShownEnd && page.news?.readyState === WebSocket.OPEN) page.news.send("shown");
+}
+
+function listen() {
+  page.news = Object.assign(new WebSocket(address("news").replace(/^http/, "ws")), {
+    onopen: confirmEnd,
+    onmessage({ data }) {
+      page.final ??= JSON.parse(data).final;
+      refresh();
+    },
+    onclose() {
+      page.news = null;
+      clearTimeout(page.timer);
+      page.timer = setTimeout(refresh, REFRESH_MS);
+    },
+  });
 }
 
 // Returns the time that drawing took.
 async function update() {
   const asked_ms = performance.now();
-  const state = await ask("state");
+  const state = page.final ?? await ask("state");
   if (!page.state) {
     for (const menu of document.querySelectorAll(".nodes")) menu.append(...state.map.nodes.map(({ name }) => new Option(name, name)));
   }
   page.state = state;
-  await showConsole().catch(() => {}); // last, because the server of a run that has ended may go after it
+  if (state.summary) page.final = state;
+  else if (!page.news) listen();
+  await showConsole();
   const began_ms = performance.now();
   showControls(state, asked_ms);
+  if (server.isGone) page.moment_s = null; // no other moment's map can be had
   await show(state);
+  page.hasShownEnd = Boolean(state.summary);
+  confirmEnd();
   return performance.now() - began_ms;
+}
+
+function describeSilence() {
+  const since = page.state ? ` since ${seconds(page.state.run.now_s)}` : "";
+  return `no answer${since}: the testbed has exited before the end, or cannot be reached; \`testbed view\` shows what it saved`;
 }
 
 async function refresh() {
@@ -41,21 +62,23 @@ async function refresh() {
   try {
     wait_ms = Math.min(LONGEST_REST_MS, Math.max(REFRESH_MS, REST_PER_DRAWING * await update()));
   } catch (error) {
-    const isGone = error instanceof TypeError; // how fetch says that no one answers
-    byId("status").textContent = isGone ? "the testbed has exited; `testbed view` opens this run again" : error.message;
+    byId("status").textContent = server.isGone && !page.final ? describeSilence() : error.message;
   }
   page.isBusy = false;
   if (page.isStale) refresh();
-  else if (!page.state?.summary) page.timer = setTimeout(refresh, wait_ms);
+  else if (!page.hasShownEnd) page.timer = setTimeout(refresh, wait_ms);
 }
 
 reactions.pickNode = (name) => {
   byId("node").value = byId("target").value = name;
+  offerValues();
   chooseNode(name);
   refresh();
 };
+server.onChange = () => page.state && showControls(page.state);
 
 byId("node").onchange = () => reactions.pickNode(byId("node").value);
 
-wireControls(() => page.state, refresh);
+wireControls(refresh);
+listen();
 refresh();
