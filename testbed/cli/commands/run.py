@@ -93,8 +93,10 @@ def run(
     with ExitStack() as stack:
         if live:
             from testbed.views.live.server import Server
+            from testbed.views.live.shown_runs import SteeredRun
 
-            server = stack.enter_context(Server(out, scenario, port or 0, steering))
+            shown = SteeredRun(out, steering)
+            server = stack.enter_context(Server(shown, port or 0))
             announce(server.url)
         if tun:
             from testbed.linux.server import LinuxServer
@@ -111,7 +113,7 @@ def run(
                 drive=steering.drive if live or steering.pace else measure,
             )
         if live:
-            server.finish(summary)
+            shown.finish(summary)
         print_results(summary, out)
         status = judge(summary)
         if tun and linux.command_status:
@@ -119,10 +121,10 @@ def run(
             status = status or 1
         if junit:
             write_junit(summary, path.stem, junit)
+        if live:
+            server.show_end()
         if influx is not None:
             stream.finish(summary)
         if live and sys.stdin.isatty() and sys.stderr.isatty() and summary.status != Status.INTERRUPTED:
             serve_until_interrupted()
-        elif live:
-            server.let_page_see_end()
     return status
