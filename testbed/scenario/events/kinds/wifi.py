@@ -10,7 +10,7 @@ from testbed.scenario.events.interferers import (
     emit_by_load,
 )
 from testbed.scenario.keys import key, values
-from testbed.scenario.model.event_views import Control
+from testbed.scenario.model.event_views import Control, Reception
 from testbed.scenario.model.stage import Occurrence, Stage
 from testbed.scenario.syntax.units import TIME
 from testbed.wire.link import Emitter
@@ -18,11 +18,16 @@ from testbed.wire.link import Emitter
 _BURST = values.quantity(TIME, 100 * MICROSECOND, 10 * MILLISECOND)
 
 
+def _overlapping_channel(reception: Reception) -> str:
+    """Wi-Fi's channel n is centred 2 MHz above the mesh's n + 11, and 13 is the last in common use."""
+    return str(min(max(reception.channel - 11, 1), 13))
+
+
 class Wifi(Transmitter, kw_only=True):
     kind = "wifi"
     example = "{position: [5, 5], channel: 6, load: 30%}"
     meaning = "A Wi-Fi interferer."
-    control = Control("Wi-Fi", "spot", {"channel": "13", "load": "50%", "power": "0dBm"})
+    control = Control("Wi-Fi", "spot", {"channel": _overlapping_channel, "load": "50%", "power": "0dBm"})
 
     power_dbm: float = key("power", POWER, "The power that it sends with.", default=15.0)
     channel: int = key("channel", values.integer(1, 14), "Wi-Fi's own number.")

@@ -12,7 +12,7 @@ function showSteering(run) {
 }
 
 function notice({ run, summary }) {
-  if (server.isGone) return summary ? "The testbed has exited. For replay and consoles, open the folder with `testbed view`." : "";
+  if (server.isGone) return summary ? "The testbed has exited. For replay and consoles, open its folder with “testbed view”." : "";
   return run && !run.can_steer ? "Still running, in another process; shown as far as it has saved." : "";
 }
 

@@ -50,7 +50,7 @@ async function update() {
 
 function describeSilence() {
   const since = page.state ? ` since ${seconds(page.state.run.now_s)}` : "";
-  return `no answer${since}: the testbed has exited before the end, or cannot be reached; \`testbed view\` shows what it saved`;
+  return `no answer${since}: the testbed has exited before the end, or cannot be reached; “testbed view” shows what it saved`;
 }
 
 async function refresh() {
