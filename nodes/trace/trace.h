@@ -15,7 +15,8 @@ extern "C" {
 
 typedef void trace_observer_t(const void *subject, uintptr_t first, uintptr_t second);
 
-/* From any context. Nothing pre-empts the observer, and it has returned when this does. */
+/* From any context. Nothing pre-empts the observer, and it has returned when this does. Within an observer
+ * it does nothing. */
 void trace_observe(const void *subject, uintptr_t first, uintptr_t second, trace_observer_t *observer);
 
 /* From any context, but only an observer fills in the body for free. The air adds the node and the time. */

@@ -1,4 +1,5 @@
 using System.Collections.Generic;
+using Testbed.Core.Tracing;
 
 namespace Testbed.Core;
 
@@ -10,6 +11,9 @@ public sealed class Bus(
 
     public SysTick SysTick { get; set; } = null!;
     public Debugger? Debugger { get; set; }
+
+    /// <summary>Only the built-in firmware has one.</summary>
+    public Tracer? Tracer { get; init; }
 
     public void Fix(uint address, uint value) => (fixedRegisters ??= [])[address] = value;
 
@@ -27,6 +31,15 @@ public sealed class Bus(
 
     public void Write(uint address, uint value, uint lanes)
     {
+        if (Tracer != null && Tracer.Holds(address))
+        {
+            if (Debugger is not { IsPreviewing: true }) // the core itself comes here afterwards
+            {
+                spins.Disturb();
+                Tracer.OnWrite(address);
+            }
+            return;
+        }
         if (Debugger is { HoldsBus: true })
         {
             WriteForDebugger(address, value, lanes);

@@ -25,9 +25,10 @@ public sealed class Debugger(
     private readonly Queue<(uint Value, byte[] Memory, bool IsRefused)> accesses = new();
     private int haltDepth = Nowhere; // a step runs through any interrupt that is nested deeper
     private uint haltedAt, changedAddress;
-    private bool isPreviewing, wasAltered;
+    private bool wasAltered;
 
-    public bool HoldsBus => isPreviewing || accesses.Count > 0;
+    public bool IsPreviewing { get; private set; }
+    public bool HoldsBus => IsPreviewing || accesses.Count > 0;
 
     public void Receive(Kind kind, ReadOnlySpan<byte> body)
     {
@@ -64,7 +65,7 @@ public sealed class Debugger(
         var before = core.SaveMemory();
         twin.TakeRegisters(core);
         twin[Pc] = address;
-        isPreviewing = true;
+        IsPreviewing = true;
         for (var done = 1; ; done++)
         {
             HaltIfDue();
@@ -82,7 +83,7 @@ public sealed class Debugger(
                 break;
             }
         }
-        (isPreviewing, time.PreviewedInstructions) = (false, 0);
+        (IsPreviewing, time.PreviewedInstructions) = (false, 0);
         if (wasAltered)
         {
             accesses.Clear();
@@ -104,7 +105,7 @@ public sealed class Debugger(
 
     public uint Access(Func<uint> access)
     {
-        if (!isPreviewing)
+        if (!IsPreviewing)
         {
             (var recorded, var memory, core.IsAccessRefused) = accesses.Dequeue();
             core.RestoreMemory(memory); // with what DMA did

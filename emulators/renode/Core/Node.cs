@@ -1,4 +1,5 @@
 using System;
+using Testbed.Core.Tracing;
 using Testbed.Wire;
 
 namespace Testbed.Core;
@@ -22,6 +23,7 @@ public sealed class Node : ICoreWiring
         Core = new RenodeCore(this, model.RenodeName);
         Time = new NodeTime(Core);
         Reporter = new Reporter(link, number, Time, Core);
+        Tracer = settings.MustSleep ? new Tracer(Core, Reporter) : null;
         Loads = new LoadMeter(Time);
         notices = new Notices(Reporter, Core);
         Spins = new SpinShortcut(Time, Core, notices) { MayPoll = !settings.MustSleep };
@@ -46,6 +48,7 @@ public sealed class Node : ICoreWiring
     public RenodeCore Core { get; }
     public NodeTime Time { get; }
     public Reporter Reporter { get; }
+    public Tracer? Tracer { get; }
     public LoadMeter Loads { get; }
     public SpinShortcut Spins { get; }
     public Slices Slices { get; }
@@ -65,7 +68,7 @@ public sealed class Node : ICoreWiring
 
     /// <summary>A chip is built on its node, so it comes second.</summary>
     public void Attach(IChip built) =>
-        (chip, bus) = (built, new Bus(built, Interrupts, Spins, hangs, notices));
+        (chip, bus) = (built, new Bus(built, Interrupts, Spins, hangs, notices) { Tracer = Tracer });
 
     public Alarm NewAlarm(Action action) => Time.NewAlarm(action);
     public void Notice(NoticeCause cause, uint address) => notices.Add(cause, address);
@@ -100,6 +103,10 @@ public sealed class Node : ICoreWiring
 
     public void Stop(bool keepsPins = false)
     {
+        if (IsPowered)
+        {
+            Tracer?.OnStopped();
+        }
         (IsPowered, KeepsPins) = (false, keepsPins);
         Slices.Stop();
         Stopped?.Invoke();

@@ -180,6 +180,15 @@ public sealed unsafe partial class RenodeCore
         };
     }
 
+    /// <summary>From within another core's access to the bus.</summary>
+    public CoreStop ExecuteAside(ulong instructions)
+    {
+        var waiting = running;
+        var stop = Execute(instructions);
+        waiting.BecomeRunning();
+        return stop;
+    }
+
     public void RequestReturn() => requestReturn();
 
     /// <summary>A high line makes tlib return at once, so a mask must keep it from rising.</summary>

@@ -11,7 +11,7 @@ public sealed unsafe class Tlb(byte* state, nint setPage)
 {
     public const uint PageBytes = 1024;
 
-    private const int Tables = 0x124B8, Entries = 256, EntryBytes = 32, Tags = 3;
+    private const int Tables = 0x124B8, Entries = 256, EntryBytes = 32, Tags = 3, HostOffset = 16;
     private const uint OneShot = 4; // tlib asks again at each access
     private const int CodeGrainBits = 5; // the MPU's smallest region
 
@@ -27,6 +27,15 @@ public sealed unsafe class Tlb(byte* state, nint setPage)
         {
             tags[tag] |= ((int)(onAsking & ~always) >> tag & 1) != 0 ? OneShot : 0;
         }
+    }
+
+    /// <summary>The core reads and writes those bytes of the host as the page of that address.</summary>
+    public void Borrow(uint address, bool isPrivileged, nint bytes)
+    {
+        var page = address & ~(PageBytes - 1);
+        var entry = (uint*)EntryOf(isPrivileged ? 0 : 1, page);
+        (entry[0], entry[1], entry[2]) = (page, page, uint.MaxValue);
+        *(nint*)((byte*)entry + HostOffset) = bytes - (nint)page;
     }
 
     public void Forget(uint start, ulong end)
@@ -61,6 +70,8 @@ public sealed unsafe class Tlb(byte* state, nint setPage)
         unprivilegedCode.Clear();
     }
 
-    private Span<uint> TagsOf(int table, uint page) =>
-        new(state + Tables + (table * Entries + page / PageBytes % Entries) * EntryBytes, Tags);
+    private Span<uint> TagsOf(int table, uint page) => new(EntryOf(table, page), Tags);
+
+    private byte* EntryOf(int table, uint page) =>
+        state + Tables + (table * Entries + page / PageBytes % Entries) * EntryBytes;
 }

@@ -64,6 +64,9 @@ public sealed unsafe class TlibState
         *(ulong*)(state + Total) += instructions;
     }
 
+    /// <summary>In a bus access: the instructions of its block take no time.</summary>
+    public void LeaveBlockUncounted() => *(uint*)(state + InBlock) = 0;
+
     /// <summary>Between runs: whether the core goes on with the instruction at its PC.</summary>
     public bool IsAboutToRun =>
         Word(AwaitsInterrupt) == 0 && (state[AwaitsEvent] == 0 || state[HasEvent] != 0) &&

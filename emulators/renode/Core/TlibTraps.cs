@@ -162,7 +162,14 @@ public sealed unsafe class TlibTraps
         {
             return probes != 0 ? 1 : Running.Fault(trap, address);
         }
-        Running.tlb.Admit(address, table == 0, admission.Always, admission.OnAsking);
+        if (admission.BorrowedPage != 0)
+        {
+            Running.tlb.Borrow(address, table == 0, admission.BorrowedPage);
+        }
+        else
+        {
+            Running.tlb.Admit(address, table == 0, admission.Always, admission.OnAsking);
+        }
         return 0;
     }
 

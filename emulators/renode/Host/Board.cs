@@ -3,6 +3,7 @@ using System.Collections.Generic;
 using System.Runtime.CompilerServices;
 using System.Text;
 using Testbed.Core;
+using Testbed.Core.Tracing;
 using Testbed.Devices;
 using Testbed.Hardware;
 using Testbed.Wire;
@@ -18,6 +19,7 @@ public sealed class Board
     private readonly Chip chip;
     private readonly Circuit devices;
     private readonly ushort number;
+    private readonly string coreName;
     private readonly (uint Start, uint SizeBytes) ram;
     private readonly PriorityQueue<Action, (ulong TimeNs, long Order)> inputs = new();
     private readonly Alarm inputAlarm;
@@ -32,7 +34,7 @@ public sealed class Board
         inputAlarm = Node.NewAlarm(TakeInput);
         Node.Stopped += AwaitInput;
         chip = new Chip(Node, description, settings, SharedImage.Of(image));
-        ram = description.Ram;
+        (ram, coreName) = (description.Ram, description.Core.RenodeName);
         Node.Attach(chip);
         devices = new Circuit(Node, chip.Die.Terminals);
     }
@@ -89,6 +91,7 @@ public sealed class Board
                 chip.Die.Consoles.Watch(port, new Rtt(Node, ram, chip.Die.Image));
                 break;
             case Kind.StartTracing:
+                Node.Tracer!.Observers = ObserverCore.Of(chip.Die.Image, coreName);
                 break;
             case Kind.SetDrift:
                 var drift = Link.Read<SetDrift>(body, out _);

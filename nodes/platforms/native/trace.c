@@ -3,8 +3,11 @@
 #include "platforms/native/native.h"
 
 void trace_observe(const void *subject, uintptr_t first, uintptr_t second, trace_observer_t *observer) {
-    if (host->note) {
+    static bool is_observing;
+    if (host->note && !is_observing) {
+        is_observing = true;
         observer(subject, first, second);
+        is_observing = false;
     }
 }
 

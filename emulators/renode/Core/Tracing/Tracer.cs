@@ -1,0 +1,52 @@
+using System;
+using Testbed.Wire;
+
+namespace Testbed.Core.Tracing;
+
+/// <summary>Carries out one node's calls of nodes/trace/trace.h. To its core they take no time.</summary>
+public sealed class Tracer(RenodeCore core, Reporter reporter) : IObserved
+{
+    // TRACE in nodes/platforms/nrf52840/nrf52840.ld
+    private const uint StateStart = 0x30000000, StateBytes = 0x8000;
+
+    private readonly byte[] state = GC.AllocateArray<byte>((int)StateBytes, pinned: true);
+
+    /// <summary>Null while nothing is recorded.</summary>
+    public ObserverCore? Observers { get; set; }
+
+    public static bool Holds(uint address) => address is ObserverCore.ObservePort or ObserverCore.NotePort;
+
+    public void OnWrite(uint address)
+    {
+        core.State.LeaveBlockUncounted(); // it is all of the function that was called
+        if (Observers == null)
+        {
+            return;
+        }
+        var registers = core.Processor.R;
+        if (address == ObserverCore.NotePort)
+        {
+            Note((byte)registers[0], Memory(registers[1], registers[2]));
+        }
+        else if (Observers.Run(this, registers) is { } fault)
+        {
+            reporter.Fail(fault);
+        }
+    }
+
+    public void OnStopped()
+    {
+        if (Observers != null)
+        {
+            Array.Clear(state);
+            reporter.Send(new TraceBroken());
+        }
+    }
+
+    public Span<byte> Memory(uint address, uint count) =>
+        address - StateStart < StateBytes && count <= StateStart + StateBytes - address
+            ? state.AsSpan((int)(address - StateStart), (int)count)
+            : core.Memory(address, count);
+
+    public void Note(byte kind, ReadOnlySpan<byte> body) => reporter.Send(new Noted(kind), body);
+}
