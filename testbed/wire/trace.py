@@ -28,7 +28,7 @@ class StartTracing(Message):
 class Noted(Message):
     """From a host to the air. It waits for the next hand-over."""
 
-    kind: U8
+    note: U8  # its kind
     body: bytes
 
 

@@ -91,7 +91,7 @@ public sealed class Board
                 chip.Die.Consoles.Watch(port, new Rtt(Node, ram, chip.Die.Image));
                 break;
             case Kind.StartTracing:
-                Node.Tracer!.Observers = ObserverCore.Of(chip.Die.Image, coreName);
+                Node.Tracer!.Observers = ObserverCore.Of(SharedImage.Of(chip.Die.Image), coreName);
                 break;
             case Kind.SetDrift:
                 var drift = Link.Read<SetDrift>(body, out _);

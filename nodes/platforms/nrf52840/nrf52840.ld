@@ -3,8 +3,6 @@ MEMORY
     FLASH (rx)   : ORIGIN = 0x00000000, LENGTH = 1024K - 16K
     SETTINGS (r) : ORIGIN = 1024K - 16K, LENGTH = 16K
     RAM (rw)     : ORIGIN = 0x20000000, LENGTH = 256K
-    /* No chip has this. Only the emulator's core for observers does (trace/trace.h). */
-    TRACE (rw)   : ORIGIN = 0x30000000, LENGTH = 32K
 }
 
 ENTRY(Reset_Handler)
@@ -31,7 +29,9 @@ SECTIONS
 
     .ARM.exidx : { *(.ARM.exidx*) } > FLASH
 
-    .trace_state (NOLOAD) : { *(.bss.trace_state) } > TRACE
+    /* No chip has memory here. Only the emulator's core for observers does (trace/trace.h). */
+    .trace_state 0x30000000 (INFO) : { *(.bss.trace_state) }
+    ASSERT(SIZEOF(.trace_state) <= 32K, "the observers' variables do not fit")
 
     /* The main stack lies lowest, so that an overflow faults and corrupts nothing. */
     .stacks (NOLOAD) : {

@@ -6,7 +6,7 @@ namespace Testbed.Core.Tracing;
 /// <summary>Carries out one node's calls of nodes/trace/trace.h. To its core they take no time.</summary>
 public sealed class Tracer(RenodeCore core, Reporter reporter) : IObserved
 {
-    // TRACE in nodes/platforms/nrf52840/nrf52840.ld
+    // .trace_state in nodes/platforms/nrf52840/nrf52840.ld
     private const uint StateStart = 0x30000000, StateBytes = 0x8000;
 
     private readonly byte[] state = GC.AllocateArray<byte>((int)StateBytes, pinned: true);

@@ -1,0 +1,1 @@
+"""Each node's place and routes over time, and how well the mesh holds together."""

@@ -1,0 +1,114 @@
+"""Warns of nodes that were cut off in the measured time."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+from testbed.basics import SECOND, list_names
+from testbed.mesh.routes.partitions import Lineage, Partitions
+
+# When a leader is lost, several routers take its place at once, and merge when they hear each other. They
+# advertise at least this often (kAdvIntervalMaxUpperBound in OpenThread's mle.hpp).
+_ELECTION_NS = 32 * SECOND
+# As long as a router that is cut off takes to found a partition (kNetworkIdTimeout, also there).
+_STRANDED_NS = 120 * SECOND
+_SPLITS_DESCRIBED = 3
+
+
+@dataclass
+class _Split:
+    start_ns: int
+    follows_election: bool
+    end_ns: int | None = None
+    # The parts as they stood for longest, the largest first:
+    parts: list[list[str]] = field(default_factory=list)
+    parts_ns: int = -1
+
+
+class Splits:
+    """It is told of the partitions before each change and after it."""
+
+    def __init__(self, partitions: Partitions, start_ns: int) -> None:
+        self._partitions = partitions
+        self._changed_ns = start_ns
+        # The warm-up has its own warning for parts that were there from the start.
+        self._usual = {lineage: max(1, len(lineage.led)) for lineage in partitions.lineages}
+        self._electing: set[Lineage] = set()
+        self._open: dict[Lineage, _Split] = {}
+        self._ended: list[_Split] = []
+        self._further_count = self._further_ns = 0
+        self._attached = {
+            name for each in partitions.lineages for part in each.partitions.values() for name in part.members
+        }
+        self._detached_ns: dict[str, int] = {}
+        self._stranded: dict[str, tuple[int, int]] = {}  # each node's longest time: its length and its start
+
+    def before_change(self, time_ns: int) -> None:
+        for lineage, split in self._open.items():
+            if time_ns - self._changed_ns > split.parts_ns:
+                split.parts_ns, split.parts = time_ns - self._changed_ns, _parts(lineage)
+        self._changed_ns = time_ns
+
+    def after_change(self, name: str, time_ns: int, *, is_attached: bool, is_running: bool) -> None:
+        for lineage in dict.fromkeys([*self._open, *self._partitions.lineages]):
+            self._follow(lineage, time_ns)
+        if is_attached:
+            self._attached.add(name)
+        if is_running and not is_attached and name in self._attached:
+            self._detached_ns.setdefault(name, time_ns)
+        elif (since_ns := self._detached_ns.pop(name, None)) is not None:
+            self._stranded[name] = max(self._stranded.get(name, (0, 0)), (time_ns - since_ns, since_ns))
+
+    def warnings(self, now_ns: int, when: Callable[[int], str]) -> Iterator[str]:
+        for split in self._ended:
+            yield _describe(split, split.parts, now_ns, when)
+        if self._further_count:
+            times = "once more" if self._further_count == 1 else f"{self._further_count} more times"
+            yield f"the mesh split {times}, for {_seconds(self._further_ns)} in all"
+        for lineage, split in self._open.items():
+            yield _describe(split, _parts(lineage), now_ns, when)
+        still = {name: (now_ns - since_ns, since_ns) for name, since_ns in self._detached_ns.items()}
+        for spans, ending in ((self._stranded, ""), (still, ", and had found none by the end")):
+            if long := {name: span for name, span in spans.items() if span[0] >= _STRANDED_NS}:
+                length = ("up to " if len(long) > 1 else "") + _seconds(max(long.values())[0])
+                moment = when(min(start_ns for _, start_ns in long.values()))
+                yield f"{_were_cut_off(sorted(long))} the mesh {moment}, with no parent for {length}{ending}"
+
+    def _follow(self, lineage: Lineage, time_ns: int) -> None:
+        count = len(lineage.led)
+        if lineage.lacks_leader:
+            self._electing.add(lineage)
+        elif not lineage.is_broken:
+            self._electing.discard(lineage)
+        usual = self._usual[lineage] = min(self._usual.get(lineage, 1), max(1, count))
+        if count > usual:
+            self._open.setdefault(lineage, _Split(time_ns, lineage in self._electing))
+        elif split := self._open.pop(lineage, None):
+            split.end_ns = time_ns
+            if split.follows_election and time_ns - split.start_ns <= _ELECTION_NS:
+                return
+            if len(self._ended) < _SPLITS_DESCRIBED:
+                self._ended.append(split)
+            else:
+                self._further_count += 1
+                self._further_ns += time_ns - split.start_ns
+
+
+def _parts(lineage: Lineage) -> list[list[str]]:
+    return sorted((sorted(partition.members) for partition in lineage.led), key=len, reverse=True)
+
+
+def _describe(split: _Split, parts: list[list[str]], now_ns: int, when: Callable[[int], str]) -> str:
+    main, *others = parts
+    names = sorted(name for part in others for name in part)
+    length = _seconds((split.end_ns or now_ns) - split.start_ns)
+    ending = "" if split.end_ns else ", until the end"
+    who = f"{_were_cut_off(names)} {list_names(main)}"
+    return f"the mesh split {when(split.start_ns)}: {who} for {length}{ending}"
+
+
+def _were_cut_off(names: list[str]) -> str:
+    return f"{list_names(names)} {'were' if len(names) > 1 else 'was'} cut off from"
+
+
+def _seconds(duration_ns: int) -> str:
+    return f"{duration_ns / SECOND:.1f} s"
