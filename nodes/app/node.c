@@ -21,6 +21,8 @@
 #include "openthread/port.h"
 #include "platforms/platform.h"
 #include "support/timers.h"
+#include "trace/routes.h"
+#include "trace/trace.h"
 #include "workloads/start.h"
 
 static otInstance *instance;
@@ -62,6 +64,7 @@ void node_service(void) {
         port_radio_service(instance);
         otTaskletsProcess(instance);
     } while (otTaskletsArePending(instance));
+    trace_observe(instance, 0, 0, observe_routes);
     memory_report();
     srp_client_report();
     records_send_if_old();

@@ -25,11 +25,12 @@ from testbed.mesh.nodes.registration import describe_unregistered
 from testbed.mesh.nodes.stack import Stack
 from testbed.mesh.nodes.thread_node import ThreadNode
 from testbed.mesh.nodes.typed_lines import TypedLines
+from testbed.mesh.routes.route_log import RouteLog
 from testbed.results.folder import ResultFolder
 from testbed.scenario.model import SERVER, OpenThreadFirmware, ProbeFirmware, RcpFirmware, Scenario
 from testbed.simulation.images import describe_address
 from testbed.simulation.simulation import Simulation
-from testbed.wire import board, border, console, debugging, emulated, link, rcp, secure, services
+from testbed.wire import board, border, console, debugging, emulated, link, rcp, secure, services, trace
 from testbed.wire.protocol import CONSOLE
 
 _BOOT_WITHIN_NS = 5 * SECOND
@@ -55,6 +56,7 @@ class Network:
         if scenario.border_routers:
             self.nodes[SERVER] = ManagedNode(simulation, link.SERVER_NODE)
         self.life_cycle = LifeCycle(simulation, self.thread_nodes, self.air, self._note)
+        self.routes = RouteLog(simulation, self.air, folder.tables.routes, self.thread_nodes)
         self.registrations = {node.name: node.registration for node in stacks if node.registration}
         self.outages = Outages()
         minimal = {node.name for node in stacks if scenario.nodes[node.name].stack_device == "mtd"}
@@ -122,6 +124,7 @@ class Network:
     def catch_up(self) -> None:
         self.air.catch_up()
         self.log_reader.settle()
+        self.routes.settle()
 
     def brief(self, start_ns: int) -> None:
         """Tells the nodes of the experiment, which starts then."""
@@ -134,6 +137,7 @@ class Network:
         self.simulation.tell_short_addresses()
         self.flows.give_commands()
         self.life_cycle.give_commands()
+        self.routes.on_second()
         self.clis.on_second(self.thread_nodes)
         if self.gdb:
             self.gdb.poll()
@@ -177,6 +181,7 @@ class Network:
             + self.log_reader.warnings()
             + self.clis.warnings()
             + self.life_cycle.warnings()
+            + self.routes.warnings()
         )
         found += describe_unregistered(self.registrations.values())
         found += self.typed.warnings(self.simulation.now_ns) + self._image_consoles.warnings()
@@ -196,6 +201,7 @@ class Network:
         self._note(node.name, time_ns, "boot", None)
 
     def on_role(self, node: Stack, time_ns: int, record: console.RoleChanged) -> None:
+        self.routes.on_role(node.name, time_ns, record)
         eid = node.address
         if node.on_role(time_ns, record):
             self._note(node.name, time_ns, "role", record.role.name.lower())
@@ -229,6 +235,8 @@ class Network:
                 self.take_arrivals(rows)
             case link.Switches(rows=rows):
                 self._folder.tables.radio.add_packed(rows)
+            case trace.Notes(rows=rows):
+                self.routes.take_notes(rows)
             case link.ConsoleOutput(data=data) if name in self.nodes:
                 self._read_console(self.nodes[name], time_ns, data)
             case link.ConsoleOutput(data=data):
@@ -263,6 +271,7 @@ class Network:
             cli.booting_since_ns = None if isinstance(change, link.PowerOff) else time_ns
         if time_ns:
             self.log_reader.note(name, time_ns, _POWER_WORDS[change])
+        self.routes.on_power(name, time_ns, is_on=not isinstance(change, link.PowerOff))
         self._untyped.pop(name, None)
         self.typed.on_boot(name)
         if isinstance(change, link.PowerOff):

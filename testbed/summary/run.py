@@ -7,6 +7,7 @@ from pydantic import Field
 
 from testbed.summary.digits import beside, exactly
 from testbed.summary.flows import FlowFigures
+from testbed.summary.mesh import MeshFigures
 from testbed.summary.nodes import NodeFigures
 from testbed.summary.section import ByName, Identifier, Measure, Note, Section
 
@@ -86,6 +87,9 @@ class Summary(Section):
         float | None,
         Measure("Jain's index over the goodputs of all flows and their members", "0 to 1", most=1),
     ] = None
+    mesh: Annotated[MeshFigures | None, Note("How well the mesh [held together](routes.md#the-figures)")] = (
+        None
+    )
     nodes: Annotated[dict[str, NodeFigures], ByName("The figures of each node", "node")] = Field(
         default_factory=dict
     )

@@ -9,6 +9,7 @@ from testbed.wire import (
     life_cycle,
     link,
     rcp,
+    routes,
     secure,
     services,
     trace,
@@ -51,9 +52,12 @@ CONSOLE = Protocol(
 NOTES = Protocol[trace.Note](
     [
         note
-        for module in (trace,)
+        for module in (
+            trace,
+            routes,
+        )
         for note in (*trace.Note.__subclasses__(), *trace.ControllerNote.__subclasses__())
         if note.__module__ == module.__name__ and note is not trace.ControllerNote
     ],
-    parts=[],
+    parts=[routes.RouterRoute],
 )

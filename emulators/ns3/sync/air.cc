@@ -183,7 +183,7 @@ void Air::AwaitIdle(NodeHost& host) {
             Enqueue(message, message.time_ns + message.As<wire::Measure>().duration_ns);
             break;
         case Kind::Noted:
-            world_->trace.Enqueue(message.node, message.time_ns, message.As<wire::Noted>().kind,
+            world_->trace.Enqueue(message.node, message.time_ns, message.As<wire::Noted>().note,
                                   message.Tail<wire::Noted>());
             break;
         case Kind::TraceBroken:

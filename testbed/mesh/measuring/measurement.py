@@ -66,6 +66,7 @@ class Measurement:
         self._marks_s.append(time.monotonic())
         self._first = usage
         self._node_meter.begin(usage)
+        self._network.routes.begin_measuring(usage.time_ns)
         self._is_measuring = True
         self._folder.tables.events.note(usage.time_ns, "measuring_starts")
 
@@ -92,6 +93,7 @@ class Measurement:
         if self._is_measuring:
             self._is_measuring, self.next_ns = False, NEVER_NS
             self._node_meter.end()
+            self._network.routes.end_measuring(self._until_ns)
             self._folder.tables.events.note(self._until_ns, "measuring_ends")
 
     def finish(self, status: Status, error: str | None) -> Summary:
@@ -173,6 +175,7 @@ class Measurement:
                 name: self._flow_figures(by_flow[name]) for name in self._scenario.flows if name in by_flow
             },
             fairness=fairness(stats, self._counted_ns),
+            mesh=self._network.routes.figures(),
             nodes=self._node_meter.figures(self._scenario.nodes, lives, now),
         ).extended(*self._network.flows.server_side.figures())
         if failure := silent.failure():
