@@ -106,8 +106,10 @@ def _describe(folder: Path) -> str:
         lines += [f"the log of {name} ends with:", *(f"  {line}" for line in tails[name])]
     if len(tails) > len(latest):
         lines.append(f"{len(tails) - len(latest)} nodes that have been quiet for longer: {folder / 'logs'}")
+    lines += [f"expectation failed: {expectation.describe()}" for expectation in summary.missed]
     lines += [f"warning: {warning}" for warning in summary.warnings]
     lines += [f"report: {folder / 'report.html'}", f"capture: {folder / 'capture.pcap'}"]
+    lines.append(f"to see why messages were lost or late: testbed why {folder}")
     return "\n".join([*lines, f"to repeat it without the test: testbed run {folder / 'scenario.yaml'}"])
 
 

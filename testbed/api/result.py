@@ -9,6 +9,8 @@ import pandas as pd
 
 from testbed.compare.outcomes import is_sweep
 from testbed.errors import InputError
+from testbed.results.diagnosis import Diagnosis, Explanation
+from testbed.results.diagnosis.charge import charge_table
 from testbed.results.reading import read_summary, read_table, table_paths
 from testbed.scenario.syntax.spelling import unknown
 from testbed.summary.section import Section
@@ -77,7 +79,7 @@ class Result:
 
     @property
     def status(self) -> str:
-        """`completed`, `failed` or `interrupted`."""
+        """`completed`, `failed`, `interrupted`, or `running` if its run still went when it was loaded."""
         return self._summary.status.value
 
     @property
@@ -99,6 +101,33 @@ class Result:
     def node_summary(self) -> pd.DataFrame:
         """The summary's figures, with a row for each node."""
         return _rows(self._summary.nodes, "node")
+
+    @property
+    def charge_uc(self) -> pd.DataFrame:
+        """The measured time's charge in µC, with a row for each node and a column for each part."""
+        return charge_table(self._summary)
+
+    def why(
+        self,
+        *nodes: str,
+        node: str | None = None,
+        flow: str | None = None,
+        message: int | None = None,
+        member: str | None = None,
+        source: str | None = None,
+    ) -> Explanation:
+        """What `testbed why` says. It prints as the sentences, and its `evidence` has their DataFrames.
+
+        Args:
+            nodes: One node, or the two ends of a link. With no argument at all, the main findings.
+            node: The same as one of `nodes`.
+            flow: Why this flow's messages were lost or late.
+            message: With `flow`, the way of the message with this number.
+            member: With `flow`, one member of its group.
+            source: The same as `member`.
+        """
+        names = nodes if node is None else (node, *nodes)
+        return Diagnosis(self.folder, self._summary).ask(names, flow, message, member or source)
 
     def log(self, node: str) -> str:
         """A node's console, each line stamped with simulated time."""

@@ -1,53 +1,89 @@
 """`testbed why`"""
 
+import shutil
+import sys
+import textwrap
+from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from testbed.cli.display import figure, print_table
 from testbed.errors import InputError
-from testbed.scenario.syntax.spelling import unknown
 
-_MEANINGS = {
-    "too_weak": "the signal was too weak",
-    "collided": "other frames got in the way",
-    "interfered": "an interferer got in the way",
-    "injected_loss": "a frame_loss event took them",
-    "radio_off": "the receiver was not listening",
-}
+if TYPE_CHECKING:
+    import pandas as pd
+
+_RUNS_SHOWN = 5
+_WIDEST_COLUMNS = 110
 
 
 @click.command()
 @click.argument("folder", metavar="DIR", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.argument("one", metavar="NODE")
-@click.argument("other", metavar="NODE")
-def why(folder: Path, one: str, other: str) -> None:
-    """Show what became of the frames between two nodes of a run, after its warm-up."""
-    from testbed.results.reading import read_summary, read_table  # slow to load
+@click.argument("nodes", metavar="[NODE [NODE]]", nargs=-1)
+@click.option("--flow", metavar="NAME", help="Why this flow's messages were lost or late.")
+@click.option("--message", type=int, metavar="N", help="With --flow: this message's way, hop by hop.")
+@click.option(
+    "--member", "--source", "--target", metavar="NODE", help="With --flow: one member of its group."
+)
+def why(
+    folder: Path, nodes: tuple[str, ...], flow: str | None, message: int | None, member: str | None
+) -> None:
+    """Say why a run went as it did.
 
-    summary = read_summary(folder)
-    for name in (one, other):
-        if name not in summary.nodes:
-            raise InputError(unknown("node", name, summary.nodes))
-    since_s = summary.warmup_s if summary.simulated_s else 0
-    for sender, receiver in ((one, other), (other, one)):
-        wanted = [("sender", "==", sender), ("receiver", "==", receiver), ("time_s", ">=", since_s)]
-        frames = read_table(folder, "frames", wanted)
-        lost = frames.loc[frames["fate"] != "delivered", "fate"].value_counts()
-        verdict = (
-            f", {lost.sum() / len(frames):.1%} lost, mostly because {_MEANINGS[lost.index[0]]}"
-            if len(lost)
-            else ""
+    With DIR alone, it gives the main findings; with one NODE, what happened to that node; with two, what
+    became of the frames between them.
+    """
+    from testbed.results.diagnosis import Diagnosis  # slow to load
+
+    _refuse_sweep(folder)
+    diagnosis = Diagnosis(folder)
+    answer = diagnosis.ask(nodes, flow, message, member)
+    _print(answer.sentences)
+    click.echo()
+    if len(nodes) == 2:
+        _print_fates(answer["frames"], diagnosis.start_s)
+    _print([diagnosis.clock])
+
+
+def _print(sentences: Iterable[str]) -> None:
+    """One to a line, which only a terminal gets wrapped."""
+    width = min(_WIDEST_COLUMNS, shutil.get_terminal_size().columns)
+    for sentence in sentences:
+        wrapped = textwrap.fill(sentence, width, subsequent_indent="  ", break_on_hyphens=False)
+        click.echo(wrapped if sys.stdout.isatty() else sentence)
+
+
+def _print_fates(frames: "pd.DataFrame", start_s: float) -> None:
+    rows = (
+        (
+            str(sender),
+            str(fate),
+            str(len(part)),
+            figure(part["rssi_dbm"].median(), "{:.1f} dBm"),
+            figure(part["sinr_db"].median(), "{:.1f} dB"),
+            f"{part['time_s'].min() - start_s:.3f} to {part['time_s'].max() - start_s:.3f} s",
         )
-        click.echo(f"From {sender} to {receiver}: {len(frames)} frames{verdict}.\n")
-        rows = (
-            (
-                str(fate),
-                str(len(part)),
-                figure(part["rssi_dbm"].median(), "{:.1f} dBm"),
-                figure(part["sinr_db"].median(), "{:.1f} dB"),
-                f"{part['time_s'].min():.3f} to {part['time_s'].max():.3f} s",
-            )
-            for fate, part in frames.groupby("fate")
-        )
-        print_table(("fate", "frames", "median RSSI", "median SINR", "when"), rows)
+        for sender, sent in frames.groupby("sender", sort=False)
+        for fate, part in sent.groupby("fate")
+    )
+    print_table(("from", "fate", "frames", "median RSSI", "median SINR", "when"), rows, text_columns=2)
+
+
+def _refuse_sweep(folder: Path) -> None:
+    from testbed.compare.outcomes import is_sweep, read_outcomes
+
+    if not is_sweep(folder):
+        return
+    runs = [run for run in read_outcomes(folder) if run.folder.exists()]
+    runs.sort(key=lambda run: not run.summary.exit_status)
+    lines = [
+        f"  testbed why {run.folder}"
+        + ("  (missed an expectation)" if run.summary.missed else f"  ({run.summary.status})")
+        for run in runs[:_RUNS_SHOWN]
+    ]
+    if len(runs) > _RUNS_SHOWN:
+        lines.append(f"  and {len(runs) - _RUNS_SHOWN} more")
+    lead = "ask about one of its runs:" if runs else "none of its runs has begun"
+    raise InputError("\n".join([f"{folder} holds a sweep; {lead}", *lines]))

@@ -1,0 +1,116 @@
+"""What became of the frames on a link, and who was in their way."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import pandas as pd
+
+from testbed.results.diagnosis.explanation import Explanation
+from testbed.results.diagnosis.records import Records, among, as_rows, field
+from testbed.results.diagnosis.words import counted, percent
+
+_MEANINGS = {
+    "too_weak": "the signal was too weak",
+    "collided": "other frames got in the way",
+    "interfered": "an interferer got in the way",
+    "injected_loss": "a frame_loss event took them",
+    "radio_off": "the receiver was not listening",
+}
+_AT_RECEIVER = {
+    "too_weak": "the signal was too weak at {}",
+    "radio_off": "{} was not listening",
+    "injected_loss": "a frame_loss event took the frames",
+    "no_receiver": "no node had that address",
+    "delivered": "{} got frames whose acknowledgements went unheard",
+}
+_CULPRITS_SHOWN = 3
+_KEYS = ("sender", "receiver", "type", "fate", "culprit", "is_hidden")
+
+
+def describe_fate(sender: str, receiver: str | None, row: Mapping[str, Any]) -> str:
+    """From a row with a `fate`, a `culprit` and `is_hidden`. Empty if it has none of them."""
+    fate, culprit = row.get("fate"), row.get("culprit")
+    if fate in _AT_RECEIVER:
+        return _AT_RECEIVER[fate].format(receiver or "the receiver")
+    if not culprit:
+        return _MEANINGS.get(fate or "", "")
+    if culprit == receiver:
+        return f"{culprit} was itself sending"
+    return f"{culprit} was sending" + (f", and {sender} cannot hear it" if row.get("is_hidden") else "")
+
+
+def tally(records: Records, *conditions: Any) -> pd.DataFrame:
+    """Frames by their link and by what became of them."""
+    return records.totals("frames", _KEYS, field("receiver").is_valid(), *conditions)
+
+
+def tally_of(frames: pd.DataFrame) -> pd.DataFrame:
+    ways = {"rows": ("frame", "size"), "frame": ("frame", "min")}
+    return frames.groupby(list(_KEYS), dropna=False).agg(**ways).reset_index()  # type: ignore[call-overload, no-any-return]
+
+
+def hindrances(counts: pd.DataFrame) -> pd.DataFrame:
+    """Of a tally: what took the frames that failed, with their `rows` and first `frame`, commonest first."""
+    failed = counts[counts["fate"] != "delivered"]
+    what = [describe_fate(row["sender"], row["receiver"], row) for row in as_rows(failed)]
+    grouped = failed.assign(what=what).groupby("what").agg({"rows": "sum", "frame": "min"})
+    return grouped.sort_values("rows", ascending=False, kind="stable").reset_index()
+
+
+def describe_failures(counts: pd.DataFrame) -> str | None:
+    """Of one link's tally, if any frame failed."""
+    found = hindrances(counts)
+    if found.empty:
+        return None
+    top, failed = found.iloc[0], found["rows"].sum()
+    sender, receiver = counts.iloc[0][["sender", "receiver"]]
+    part = "" if top["rows"] == failed else f"in {top['rows']:,} of those "
+    return (
+        f"{failed:,} of {counted(counts['rows'].sum(), 'frame')} from {sender} to {receiver} failed; "
+        f"{part}{top['what']} (frame {top['frame']:.0f})"
+    )
+
+
+def worst_links(
+    records: Records, node: str | None, most: int, also: Iterable[tuple[str, str]] = ()
+) -> Explanation:
+    """Of the links that carried an ACK, and `also`. The table also has each broadcast's far listeners."""
+    own = [(field("sender") == node) | (field("receiver") == node)] if node else []
+    counts = tally(records, field("time_s") >= records.start_s, *own)
+    acks = counts[counts["type"] == "ack"]
+    used = {frozenset(pair) for pair in (*zip(acks["sender"], acks["receiver"], strict=True), *also)}
+    pairs = zip(counts["sender"], counts["receiver"], strict=True)
+    counts = counts.loc[[frozenset(pair) in used for pair in pairs]]
+    links = counts.assign(
+        frames=counts["rows"], failed=counts["rows"].where(counts["fate"] != "delivered", 0)
+    )
+    links = links.groupby(["sender", "receiver"])[["frames", "failed"]].sum()
+    links = links.sort_values("failed", ascending=False, kind="stable").reset_index()
+    answer = Explanation(evidence={"links": links})
+    for link in as_rows(links[links["failed"] > 0].head(most)):
+        own_counts = counts[(counts["sender"] == link["sender"]) & (counts["receiver"] == link["receiver"])]
+        lead = "Next" if answer.sentences else f"On {'its' if node else 'the'} worst link"
+        answer.say(f"{lead}, {describe_failures(own_counts)}.")
+    if len(links) and not answer.sentences:
+        answer.say(f"No frame failed on the links that {'it' if node else 'the nodes'} used.")
+    return answer
+
+
+def explain_link(records: Records, sender: str, receiver: str) -> Explanation:
+    """One direction."""
+    wanted = (field("time_s") >= records.start_s, among("receiver", [receiver]))
+    columns = ["time_s", "frame", *_KEYS, "rssi_dbm", "sinr_db"]
+    frames = records.rows("frames", *wanted, sender=sender, columns=columns)
+    lost = frames.loc[frames["fate"] != "delivered", "fate"].value_counts()
+    verdict = ""
+    if len(lost):
+        share = f"{lost.sum() / len(frames):.1%}"
+        verdict = f", {share} lost, mostly because {_MEANINGS[str(lost.index[0])]}"
+    answer = Explanation([f"From {sender} to {receiver}: {len(frames)} frames{verdict}."], {"frames": frames})
+    for row in as_rows(hindrances(tally_of(frames[frames["culprit"].notna()])).head(_CULPRITS_SHOWN)):
+        first = frames.loc[frames["frame"] == row["frame"], "time_s"].iloc[0]
+        answer.say(
+            f"In {row['rows']:,} of those lost ({percent(row['rows'], lost.sum())}), {row['what']}; "
+            f"the first is frame {row['frame']:.0f}, at {records.at(first, 3)}."
+        )
+    return answer

@@ -1,0 +1,36 @@
+"""An answer: its sentences, and the rows that they rest on."""
+
+from dataclasses import dataclass, field
+from typing import Self
+
+import pandas as pd
+
+
+@dataclass(repr=False, eq=False)
+class Explanation:
+    """It prints as its sentences. `explanation["losses"]` is one of the tables in `evidence`.
+
+    Attributes:
+        sentences: Plain text. Their times count from the start of measuring.
+        evidence: DataFrames by name. Their times count from power-on, as in every table.
+    """
+
+    sentences: list[str] = field(default_factory=list)
+    evidence: dict[str, pd.DataFrame] = field(default_factory=dict)
+
+    def say(self, *sentences: str | None) -> Self:
+        self.sentences += filter(None, sentences)
+        return self
+
+    def add(self, other: "Explanation") -> Self:
+        self.evidence |= other.evidence
+        return self.say(*other.sentences)
+
+    def __getitem__(self, name: str) -> pd.DataFrame:
+        return self.evidence[name]
+
+    def __contains__(self, text: str) -> bool:
+        return text in str(self)
+
+    def __repr__(self) -> str:
+        return "\n".join(self.sentences)

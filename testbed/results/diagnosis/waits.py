@@ -1,0 +1,204 @@
+"""Splits a message's time into its waits: where each was, and for what."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from testbed.results.diagnosis.air import describe_failures, tally_of
+from testbed.results.diagnosis.records import Records, Row, among, as_rows, within
+from testbed.results.diagnosis.states import States
+from testbed.results.diagnosis.words import percent
+from testbed.scenario.model.flow import SERVER
+
+MESSAGE = ["source", "target", "sequence"]
+
+# Each follows "went on".
+_REASONS = {
+    "source": "waiting for the transport to send",
+    "wire": "the wire and the server",
+    "poll": "waiting for a poll",
+    "csl": "waiting for a CSL window",
+    "queue": "queueing behind other frames",
+    "access": "waiting for the first attempt",
+    "sending": "sending",
+    "retries": "link retries",
+    "resend": "waiting for the transport to send again",
+    "packets": "waiting for further packets",
+    "onward": "the time after a hop",
+}
+_COLUMNS = [*MESSAGE, "is_reply", "time_s", "node", "next_node", "reason", "waited_ms", "frame"]
+# A parent answers a poll at once. This leaves room for its backoffs on a busy channel.
+_ANSWERS_POLL_S = 0.1
+
+
+class Waits:
+    """Of a few messages of one flow, each with `MESSAGE`, `due_s` and `end_s`."""
+
+    def __init__(self, records: Records, states: States, flow: str, messages: pd.DataFrame) -> None:
+        self._records = records
+        self._states = states
+        self._flow = flow
+        self._messages = messages
+        self._spans = within(zip(messages["due_s"], messages["end_s"], strict=True))
+        wanted = (among("sequence", messages["sequence"].astype(int)), among("source", messages["source"]))
+        hops = records.rows("journeys", self._spans, *wanted, flow=flow)
+        self.hops = hops.merge(messages[MESSAGE].drop_duplicates()) if len(hops) else hops
+
+    @cached_property
+    def frames(self) -> pd.DataFrame:
+        """Those that the nodes on the way sent meanwhile."""
+        nodes = pd.concat([self.hops["node"], self.hops["next_node"]]).dropna()
+        return self._records.rows("frames", self._spans, among("sender", nodes))
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """The waits of a message add up to its time. One without hops has none."""
+        hops: dict[tuple[object, ...], list[Row]] = {}
+        for hop in as_rows(self.hops):
+            hops.setdefault(tuple(hop[key] for key in MESSAGE), []).append(hop)
+        rows = [
+            {**message, **wait}
+            for message in as_rows(self._messages)
+            for wait in self._split(message, hops.get(tuple(message[key] for key in MESSAGE), []))
+            if wait["waited_ms"] > 0
+        ]
+        return pd.DataFrame(rows, columns=_COLUMNS)
+
+    def describe(self, most: int, *, without_source: bool = False) -> list[str]:
+        """The reasons that took the most time, each with its worst place. No full stops."""
+        waits = self.table[self.table["reason"] != "source"] if without_source else self.table
+        total_ms = waits["waited_ms"].sum()
+        reasons = waits.groupby("reason")["waited_ms"].sum().sort_values(ascending=False, kind="stable")
+        texts = []
+        for reason, reason_ms in reasons.head(most).items():
+            if texts and reason_ms < 0.1 * total_ms:
+                break
+            places = [
+                rows
+                for _, rows in waits[waits["reason"] == reason].groupby(["node", "next_node"], dropna=False)
+            ]
+            worst = max(places, key=lambda rows: rows["waited_ms"].sum())
+            longest = as_rows(worst.nlargest(1, "waited_ms"))[0]
+            place = f"at {longest['node']}" + (f" for {longest['next_node']}" if longest["next_node"] else "")
+            if len(places) > 1:
+                place = f"{percent(worst['waited_ms'].sum(), reason_ms)} of that {place}"
+            text = f"{percent(reason_ms, total_ms)} of the time went on {_REASONS[str(reason)]}"
+            text += "" if reason == "wire" else f", {place}"
+            if fact := self._fact(worst, longest):
+                text += f"; {fact}"
+            elif longest["frame"] is not None:
+                text += f" (frame {longest['frame']:.0f})"
+            texts.append(text)
+        return texts
+
+    def _fact(self, waits: pd.DataFrame, longest: Row) -> str | None:
+        """What else the tables hold on the waits at one place."""
+        node, next_node = longest["node"], longest["next_node"]
+        middle_s = longest["time_s"] + longest["waited_ms"] / 2000
+        if (off_s := self._states.off_since_s(next_node, middle_s)) is not None:
+            return f"{next_node} had lost power at {self._records.at(off_s)}"
+        goal = longest["source" if longest["is_reply"] else "target"]
+        if obstacle := self._states.obstacle(node, goal, middle_s):
+            return f"at {self._records.at(middle_s)} {obstacle}"
+        if longest["reason"] == "source":
+            batch = getattr(self._records.scenario.flows[self._flow].traffic, "batch", 1)
+            return f"it sends in batches of {batch}" if batch > 1 else None
+        if longest["reason"] not in ("retries", "resend"):
+            return None
+        sent = self._sent_by(node)
+        sent = sent[(sent["receiver"] == next_node) & (sent["type"] == "data")]
+        is_meanwhile = np.zeros(len(sent), bool)
+        for first_s, span_ms in zip(waits["time_s"], waits["waited_ms"], strict=True):
+            is_meanwhile |= sent["time_s"].between(first_s, first_s + span_ms / 1000).to_numpy()
+        failures = describe_failures(tally_of(sent[is_meanwhile]))
+        return failures and f"meanwhile {failures}"
+
+    def _split(self, message: Row, hops: list[Row]) -> Iterator[Row]:
+        """A hop's part ends when the next begins, so what is sent again counts where it had failed."""
+        hops = [hop for hop in hops if hop["time_s"] <= message["end_s"]]
+        if not hops:
+            return
+        source = message["source"]
+        yield _wait(
+            {"node": source}, "wire" if source == SERVER else "source", message["due_s"], hops[0]["time_s"]
+        )
+        for hop, end_s in zip(hops, [*(hop["time_s"] for hop in hops[1:]), message["end_s"]], strict=True):
+            done_s = min(end_s, hop["time_s"] + (hop["waited_ms"] or 0) / 1000)
+            sent = self._sent_by(hop["node"])
+            attempt = sent.loc[sent["frame"] == hop["frame"], "time_s"]
+            first_s = min(done_s, attempt.iloc[0]) if len(attempt) else done_s
+            yield _wait(hop, self._before_attempt(hop, first_s), hop["time_s"], first_s)
+            yield _wait(hop, self._after_attempt(hop, message, done_s), first_s, done_s)
+            if not hop["has_arrived"]:
+                yield _wait(
+                    hop, "resend" if self._was_resent(message, first_s, end_s) else "onward", done_s, end_s
+                )
+            else:
+                is_wired = SERVER in (source, message["target"]) and not hop["is_reply"] and source != SERVER
+                is_wired = (is_wired or (source == SERVER and hop["is_reply"])) and hop[
+                    "next_node"
+                ] in self._records.border_routers
+                after = {"node": hop["next_node"], "is_reply": hop["is_reply"]}
+                yield _wait(after, "wire" if is_wired else "onward", done_s, end_s)
+
+    def _before_attempt(self, hop: Row, first_s: float) -> str:
+        node, next_node = hop["node"], hop["next_node"]
+        answers = self._sent_by(next_node)
+        polls = answers[(answers["receiver"] == node) & (answers["type"] == "command")]
+        if polls["time_s"].between(max(hop["time_s"], first_s - _ANSWERS_POLL_S), first_s).any():
+            return "poll"
+        if next_node in self._csl_nodes:
+            return "csl"
+        sent = self._sent_by(node)
+        others = sent["time_s"][
+            sent["time_s"].between(hop["time_s"], first_s, "left") & (sent["type"] != "ack")
+        ]
+        longest_silence_s = np.diff([hop["time_s"], *others, first_s]).max()
+        return "queue" if len(others) and longest_silence_s < (first_s - hop["time_s"]) / 2 else "access"
+
+    def _after_attempt(self, hop: Row, message: Row, done_s: float) -> str:
+        if (hop["packets"] or 0) > 1:
+            return "resend" if self._was_resent(message, hop["time_s"], done_s) else "packets"
+        return "retries" if (hop["attempts"] or 0) > (hop["frames"] or 1) else "sending"
+
+    def _was_resent(self, message: Row, first_s: float, last_s: float) -> bool:
+        resends = self._resends
+        own = resends[(resends["source"] == message["source"]) & (resends["target"] == message["target"])]
+        return bool(own["time_s"].between(first_s, last_s).any())
+
+    @cached_property
+    def _resends(self) -> pd.DataFrame:
+        """The rows of `tcp` and `coap` at which a count of retransmissions rose."""
+        ends = (among("source", self._messages["source"]), among("target", self._messages["target"]))
+        found = []
+        for table, keys in (("tcp", ["source", "target", "node"]), ("coap", ["source", "target"])):
+            rows = self._records.rows(
+                table, *ends, flow=self._flow, columns=["time_s", *keys, "retransmissions"]
+            )
+            before = rows.groupby(keys)["retransmissions"].shift(fill_value=0)
+            found.append(rows[rows["retransmissions"] > before])
+        return max(found, key=len)
+
+    @cached_property
+    def _csl_nodes(self) -> set[str]:
+        children = {name for name, node in self._records.summary.nodes.items() if node.role == "child"}
+        children &= set(self.hops["next_node"])
+        return {name for name in children if self._records.scenario.nodes[name].csl_ns}
+
+    @cached_property
+    def _by_sender(self) -> dict[object, pd.DataFrame]:
+        return dict(iter(self.frames.groupby("sender")))
+
+    def _sent_by(self, node: str | None) -> pd.DataFrame:
+        return self._by_sender[node] if node in self._by_sender else self.frames.head(0)
+
+
+def reason_words(reason: str) -> str:
+    return _REASONS[reason]
+
+
+def _wait(hop: Row, reason: str, first_s: float, last_s: float) -> Row:
+    place = {key: hop.get(key) for key in ("node", "next_node", "frame", "is_reply")}
+    return {**place, "reason": reason, "time_s": first_s, "waited_ms": 1000 * (last_s - first_s)}
