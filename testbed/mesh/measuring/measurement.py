@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from testbed.basics import SECOND
+from testbed.errors import InputError
 from testbed.mesh.flows.figures import fairness, flow_figures
 from testbed.mesh.flows.stats import MemberStats
 from testbed.mesh.measuring.device_figures import polarity_remarks
@@ -108,6 +109,8 @@ class Measurement:
         try:
             self._folder.release_reserve()
             self._folder.write_summary(summary)
+            if summary.missed:
+                self._add_causes(summary)
         except OSError as failure:
             summary.fail(self._folder.describe(failure))
         return summary
@@ -211,6 +214,16 @@ class Measurement:
     def _counted_ns(self) -> int:
         """How far measuring got, from power-on; 0 before it."""
         return self._until_ns if self._first else 0
+
+    def _add_causes(self, summary: Summary) -> None:
+        """Only once the figures are safe, since this reads the tables again."""
+        from testbed.results.diagnosis import Diagnosis  # most runs need not load it
+
+        try:
+            Diagnosis(self._folder.path, summary, self._scenario).add_causes()
+        except InputError as failure:
+            summary.warnings.append(f"the failed expectations have no causes: {failure}")
+        self._folder.write_summary(summary)
 
     def _add_flow_rows(self) -> None:
         if not self._first:
