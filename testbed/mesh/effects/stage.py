@@ -9,7 +9,8 @@ from testbed.basics import MILLISECOND, SECOND
 from testbed.mesh.effects.agenda import NOTICE_NS, Agenda
 from testbed.mesh.effects.losses import Loss, Losses
 from testbed.mesh.network import Network
-from testbed.scenario.model.stage import DatasetChange, Occurrence
+from testbed.scenario.model.event import Action
+from testbed.scenario.model.stage import DatasetChange, ExpectedAnswer, Occurrence
 from testbed.wire import console, framing, link
 
 T = TypeVar("T")
@@ -33,6 +34,16 @@ class NetworkStage:
         self._losses = Losses(simulation, network.nodes, agenda, start_ns)
         self._outages: Counter[str] = Counter()
         self._memories: dict[type, Any] = {}
+        self._event_number = 0  # of the one that is beginning
+
+    @property
+    def without_power(self) -> Collection[str]:
+        """With the nodes that are about to lose it."""
+        return +self._outages
+
+    def begin(self, event_number: int, action: Action, occurrence: Occurrence) -> None:
+        self._event_number = event_number
+        action.begin(self, occurrence)
 
     def later(self, time_ns: int, act: Callable[[int], None]) -> None:
         if time_ns != link.NEVER_NS:
@@ -56,8 +67,13 @@ class NetworkStage:
     def change_dataset(self, change: DatasetChange, time_ns: int) -> None:
         self._network.life_cycle.datasets.change(change, time_ns, self._simulation.now_ns)
 
-    def type_line(self, node: str, text: str, time_ns: int) -> None:
-        self._network.type_lines(node, [text], time_ns, is_off=self._outages[node] > 0)
+    def type_line(self, node: str, text: str, time_ns: int, expected: ExpectedAnswer | None = None) -> None:
+        network, is_off = self._network, self._outages[node] > 0
+        expected = expected and expected._replace(event=self._event_number)
+        if expected and is_off:
+            network.replies.miss(expected.event, time_ns, f"{node} was off")
+        time_ns = network.replies.turn_ns(node, time_ns, expects=expected is not None)
+        network.type_lines(node, [text], time_ns, is_off=is_off, expected=expected)
 
     def drop(
         self, node: str, occurrence: Occurrence, rate: float, sender: str = "", burst_frames: float = 0

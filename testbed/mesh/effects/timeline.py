@@ -4,14 +4,18 @@ import heapq
 import itertools
 from collections import Counter
 from collections.abc import Collection, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from testbed.basics import SECOND
+from testbed.errors import InputError
 from testbed.mesh.effects.agenda import NOTICE_NS, Agenda, Rank
+from testbed.mesh.effects.roles import Cast, cast_roles
 from testbed.mesh.effects.stage import NetworkStage
 from testbed.mesh.network import Network
 from testbed.results.tables import EventsTable
+from testbed.scenario.events.casting import Casting
 from testbed.scenario.events.labels import label_of
 from testbed.scenario.model.event import Event
 from testbed.scenario.model.stage import Occurrence
@@ -21,6 +25,14 @@ from testbed.wire import link
 from testbed.wire.layout import Rows
 
 _TRACE_BLOCK_NS = SECOND
+
+
+class _Planned(NamedTuple):
+    event: Event
+    number: int  # its place in the scenario's list
+    label: str
+    seed: int
+    casting: Casting | None  # if it names roles
 
 
 class Timeline:
@@ -65,9 +77,9 @@ class Timeline:
         label = label_of(event)
         self._labels[label] += 1
         seed = derive(self._scenario.seed, "event", label, str(self._labels[label]))
-        self._plan(
-            event, seed, (label, next(self._indices)), iter(event.starts_ns(self._scenario.horizon_ns))
-        )
+        casting = Casting(self._simulation.scenario, event) if event.has_roles else None
+        planned = _Planned(event, next(self._indices), label, seed, casting)
+        self._plan(planned, iter(event.starts_ns(self._scenario.horizon_ns)))
 
     def hand_over(self) -> None:
         """Does all that is due. Call it last before time moves on, so that it orders all of one moment."""
@@ -83,29 +95,54 @@ class Timeline:
             time_ns, _, row = heapq.heappop(self._unrecorded)
             self._table.add(time_ns / SECOND, *row)
 
-    def _plan(self, event: Event, seed: int, place: tuple[str, int], starts_ns: Iterator[int]) -> None:
+    def _plan(self, planned: _Planned, starts_ns: Iterator[int]) -> None:
         """Only the next occurrence, which plans the one after it."""
 
         def begin(time_ns: int) -> None:
-            self._begin(event, seed, max(time_ns, self._simulation.soonest_ns))
-            self._plan(event, seed, place, starts_ns)
+            self._begin(planned, max(time_ns, self._simulation.soonest_ns))
+            self._plan(planned, starts_ns)
 
         if (start_ns := next(starts_ns, None)) is not None:
-            action = event.action
+            action = planned.event.action
             notice_ns = NOTICE_NS + (action.notice_on_boards_ns if self._has_boards else 0)
-            order = (Rank.LAST_BEGINNING, ("", place[1])) if action.comes_last else (Rank.BEGINNING, place)
-            self._agenda.add(self._start_ns + start_ns, begin, *order, notice_ns)
+            rank, label = (Rank.LAST_BEGINNING, "") if action.comes_last else (Rank.BEGINNING, planned.label)
+            self._agenda.add(self._start_ns + start_ns, begin, rank, (label, planned.number), notice_ns)
 
-    def _begin(self, event: Event, seed: int, start_ns: int) -> None:
-        action = event.action
+    def _begin(self, planned: _Planned, start_ns: int) -> None:
+        event = planned.event
+        action, detail, chosen = event.action, event.action.detail, list[str]()
+        if planned.casting:
+            if not (cast := self._cast(planned, planned.casting, start_ns)):
+                return
+            action, detail, chosen = cast.action, planned.casting.detail(cast.action), cast.chosen
         for_ns = event.for_ns or action.own_length_ns
         end_ns = link.NEVER_NS if for_ns is None else start_ns + for_ns
         culprit = self._network.number_event(event.name or action.kind)
-        action.begin(self._stage, Occurrence(start_ns, end_ns, seed, culprit))
-        words = (action.detail or None, event.name, None if for_ns is None else end_ns / SECOND)
-        nodes: list[str | None] = [*action.subjects]
+        self._stage.begin(planned.number, action, Occurrence(start_ns, end_ns, planned.seed, culprit))
+        words = (detail or None, event.name, None if for_ns is None else end_ns / SECOND)
+        nodes: list[str | None] = [*action.subjects] or [*chosen]
         for node in nodes or [None]:
-            heapq.heappush(self._unrecorded, (start_ns, next(self._order), (action.kind, node, *words)))
+            self._record(start_ns, action.kind, node, *words)
+
+    def _cast(self, planned: _Planned, casting: Casting, start_ns: int) -> Cast | None:
+        """None if this occurrence has to be skipped."""
+        event, outcomes = planned.event, self._network.by_role
+        seed = derive(planned.seed, "roles", str(start_ns - self._start_ns))
+        try:
+            cast = cast_roles(self._network, casting, seed, self._stage.without_power)
+        except InputError as error:
+            outcomes.warn(planned.number, start_ns, f"was skipped, as {error}")
+            self._network.replies.miss(planned.number, start_ns, str(error))
+            self._record(start_ns, "skipped", None, f"{event.action.kind}: {error}", event.name, None)
+            return None
+        if cast.shortfall:
+            outcomes.warn(planned.number, start_ns, f"took the nodes that there were, as {cast.shortfall}")
+        if disturbance := cast.action.disturbance:
+            outcomes.disturbed[planned.number].update(disturbance.nodes)
+        return cast
+
+    def _record(self, time_ns: int, *row: object) -> None:
+        heapq.heappush(self._unrecorded, (time_ns, next(self._order), row))
 
     def _plan_links(self, states: Rows, times_ns: Rows) -> None:
         def send_block(time_ns: int) -> None:

@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from testbed.basics import CHANNELS, SECOND, Position
 from testbed.scenario.events.kind import EventKind
-from testbed.scenario.events.reading import Reading
+from testbed.scenario.events.reading import NODES, Nodes, Reading
 from testbed.scenario.keys import Value, key, shapes, values
 from testbed.scenario.model.event_views import Sketch
 from testbed.scenario.model.stage import Occurrence, Stage
@@ -121,11 +121,16 @@ class Transmitter(Interference, kw_only=True):
         "In place of `position`: one loss for all nodes, or a mapping from nodes and groups.",
         default=None,
     )
+    nodes: Nodes | None = key(
+        "nodes", NODES, "With one `path_loss`: those that hear it; all by default.", default=None
+    )
     power_dbm: float = key("power", POWER, "The power that it sends with.", default=0.0)
 
     def resolved(self, reading: Reading) -> Self:
         if (self.position_m is None) == (self.path_loss is None):
             raise reading.error("needs either a `position`, such as [5, 5], or a `path_loss`")
+        if self.nodes and not isinstance(self.path_loss, float):
+            raise reading.at("nodes").error("needs one `path_loss` for them all, such as 60dB")
         if self.position_m and (unplaced := reading.census.unplaced):
             raise reading.at("position").error(
                 f"node {unplaced!r} has no `position` to measure from; "
@@ -146,7 +151,9 @@ class Transmitter(Interference, kw_only=True):
 
     def _losses_db(self, reading: Reading) -> Mapping[str, float] | None:
         if not isinstance(self.path_loss, Mapping):
-            return None if self.path_loss is None else dict.fromkeys(reading.all_nodes(), self.path_loss)
+            if self.path_loss is None:
+                return None
+            return dict.fromkeys(self.nodes or reading.all_nodes(), self.path_loss)
         losses_db: dict[str, float] = {}
         # As with node keys, later groups win, and a node's own entry wins over them all.
         for name in sorted(self.path_loss, key=lambda name: name in reading.scenario.nodes):

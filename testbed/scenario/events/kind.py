@@ -8,12 +8,13 @@ from testbed.scenario.events.reading import NODES, Reading
 from testbed.scenario.keys import Value, section
 from testbed.scenario.model import Scenario
 from testbed.scenario.model.event import Action, Claim, Event
+from testbed.scenario.syntax.tree import Item
 
 
 class EventKind(Action):
     """A subclass gives `kind`, which is its key in an event, `meaning`, its own keys, and `begin`.
 
-    A key whose value is `NODES` is checked and filled with its members by itself.
+    A key whose value is `NODES` is checked and filled with its members by itself, and takes roles too.
     """
 
     meaning: ClassVar[str]  # for the manual
@@ -36,11 +37,20 @@ class EventKind(Action):
     @classmethod
     def value(cls) -> Value[Self]:
         if not cls.is_bare:
-            return section(cls)
+            return replace(section(cls), read=cls._read_section)
         (only,) = cls.defined_keys().values()
         return only.value.then(
             lambda value: cls(**{only.attribute: value}), lambda action: getattr(action, only.attribute)
         )
+
+    @classmethod
+    def _read_section(cls, item: Item, context: str) -> Self:
+        keys = cls.defined_keys()
+        nodes_key = next((name for name in ("node", "nodes") if name in keys), None)
+        if nodes_key and "role" in item.entries and "role" not in keys:
+            advice = f"write `{nodes_key}: {{role: {item.at('role').value}}}`"
+            raise item.at("role").error(f"{context}: a role stands in the place of a node; {advice}")
+        return cls.read(item, context)
 
     def with_members(self, reading: Reading) -> Self:
         named = {

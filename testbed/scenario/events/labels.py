@@ -35,7 +35,8 @@ def _canonical(value: object, text: Any) -> Any:
         case Keys():
             return _written(value)
         case Nodes():  # a group goes by its name, since nodes may join it
-            return sorted(set(value.written))
+            names = {each if isinstance(each, str) else json.dumps(_written(each)) for each in value.written}
+            return sorted(names)
         case (Nodes(), *_):
             return sorted(_canonical(nodes, None) for nodes in value)
         case Path():  # a run reads a copy, in another folder

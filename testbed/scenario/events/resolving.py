@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from testbed.errors import InputError
 from testbed.plugins import Plugin
 from testbed.scenario.events.catalog import WrittenEvent, event_kinds, written_event
 from testbed.scenario.events.kind import EventKind
@@ -26,6 +27,14 @@ def with_written_events(scenario: Scenario, item: Item) -> Scenario:
     """`item` is a file's `events`."""
     written = () if item.empty else events_value(scenario.plugins).read(item, "events")
     return _extended(scenario, item.elements, written)
+
+
+def with_settled_roles(scenario: Scenario, item: Item) -> Scenario:
+    """Once it is known which images tell their roles, events that name roles are checked against those."""
+    has_images = any(node.cli for node in scenario.nodes.values())
+    if has_images and any(event.has_roles for event in scenario.events):
+        return with_written_events(replace(scenario, events=(), bookings=None), item)
+    return scenario
 
 
 def with_event(scenario: Scenario, mapping: Mapping[str, object], at_ns: int) -> Scenario:
@@ -59,7 +68,8 @@ def _extended(scenario: Scenario, items: Sequence[Item], written: Sequence[Writt
         try:
             bookings.add(added[-1])
         except ClashError as clash:
-            raise (item.at(clash.key) if clash.key else item).error(f"{reading.context}: {clash}") from None
+            cause = _with_role_advice(f"{reading.context}: {clash}", census)
+            raise (item.at(clash.key) if clash.key else item).error(cause) from None
     for kind in dict.fromkeys(event.action.kind for event in added):
         event_kinds(scenario.plugins)[kind].check_together(scenario, bookings.by_kind[kind])
     bookings.events, bookings.nodes_named = scenario.events + tuple(added), census.nodes_named
@@ -84,7 +94,11 @@ def _bookings(scenario: Scenario) -> Bookings:
 def _resolved(written: WrittenEvent, reading: Reading) -> Event:
     action, scenario, origin = _only_action(written, reading), reading.scenario, reading.item.origin
     own = reading.at(action.kind)
-    action = action.with_members(own).resolved(own)
+    reading.census.openings.clear()
+    try:
+        action = action.with_members(own).resolved(own)
+    except InputError as error:
+        raise InputError(_with_role_advice(str(error), reading.census)) from None
     if scenario.air == "real" and not action.works_on_real_air:
         kinds = event_kinds(scenario.plugins)
         possible = ", ".join(name for name, kind in kinds.items() if kind.works_on_real_air)
@@ -97,7 +111,16 @@ def _resolved(written: WrittenEvent, reading: Reading) -> Event:
         action=action,
         place=f"{origin}: {reading.context}" if origin.line is None else str(origin),
         claims=tuple(action.claims(scenario, written.for_ns)),
+        has_roles=bool(reading.census.openings),
     )
+
+
+def _with_role_advice(cause: str, census: Census) -> str:
+    """If it is about a node that was not named, but that a role may fall to."""
+    for role, candidates, _ in census.openings.values():
+        if any(f"node {name!r}" in cause for name in candidates):
+            return f"{cause}. The role {role} may fall to that node; `among` limits who is chosen"
+    return cause
 
 
 def _only_action(written: WrittenEvent, reading: Reading) -> EventKind:

@@ -11,6 +11,7 @@ from testbed.basics import Position
 from testbed.errors import InputError
 from testbed.scenario.events.kind import EventKind
 from testbed.scenario.events.reading import Reading
+from testbed.scenario.events.roles import NODE_OR_ROLE, Role
 from testbed.scenario.keys import key, values
 from testbed.scenario.model import Scenario
 from testbed.scenario.model.event import Claim, Span
@@ -41,7 +42,7 @@ class Move(EventKind):
     span = Span.TAKES
     changes_channel = suits_probes = True
 
-    node: str = key("node", values.NODE, "It needs a `position`, and the scenario no `links`.")
+    named: str | Role = key("node", NODE_OR_ROLE, "It needs a `position`, and the scenario no `links`.")
     to_m: Position | None = key("to", values.POSITION, "Where it then stays.", default=None)
     path: Path | None = key(
         "path",
@@ -49,30 +50,36 @@ class Move(EventKind):
         "In place of `to`: a [table](scenario.md#paths) of time, x, y and optionally z.",
         default=None,
     )
+    movers: tuple[str, ...] = field(default=(), repr=False)  # one, unless a role has yet to be filled
     position_m: Position = field(default=(0.0, 0.0, 0.0), compare=False, repr=False)  # the node's own
     waypoints: Waypoints | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def node(self) -> str:
+        return self.movers[0]
 
     def resolved(self, reading: Reading) -> Self:
         scenario, named = reading.scenario, reading.at("node")
         if (self.to_m is None) == (self.path is None):
             raise reading.error("needs either `to`, such as [40, 0], or `path`, such as walk.csv")
-        if self.node in scenario.groups:
-            raise named.error(f"{self.node!r} is a group, but a move takes one node")
-        known_name(named.item, "node", scenario.nodes, named.context)
+        movers = self._movers(named)
         if scenario.links is not None:
             raise reading.error(
                 f"`links` ({scenario.locate('links')}) fixes every path loss, "
                 "so a move would change nothing; use `attenuate`, or `propagation` with no `links`"
             )
-        if (position_m := scenario.nodes[self.node].position_m) is None:
-            raise reading.error(f"node {self.node!r} needs a `position` to start from")
-        placed = replace(self, position_m=position_m)
+        if unplaced := next((name for name in movers if scenario.nodes[name].position_m is None), None):
+            raise reading.error(f"node {unplaced!r} needs a `position` to start from")
+        placed = replace(
+            self, movers=movers, position_m=scenario.nodes[movers[0]].position_m or self.position_m
+        )
         return placed._with_waypoints(reading.at("path")) if self.path else placed
 
     def claims(self, scenario: Scenario, for_ns: int | None) -> Iterator[Claim]:
-        clash = f"at {{at}} node {self.node!r} is already moving ({{other}})"
         held_ns = for_ns or self.own_length_ns or 1
-        yield Claim((self.kind, self.node), 1, held_ns, f"{clash}; two moves of one node may not overlap")
+        for name in self.movers:
+            clash = f"at {{at}} node {name!r} is already moving ({{other}})"
+            yield Claim((self.kind, name), 1, held_ns, f"{clash}; two moves of one node may not overlap")
 
     def begin(self, stage: Stage, occurrence: Occurrence) -> None:
         start_ns, end_ns = occurrence.start_ns, occurrence.end_ns
@@ -111,6 +118,15 @@ class Move(EventKind):
             ]
         else:
             super().draw_after(sketch, since_ns, for_ns)
+
+    def _movers(self, reading: Reading) -> tuple[str, ...]:
+        if isinstance(self.named, Role):
+            if self.named.count != 1:
+                raise reading.at("count").error("a move takes one node")
+            return reading.nodes().members
+        if self.named in reading.scenario.groups:
+            raise reading.error(f"{self.named!r} is a group, but a move takes one node")
+        return (known_name(reading.item, "node", reading.scenario.nodes, reading.context),)
 
     def _with_waypoints(self, reading: Reading) -> Self:
         path = named_path(reading.item, reading.context)

@@ -1,0 +1,1 @@
+"""Holds what consoles answer against what `console` events expect."""
