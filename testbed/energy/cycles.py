@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from testbed.basics import SECOND, list_names
@@ -138,8 +138,13 @@ class Routine:
         return max(spans, key=lambda span: span[1] - span[0])
 
 
-def plan_routines(scenario: Scenario) -> dict[str, Routine]:
-    """Of the nodes that get a battery life: those with a battery, and a core whose time is counted."""
+def plan_routines(
+    scenario: Scenario, disturbed: Mapping[int, Iterable[str]] | None = None
+) -> dict[str, Routine]:
+    """Of the nodes that get a battery life: those with a battery, and a core whose time is counted.
+
+    `disturbed` has the nodes that events with roles have met, by their places. Without it, any may be.
+    """
     routines: defaultdict[str, Routine] = defaultdict(Routine)
     for name, flow in scenario.flows.items():
         if flow.count == 1:
@@ -150,9 +155,10 @@ def plan_routines(scenario: Scenario) -> dict[str, Routine]:
         for source, target in flow.ends.values():
             routines[source].add_flow(*span_ns, cycles + rotations)
             routines[target].add_flow(*span_ns, cycles)
-    for event in scenario.events:
+    for place, event in enumerate(scenario.events):
         if disturbance := event.action.disturbance:
-            for name in disturbance.nodes:
+            is_known = event.has_roles and disturbed is not None
+            for name in (disturbed or {}).get(place, ()) if is_known else disturbance.nodes:
                 routines[name].add_event(event, disturbance.restarts, scenario.duration_ns)
     for name, periods_ns in poll_periods_ns(scenario).items():
         if (node := scenario.nodes[name]).csl_ns:

@@ -7,7 +7,9 @@ from dataclasses import replace
 from testbed.basics import MICROSECOND
 from testbed.errors import InputError
 from testbed.mesh.control import Control
+from testbed.mesh.effects.roles import check_roles
 from testbed.scenario import with_event, with_flow
+from testbed.scenario.events.casting import Casting
 from testbed.scenario.events.catalog import event_kinds
 from testbed.scenario.events.resolving import dump_events
 from testbed.scenario.limits import MAX_FILE_BYTES
@@ -26,6 +28,8 @@ def schedule_event(control: Control, event: Mapping[str, object]) -> int:
         if at_ns >= experiment.scenario.horizon_ns or experiment.progress.phase == "drain":
             raise InputError("the measured time is over")
         scenario = with_event(experiment.scenario, event, at_ns)
+        if scenario.events[-1].has_roles and experiment.progress.phase == "measuring":
+            check_roles(experiment.network, Casting(scenario, scenario.events[-1]))
         _make_room(control, dump_events(replace(scenario, events=scenario.events[-1:])))
         scenario = control.keep_inputs(scenario)
     experiment.take_event(scenario)

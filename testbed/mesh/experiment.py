@@ -111,7 +111,7 @@ class Experiment:
         self.network.flows.stop(now_ns + drain_ns)
         self.progress.begin("drain", now_ns, drain_ns)
         drain(self.network, self.loop, now_ns + drain_ns)
-        while self.loop.now_ns < now_ns + drain_ns and awaits_answer(self.network.devices, self.loop.now_ns):
+        while self.loop.now_ns < now_ns + drain_ns and self._awaits_answers():
             self.loop.run_to(min(self.loop.now_ns + SECOND, now_ns + drain_ns))
         self.loop.run_to(self.loop.now_ns + self.linger_ns)
         self.simulation.usage()  # for the last counts of unmodelled registers
@@ -146,6 +146,9 @@ class Experiment:
         pause_s = max(_SAVE_EVERY_S, (time.monotonic() - began_s) / _MOST_STORING_SHARE)
         self.folder.save(self.measurement.summary(Status.INTERRUPTED, None))
         self._save_due_s = time.monotonic() + pause_s
+
+    def _awaits_answers(self) -> bool:
+        return self.network.replies.are_awaited or awaits_answer(self.network.devices, self.loop.now_ns)
 
     def _end_measuring(self) -> None:
         self.measurement.sample_last()

@@ -22,12 +22,15 @@ from testbed.mesh.nodes.on_air import OnAir
 from testbed.mesh.nodes.outages import Outages
 from testbed.mesh.nodes.rcp_node import RcpNode
 from testbed.mesh.nodes.registration import describe_unregistered
+from testbed.mesh.nodes.replies.replies import Replies
+from testbed.mesh.nodes.role_outcomes import RoleOutcomes
 from testbed.mesh.nodes.stack import Stack
 from testbed.mesh.nodes.thread_node import ThreadNode
 from testbed.mesh.nodes.typed_lines import TypedLines
 from testbed.mesh.routes.route_log import RouteLog
 from testbed.results.folder import ResultFolder
 from testbed.scenario.model import SERVER, OpenThreadFirmware, ProbeFirmware, RcpFirmware, Scenario
+from testbed.scenario.model.stage import ExpectedAnswer
 from testbed.simulation.images import describe_address
 from testbed.simulation.simulation import Simulation
 from testbed.wire import board, border, console, debugging, emulated, link, rcp, secure, services, trace
@@ -61,7 +64,10 @@ class Network:
         self.outages = Outages()
         minimal = {node.name for node in stacks if scenario.nodes[node.name].stack_device == "mtd"}
         self.typed = TypedLines({node.name for node in stacks}, minimal)
-        self.log_reader = LogReader(scenario, self.outages, self.air, folder.logs, self.typed.read)
+        terminals = {name: cli.terminal for name, cli in self.clis.items()}
+        self.replies = Replies(simulation, {node.name for node in stacks}, terminals)
+        self.by_role = RoleOutcomes(simulation)
+        self.log_reader = LogReader(scenario, self.outages, self.air, folder.logs, self._on_line)
         hosts: dict[str, Host] = {**self.nodes, **self.clis}
         self.flows = Flows(simulation, hosts, self.air, self.log_reader, folder.tables)
         self.devices = Devices(simulation, folder.tables.devices)
@@ -160,13 +166,24 @@ class Network:
             elif node.booting_since_ns is not None and now_ns - node.booting_since_ns >= _BOOT_WITHIN_NS:
                 raise self._unresponsive(node, "it never boots")
 
-    def type_lines(self, name: str, lines: Sequence[str], time_ns: int, *, is_off: bool = False) -> None:
+    def type_lines(
+        self,
+        name: str,
+        lines: Sequence[str],
+        time_ns: int,
+        *,
+        is_off: bool = False,
+        expected: ExpectedAnswer | None = None,
+    ) -> None:
         if any("extaddr" in line for line in lines):
             self.air.follow(name)
         if name in self.clis and not is_off:
             for line in lines:
-                self.clis[name].terminal.type_for_user(line, time_ns)
+                ask = self.clis[name].terminal.type_for_user(line, time_ns)
+                self.replies.add(name, line, time_ns, expected, ask)
             return
+        for line in () if is_off else filter(None, "\n".join(lines).splitlines()):
+            self.replies.add(name, line, time_ns, expected)
         self.typed.add(name, time_ns, lines, is_off=is_off)
         if name in self.nodes:
             self.nodes[name].console.type_lines(lines, time_ns)
@@ -183,7 +200,7 @@ class Network:
             + self.life_cycle.warnings()
             + self.routes.warnings()
         )
-        found += describe_unregistered(self.registrations.values())
+        found += self.by_role.warnings() + describe_unregistered(self.registrations.values())
         found += self.typed.warnings(self.simulation.now_ns) + self._image_consoles.warnings()
         found += [
             f"{node.console.damaged_frames} batches of records from {name} were damaged, and are not counted"
@@ -264,6 +281,10 @@ class Network:
             case debugging.Halted() if self.gdb:
                 self.gdb.on_halted(message)
 
+    def _on_line(self, name: str, time_ns: int, line: str) -> None:
+        self.typed.read(name, time_ns, line)
+        self.replies.read(name, time_ns, line)
+
     def _on_power(self, name: str, time_ns: int, change: link.Message) -> None:
         if cli := self.clis.get(name):
             self.log_reader.write(name, time_ns, cli.clear_terminal())
@@ -274,6 +295,7 @@ class Network:
         self.routes.on_power(name, time_ns, is_on=not isinstance(change, link.PowerOff))
         self._untyped.pop(name, None)
         self.typed.on_boot(name)
+        self.replies.on_down(name, time_ns)
         if isinstance(change, link.PowerOff):
             self.outages.begin(name, time_ns)
         else:
@@ -325,6 +347,7 @@ class Network:
                 else:
                     node.on_boot(time_ns)
                 self.typed.on_boot(node.name)
+                self.replies.on_down(node.name, time_ns)  # it may have reset itself
                 self.flows.need_commands = True
                 if node.name != SERVER:
                     self._note(node.name, time_ns, "boot", None)

@@ -62,7 +62,7 @@ class Survey:
             },
             flows={},
             expect={},
-            events=tuple(event for event in site.events if event.action.suits_probes),
+            events=tuple(event for event in site.events if event.action.suits_probes and not event.has_roles),
             warmup_ns=_WARMUP_NS,
             duration_ns=count * self._turn_ns + SECOND,
             drain_ns=0,

@@ -7,7 +7,7 @@ from os import PathLike
 from pathlib import Path
 
 from testbed.basics import SECOND
-from testbed.scenario.events.resolving import with_written_events
+from testbed.scenario.events.resolving import with_settled_roles, with_written_events
 from testbed.scenario.expectations import check_expectations
 from testbed.scenario.keys.values import PERIOD
 from testbed.scenario.model import Flow, Node, Scenario
@@ -162,7 +162,7 @@ def resolve(root: Item, warnings: tuple[str, ...]) -> Scenario:
     )
     check_devices(scenario, reads_files=is_read(root))
     scenario = with_written_events(scenario, root.at("events"))
-    scenario = resolve_clis(scenario, root)
+    scenario = with_settled_roles(resolve_clis(scenario, root), root.at("events"))
     check_csl(scenario, root)
     scenario = resolve_commissioning(scenario, root)
     scenario = replace(scenario, flows=resolve_flows(root.at("flows").entries, scenario))

@@ -32,27 +32,40 @@ class LagFigures(Section):
 
 
 class Expectation(Section):
-    key: Annotated[str, Note("The figure's key path, with each `*` filled in")]
-    value: Annotated[int | float | None, Note("The figure")]
+    key: Annotated[
+        str, Note("The figure's key path, with each `*` filled in; or `events.NAME.console.expect`")
+    ]
+    value: Annotated[int | float | None, Note("The figure; or the share of the answers that matched")]
     min: Annotated[float | None, Note("Its lower bound, if it has one")]
     max: Annotated[float | None, Note("Its upper bound, if it has one")]
     passed: Annotated[bool | None, Note("Null unless the run completed. A figure that is null fails")]
+    wanted: Annotated[
+        str | None, Note("Of a console's [answer](scenario.md#expecting-an-answer): what it should be")
+    ] = None
     cause: Annotated[
         str | None, Note("If it failed, a sentence on its [top cause](why.md#a-failed-expectation), or null")
     ] = None
 
     @property
     def value_text(self) -> str:
+        if self.wanted and self.value is not None:
+            return {0: "no match", 1: "matched"}.get(
+                self.value, f"{beside(100 * self.value, 100, digits=3)} % matched"
+            )
         return "not measured" if self.value is None else beside(self.value, self.min, self.max)
 
     @property
     def bounds_text(self) -> str:
         limits = (("at least", self.min), ("at most", self.max))
-        return " and ".join(f"{words} {exactly(limit)}" for words, limit in limits if limit is not None)
+        return self.wanted or " and ".join(
+            f"{words} {exactly(limit)}" for words, limit in limits if limit is not None
+        )
 
     def describe(self, *, with_cause: bool = True) -> str:
         verb = "was" if self.value is None else "is"
         text = f"{self.key} {verb} {self.value_text}, and should be {self.bounds_text}"
+        if self.wanted:
+            text = f"{self.key}: {self.wanted}"
         return f"{text}. {self.cause}" if self.cause and with_cause else text
 
 
@@ -93,9 +106,10 @@ class Summary(Section):
     nodes: Annotated[dict[str, NodeFigures], ByName("The figures of each node", "node")] = Field(
         default_factory=dict
     )
-    expectations: Annotated[list[Expectation], Note("One for each figure that `expect` bounds")] = Field(
-        default_factory=list
-    )
+    expectations: Annotated[
+        list[Expectation],
+        Note("One for each figure that `expect` bounds, and each event that expects an answer"),
+    ] = Field(default_factory=list)
     warnings: Annotated[
         list[str],
         Note(

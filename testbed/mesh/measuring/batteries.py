@@ -53,7 +53,8 @@ class Batteries:
             return {}
         scenario = self._simulation.scenario
         routines = plan_routines(
-            replace(scenario, duration_ns=self._until_ns) if scenario.open_end else scenario
+            replace(scenario, duration_ns=self._until_ns) if scenario.open_end else scenario,
+            self._network.by_role.disturbed,
         )
         for member in self._network.flows.stats:
             if isinstance(member, LogMember) and member.source_name in routines:

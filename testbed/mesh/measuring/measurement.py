@@ -189,6 +189,7 @@ class Measurement:
         }
         summary.remarks = [*polling_remarks(summary.nodes, working), *polarity_remarks(self._network)]
         summary.expectations = evaluate_expectations(self._scenario, summary)
+        summary.expectations += self._network.replies.expectations(is_complete=summary.is_complete)
         summary.warnings = [
             *self.warnings,
             *self._network.warnings(),

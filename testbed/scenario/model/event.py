@@ -112,6 +112,7 @@ class Event(Timing, kw_only=True):
     action: Action
     place: str = field(default="", compare=False, repr=False)  # where it was written
     claims: tuple[Claim, ...] = field(default=(), compare=False, repr=False)
+    has_roles: bool = False  # its action is then on every node that they may fall to
 
     def error(self, cause: str) -> InputError:
         return InputError(f"{self.place}: {cause}")

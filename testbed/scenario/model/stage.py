@@ -1,5 +1,6 @@
 """All that an event's effect can do to a running mesh. Times count from power-on."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol, TypeVar
 
@@ -14,6 +15,12 @@ class Occurrence(NamedTuple):
     end_ns: int  # `link.NEVER_NS` without a `for`
     seed: int  # the same for all occurrences of one event
     culprit: int = link.NO_NODE  # the number by which the air names the event
+
+
+class ExpectedAnswer(NamedTuple):
+    pattern: re.Pattern[str]
+    within_ns: int
+    event: int = 0  # its place in the scenario's list, which the stage fills in
 
 
 class DatasetChange(NamedTuple):
@@ -54,7 +61,9 @@ class Stage(Protocol):
     def change_dataset(self, change: DatasetChange, time_ns: int) -> None:
         """As soon as the mesh has a leader."""
 
-    def type_line(self, node: str, text: str, time_ns: int) -> None: ...
+    def type_line(
+        self, node: str, text: str, time_ns: int, expected: ExpectedAnswer | None = None
+    ) -> None: ...
 
     def drop(
         self, node: str, occurrence: Occurrence, rate: float, sender: str = "", burst_frames: float = 0
