@@ -29,7 +29,7 @@ def assert_guarded(url):
     with httpx.Client(base_url=address, trust_env=False, timeout=90) as stranger:
         assert not stranger.get(url).raise_for_status().cookies
         for wrong in (None, "", "é", token[:-1], token + "0", token[::-1]):
-            for path in (*READS, *CHANGES, "missing"):
+            for path in (*READS, *CHANGES, "api/news", "missing"):
                 method, body = ("POST", CHANGES[path]) if path in CHANGES else ("GET", None)
                 query = {} if wrong is None else {"token": wrong}
                 signed = {"Authorization": f"token {wrong}".strip().encode()}

@@ -106,7 +106,7 @@ class Server:
     async def _pace(self, request: web.Request) -> web.Response:
         asked = _Pace.model_validate_json(await request.read()).model_dump(exclude_unset=True)
         steering = self._run.steering()
-        wanted = {"pace": steering.pace, "is_paused": steering.is_paused} | asked
+        wanted: dict[str, Any] = {"pace": steering.pace, "is_paused": steering.is_paused} | asked
         steering.steer(**wanted)
         await self._tabs.tell({})
         return web.json_response(wanted)

@@ -11,6 +11,7 @@ from aiohttp import web
 from testbed.basics import SECOND
 from testbed.errors import InputError
 from testbed.mesh.progress import Phase
+from testbed.results.folder import read_label
 from testbed.results.reading import read_summary
 from testbed.scenario.load import load_stored_scenario
 from testbed.summary.run import Status, Summary
@@ -133,7 +134,9 @@ class StoredRun(ShownRun):
         if (stored_ns := (self._folder / "scenario.yaml").stat().st_mtime_ns) != self._stored_ns:
             self._scenario, self._stored_ns = load_stored_scenario(self._folder), stored_ns
         is_outgrown = self._scenario.duration_ns > self._room_ns
-        if self._summary or is_outgrown or self._scenario.flows.keys() != self.digest.scenario.flows.keys():
+        has_new_flow = self._scenario.flows.keys() != self.digest.scenario.flows.keys()
+        is_replaced = read_label(self._folder) != self._label  # by `--overwrite`, while no page looked
+        if self._summary or is_outgrown or has_new_flow or is_replaced:
             self._begin_digest()
         self.digest.scenario = self._scenario
 
@@ -155,6 +158,7 @@ class StoredRun(ShownRun):
 
     def _begin_digest(self) -> None:
         """A script's duration grows. With room for twice as much, its tables are seldom read anew."""
+        self._label = read_label(self._folder)
         may_grow = self._scenario.open_end and self._summary is None
         self._room_ns = self._scenario.duration_ns * (2 if may_grow else 1)
         self.digest = Digest(self._folder, replace(self._scenario, duration_ns=self._room_ns))
