@@ -1,20 +1,22 @@
-"""Every query of the Grafana dashboards, against streamed runs in a real influxd."""
-
-import json
-import re
-from urllib.parse import parse_qsl, urlsplit
+"""The dashboards' queries, against streamed runs in a real influxd. test_causes has the rest."""
 
 import pandas as pd
 import pytest
-from support.runs import ROOT, line, run
+from influx.support import (
+    ALL_PANELS,
+    CAUSES_AND_CHARGE,
+    DASHBOARDS,
+    INTERVAL_S,
+    ask,
+    measurement_of,
+    printed_link,
+)
+from support.runs import line, run
 
 pytestmark = pytest.mark.xdist_group("influx")
 
-DASHBOARDS = {
-    path.stem: json.loads(path.read_text()) for path in sorted(ROOT.glob("dashboards/grafana/*.json"))
-}
-PANELS = [(name, panel) for name, dashboard in DASHBOARDS.items() for panel in dashboard["panels"]]
-INTERVAL_S, DURATION_S = 2, 10
+PANELS = [(name, panel) for name, panel in ALL_PANELS if measurement_of(panel) not in CAUSES_AND_CHARGE]
+DURATION_S = 10
 # One node is emulated, because only those have CPU time.
 SCENARIO = (
     line(2, f"{DURATION_S}s", "30s")
@@ -32,26 +34,9 @@ def runs(influxd, tmp_path_factory):
     found = {}
     for change in ("nodes.n2.backend=renode", "seed=2"):
         result = run(tmp_path_factory.mktemp("run"), SCENARIO, "--set", change, "--influx", influxd.url)
-        link = urlsplit(re.search(r"Grafana: (\S+)", result.stderr)[1])
-        assert link.path == f"/d/{DASHBOARDS['overview']['uid']}"
-        result.link = dict(parse_qsl(link.query))
+        result.link = printed_link(result.stderr)
         found[result.link["var-run"]] = result
     return found
-
-
-def ask(influxd, query, runs, **variables):
-    """Fills the variables in as Grafana does."""
-    link = next(iter(runs.values())).link
-    patterns = {name: re.escape(value) for name, value in variables.items()}
-    patterns["run"] = f"({'|'.join(map(re.escape, runs))})"
-    query = re.sub(r"\$\{(\w+):regex\}", lambda found: patterns[found[1]], query)
-    query = query.replace("$timeFilter", f"time >= {link['from']}ms and time <= {link['to']}ms")
-    query = query.replace("$__interval_ms", f"{INTERVAL_S}000").replace("$__interval", f"{INTERVAL_S}s")
-    rows = influxd.query(query)
-    assert not rows.empty, query
-    if "time" in rows:
-        rows["time_s"] = (rows.pop("time") - int(link["from"]) * 10**6) / 1e9
-    return rows
 
 
 def table_of(runs, name):
@@ -78,6 +63,8 @@ def expected_series(rows, column, keys):
             return groups.size_bytes.sum() * 8 / 1000 / INTERVAL_S
         case "frames_per_s":
             return groups.size() / INTERVAL_S
+        case "p99_ms":  # InfluxQL takes the nearest rank
+            return groups.latency_ms.agg(lambda ms: ms.sort_values().iloc[int(len(ms) * 0.99 + 0.5) - 1])
         case "most_ms":
             return groups.latency_ms.max()
         case "retransmissions":
@@ -93,13 +80,15 @@ def test_a_panel_agrees_with_the_tables(influxd, runs, dashboard, panel):
     if (dashboard, panel["title"]) == ("flow", "Latency"):
         chosen = {"flow": "pings"}
     got = ask(influxd, target["query"], runs, **chosen)
-    table = re.search(r'FROM "(\w+)"', target["query"])[1]
+    table = measurement_of(panel)
     if table.endswith("_summary"):
         kind = table.removesuffix("_summary")
         assert len(got) == (1 if chosen else 2 * len(runs))
         for row in got.to_dict("records"):
             figures = runs[row.pop("run", next(iter(runs)))].summary[f"{kind}s"][row.pop(kind)]
-            figures |= {"time_s": 0, "latency_median_ms": figures.get("latency_ms", {}).get("median")}
+            figures |= {"time_s": 0} | {
+                f"latency_{k}_ms": v for k, v in figures.get("latency_ms", {}).items()
+            }
             assert {k: None if pd.isna(v) else v for k, v in row.items()} == {k: figures[k] for k in row}
         return
     rows = table_of(runs, table)
