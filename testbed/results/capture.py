@@ -22,10 +22,12 @@ _UNICAST_DATA, _TYPE_AND_FLAGS, _SECURED = 0x21, 0x27, 0x08
 _ASKS_FOR_ACK = 0x20
 _LAST_GENERAL_TYPE = 3  # beacons, data, ACKs and commands have one layout
 _LAST_HEADER_IES = (0x7E, 0x7F)
+_BEFORE_PAYLOAD_IES, _LAST_PAYLOAD_IE = 0x7E, 0xF
+_BYTE_NS, _PHY_HEADER_BYTES = 32_000, 6
 _IPV6_HEADER_BYTES = 40
 _OPTION_HEADERS = (0, 43)  # hop-by-hop and routing, which RPL adds
 _SECURITY_CONTROL = 0x0D  # level 5, key identifier mode 1: what Thread uses for data
-_THREADS_PORTS = {19788, 61631}  # of its link upkeep and its management, at both ends
+THREADS_PORTS = {19788, 61631}  # of its link upkeep and its management, at both ends
 _BLOCKS = 5  # of AES: enough to reach the end of a transport header
 
 
@@ -79,8 +81,42 @@ def source_address(psdu: bytes) -> tuple[int, int]:
     return size_bytes, int.from_bytes(psdu[end - size_bytes : end], "little")
 
 
+def link_addresses(psdu: bytes) -> tuple[bytes, bytes]:
+    """Of a data frame's sender and its receiver, with the highest byte first. Either may be empty."""
+    if len(psdu) < 2 or (end := _header_bytes(psdu)) + 2 > len(psdu):
+        return b"", b""
+    target_bytes, source_bytes = _ADDRESS_BYTES[psdu[1] >> 2 & 3], _ADDRESS_BYTES[psdu[1] >> 6]
+    at = 3 - (sequence_number(psdu) is None)
+    at += 2 * (end - at > target_bytes + source_bytes)
+    return psdu[end - source_bytes : end][::-1], psdu[at : at + target_bytes][::-1]
+
+
+def sequence_number(psdu: bytes) -> int | None:
+    return None if len(psdu) < 3 or psdu[1] & 0x31 == 0x21 else psdu[2]
+
+
 def is_broadcast(psdu: bytes) -> bool:
-    return psdu[1] >> 2 & 3 == 2 and psdu[5:7] == b"\xff\xff"
+    return link_addresses(psdu)[1] == b"\xff\xff"
+
+
+def asks_for_ack(psdu: bytes) -> bool:
+    return bool(psdu and psdu[0] & _ASKS_FOR_ACK)
+
+
+def airtime_ns(psdu_bytes: int) -> int:
+    return (_PHY_HEADER_BYTES + psdu_bytes) * _BYTE_NS
+
+
+def plain_payload(psdu: bytes) -> bytes | None:
+    """Of a data frame that is not secured, after all its IEs (IEEE 802.15.4-2015, 7.4.3.1)."""
+    if len(psdu) < 2 or psdu[0] & (7 | _SECURED) != 1:
+        return None
+    at, has_ie = _end_of_header_ies(psdu, _header_bytes(psdu))
+    while has_ie and at < len(psdu) - 2:
+        head = int.from_bytes(psdu[at : at + 2], "little")
+        at += 2 + (head & 0x7FF)
+        has_ie = head >> 11 & 0xF != _LAST_PAYLOAD_IE
+    return psdu[at:-2]
 
 
 class Decrypter:
@@ -99,6 +135,14 @@ class Decrypter:
         """Of a secured frame: its start, and zeros in place of the rest."""
         start = self.payload_start(psdu, sender_eui64) if psdu[0] & _SECURED else None
         return start and start.ljust(len(psdu) - _skip_ies(psdu, _header_bytes(psdu) + 6) - 6, b"\0")
+
+    def whole_payload(self, psdu: bytes, sender_eui64: int) -> bytes | None:
+        """Of any data frame. None if it is secured in another way than Thread's, or with another key."""
+        if len(psdu) < 2 or not psdu[0] & _SECURED:
+            return plain_payload(psdu)
+        if len(psdu) < (at := _header_bytes(psdu)) + 12 or psdu[at] != _SECURITY_CONTROL:
+            return None
+        return self._with_any_key(psdu, at, nonce=sender_eui64.to_bytes(8) + psdu[at + 4 : at : -1] + b"\x05")
 
     def payload_start(self, psdu: bytes, sender_eui64: int, *, of_any: bool = False) -> bytes | None:
         """Of a data frame to one node, or with `of_any` also of one to all."""
@@ -124,7 +168,7 @@ class Decrypter:
         return self._ciphers[key_index]
 
     def _with_any_key(self, psdu: bytes, at: int, nonce: bytes) -> bytes | None:
-        key_index, secret_at = psdu[at + 5], at + 6
+        key_index, secret_at = psdu[at + 5], _skip_ies(psdu, at + 6)
         for key in (*reversed(self._later_keys), self._network_key):
             if (key, key_index) not in self._checkers:
                 self._checkers[key, key_index] = AESCCM(_mac_key(key, key_index), tag_length=4)
@@ -152,13 +196,17 @@ def _header_bytes(psdu: bytes) -> int:
 
 
 def _skip_ies(psdu: bytes, at: int) -> int:
-    """Past the header IEs that begin there, if the frame has any (IEEE 802.15.4-2015, 7.4.2.1)."""
-    has_ie = psdu[1] & 0x32 == 0x22
+    return _end_of_header_ies(psdu, at)[0]
+
+
+def _end_of_header_ies(psdu: bytes, at: int) -> tuple[int, bool]:
+    """Of those that begin there, if any, and whether payload IEs follow (IEEE 802.15.4-2015, 7.4.2.1)."""
+    has_ie, head = psdu[1] & 0x32 == 0x22, 0
     while has_ie and at < len(psdu):
         head = int.from_bytes(psdu[at : at + 2], "little")
         at += 2 + (head & 0x7F)
         has_ie = head >> 7 & 0xFF not in _LAST_HEADER_IES
-    return at
+    return at, head >> 7 & 0xFF == _BEFORE_PAYLOAD_IES
 
 
 class Reassembly:
@@ -224,11 +272,11 @@ def _transport(payload: bytes, at: int, next_header: int | None) -> Packet | Non
         return Packet(next_header, payload[at : at + (18 if next_header == TCP else 8)], at)
     if payload[at] >> 2 != 0b111100:  # not UDP with its checksum
         return None
-    is_a_flows = not _THREADS_PORTS.issuperset(_ports(payload[at] & 3, payload[at + 1 : at + 5]))
+    is_a_flows = not THREADS_PORTS.issuperset(udp_ports(payload[at] & 3, payload[at + 1 : at + 5]))
     return Packet(UDP, payload[at : at + 19].ljust(19, b"\0")) if is_a_flows else None
 
 
-def _ports(mode: int, field: bytes) -> tuple[int, int]:
+def udp_ports(mode: int, field: bytes) -> tuple[int, int]:
     """Of the source and the destination (RFC 6282, 4.3.3)."""
     if mode == 3:
         return 0xF0B0 | field[0] >> 4, 0xF0B0 | field[0] & 0xF

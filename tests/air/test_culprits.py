@@ -58,6 +58,13 @@ def test_a_receiver_that_sends_is_the_culprit_itself(result):
         assert list(arrivals(result, victim)["culprit_frame"]) == list(arrivals(result, culprit)["frame"])
 
 
+def test_an_event_goes_by_its_name_or_else_its_kind(result):
+    assert blamed(result, "far") == {("interfered", "office", True)}
+    assert blamed(result, "close") == {("interfered", "wifi", False)}
+    assert blamed(result, "lossy") == {("injected_loss", "wall", None)}
+    assert arrivals(result, "far")["culprit_frame"].isna().all()
+
+
 def test_a_delivered_frame_has_no_culprit(result):
     delivered = arrivals(result).query("fate == 'delivered'")
     assert len(delivered)

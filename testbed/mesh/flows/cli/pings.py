@@ -4,19 +4,18 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from testbed.basics import MICROSECOND, MILLISECOND
+from testbed.basics import MILLISECOND
 from testbed.mesh.flows.cli.source import CliSource
 from testbed.mesh.nodes.cli.node import CliNode
 from testbed.mesh.nodes.cli.terminal import Ask, Talk
 from testbed.mesh.nodes.on_air import Frame, OnAir
-from testbed.results.capture import Decrypter, Reassembly
+from testbed.results.capture import Decrypter, Reassembly, airtime_ns
 from testbed.transports.description import ICMP
 
 _REPLY = re.compile(r"\d+ bytes from \S+: icmp_seq=\d+ hlim=\d+ time=(\d+)ms")
 _ENDED = re.compile(r"\d+ packets transmitted")
 _ONCE = "1 1 64 60"  # count, interval, OpenThread's usual hop limit, and nearly its longest timeout in s
 _ECHO_REPLY = 129
-_BYTE_NS, _PHY_HEADER_BYTES = 32 * MICROSECOND, 6
 
 
 class Pinger:
@@ -89,7 +88,7 @@ class Pinger:
         identifier = int.from_bytes(packet.identity[4:6])
         is_its_own = any(own[8:] == packet.target_interface for own in self._node.addresses)
         if is_its_own and identifier in self._unanswered:
-            end_ns = frame.time_ns + (_PHY_HEADER_BYTES + len(frame.psdu)) * _BYTE_NS
+            end_ns = frame.time_ns + airtime_ns(len(frame.psdu))
             self._heard_ns.setdefault(identifier, end_ns)
 
 

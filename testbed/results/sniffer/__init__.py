@@ -1,0 +1,1 @@
+"""What a capture shows by itself of packets and their ways, whatever firmware sent them."""
