@@ -29,7 +29,7 @@ class Frame(NamedTuple):
 
 class OnAir:
     def __init__(self, simulation: Simulation, capture: Path) -> None:
-        self.on_sent: Callable[[Frame], None] = lambda frame: None
+        self.on_sent: list[Callable[[Frame], None]] = []
         self.later_network_keys: list[bytes] = []  # in the order in which the mesh got them
         self._on_data: dict[str, list[Callable[[Frame], None]]] = {}  # by the node that it is delivered to
         self._simulation = simulation
@@ -93,7 +93,8 @@ class OnAir:
         names = self._simulation.names
         for time_ns, number, sender in dict.fromkeys(sent[["time_ns", "frame", "sender"]].tolist()):
             self._learn(frame := Frame(time_ns, names[sender], psdus[number]))
-            self.on_sent(frame)
+            for on_sent in self.on_sent:
+                on_sent(frame)
         for time_ns, number, sender, receiver in heard[["time_ns", "frame", "sender", "receiver"]].tolist():
             for on_data in self._on_data[names[receiver]]:
                 on_data(Frame(time_ns, names[sender], psdus[number]))

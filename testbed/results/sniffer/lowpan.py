@@ -13,6 +13,7 @@ _IPV6_BYTES, _UDP_BYTES, _ICMP_BYTES = 40, 8, 4
 _RPL_OPTIONS = (0x63, 0x23)  # RFC 6553, and its later number in RFC 9008
 _MPL_OPTION = 0x6D
 _SOURCE_ROUTE = 3  # RFC 6554
+_LINK_LOCAL = b"\xfe\x80"
 _FROM_SHORT = bytes.fromhex("000000fffe00")
 
 
@@ -22,6 +23,7 @@ class Start(NamedTuple):
     source: bytes
     destination: bytes
     is_multicast: bool
+    is_link_local: bool  # its destination
     protocol: int
     kind: tuple[int, int]  # the two ports, or ICMP's type and code
     check: bytes  # the part of the transport header that differs from one packet to the next
@@ -60,7 +62,7 @@ class _Reader:
     def __init__(self, payload: bytes, sender: bytes, receiver: bytes) -> None:
         self._payload, self._at = payload, 0
         self._source, self._destination = interface_of(sender), interface_of(receiver)
-        self._is_multicast = False
+        self._is_multicast = self._is_link_local = False
         self._rpl_option = self._flood = b""
         self._header_bytes = 0  # without compression
 
@@ -122,6 +124,7 @@ class _Reader:
         header = self._take(_IPV6_BYTES)
         self._header_bytes += _IPV6_BYTES
         self._source, self._destination, self._is_multicast = header[16:24], header[32:], header[24] == 0xFF
+        self._is_link_local = header[24:26] == _LINK_LOCAL
         return header[6]
 
     def _compressed_ipv6(self) -> int | None:
@@ -133,6 +136,7 @@ class _Reader:
         is_unspecified = second >> 4 & 7 == 0b100
         self._source = bytes(8) if is_unspecified else self._address(second >> 4 & 3, self._source)
         self._is_multicast = bool(second & 8)
+        self._is_link_local = 0 < second & 0xF < 4 or (not second & 0xF and self._payload.startswith(_LINK_LOCAL, self._at))
         if self._is_multicast:
             self._destination = self._take(6 if second & 4 else (16, 6, 4, 1)[second & 3])[-1:]
         else:
@@ -179,5 +183,5 @@ class _Reader:
             self._header_bytes += len(header)
         else:
             return None
-        ends = (self._source, self._destination, self._is_multicast)
+        ends = (self._source, self._destination, self._is_multicast, self._is_link_local)
         return Start(*ends, protocol, kind, check, self._rpl_option, self._flood)

@@ -42,7 +42,7 @@ class Frame:
     arrived_ns: int | None = None
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Hop:
     node: str
     next_node: str | None
@@ -152,7 +152,7 @@ class Follower:
             return piece
         is_for_all = not receiver or is_broadcast(sent.psdu)
         source, data = sent.sender.encode(), payload or b""
-        start = Start(source, interface_of(receiver), is_for_all, BARE, (0, 0), data, b"", b"")
+        start = Start(source, interface_of(receiver), is_for_all, True, BARE, (0, 0), data, b"", b"")
         return Piece(start, b"", False, 0, len(sent.psdu), len(sent.psdu), data)
 
     def _find(self, sent: Transmission, piece: Piece) -> Packet | None:

@@ -30,7 +30,7 @@ class CliNodes(dict[str, CliNode]):
             if simulation.scenario.nodes[name].has_cli
         )
         self._simulation = simulation
-        air.on_sent = self._on_sent
+        air.on_sent.append(self._on_sent)
         for node in self.values():
             air.listen(node.name, partial(_on_heard, node))
 
