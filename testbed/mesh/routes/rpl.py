@@ -63,7 +63,9 @@ class RplTree:
             self._nodes[frame.sender] = _Node(self._stops_ns.pop(frame.sender))
         node, sequence = self._nodes.setdefault(frame.sender, _Node()), sequence_number(frame.psdu)
         # A link retry may still go to the old parent after the first frame to the new one.
-        is_retry = not start.is_multicast and sequence is not None and node.sequences.get(receiver) == sequence
+        is_retry = (
+            not start.is_multicast and sequence is not None and node.sequences.get(receiver) == sequence
+        )
         if is_retry or frame.time_ns < node.latest_ns:
             return
         node.latest_ns, node.sequences[receiver] = frame.time_ns, sequence
@@ -115,14 +117,16 @@ class RplTree:
         return instance == self._instance
 
     def _is_root(self, node: _Node) -> bool:
-        return bool(node.dodag and node.rank and node.rank <= self._root_ranks.get(node.dodag, _DEFAULT_ROOT_RANK))
+        return bool(
+            node.dodag and node.rank and node.rank <= self._root_ranks.get(node.dodag, _DEFAULT_ROOT_RANK)
+        )
 
     def _place(self, node: _Node) -> tuple[Place, dict[str, Route]]:
         if not node.dodag and node.parent in self._nodes:
             node.dodag = self._nodes[node.parent].dodag
         if not node.dodag:
             return DETACHED, {}
-        role = "root" if self._is_root(node) else "leaf" if node.rank is None else "router"
+        role = "root" if self._is_root(node) else "child" if node.rank is None else "router"
         root = self._roots.get(node.dodag)
         routes = {root: (node.parent, node.rank)} if root and node.parent else {}
         return Place(role, zlib.crc32(node.dodag), node.parent), routes

@@ -136,7 +136,9 @@ class _Reader:
         is_unspecified = second >> 4 & 7 == 0b100
         self._source = bytes(8) if is_unspecified else self._address(second >> 4 & 3, self._source)
         self._is_multicast = bool(second & 8)
-        self._is_link_local = 0 < second & 0xF < 4 or (not second & 0xF and self._payload.startswith(_LINK_LOCAL, self._at))
+        self._is_link_local = 0 < second & 0xF < 4 or (
+            not second & 0xF and self._payload.startswith(_LINK_LOCAL, self._at)
+        )
         if self._is_multicast:
             self._destination = self._take(6 if second & 4 else (16, 6, 4, 1)[second & 3])[-1:]
         else:
@@ -163,7 +165,9 @@ class _Reader:
             self._flood = body[3 : 2 + body[1]]
         elif protocol == _ROUTING and body[0] == _SOURCE_ROUTE and body[1]:  # the true destination comes last
             end, kept_bytes = len(body) - (body[3] >> 4), 16 - (body[2] & 0xF)
-            self._destination = (self._destination[: max(0, 8 - kept_bytes)] + body[end - kept_bytes : end])[-8:]
+            self._destination = (self._destination[: max(0, 8 - kept_bytes)] + body[end - kept_bytes : end])[
+                -8:
+            ]
 
     def _transport(self, protocol: int | None) -> Start | None:
         if protocol is None:

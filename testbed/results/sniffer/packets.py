@@ -192,9 +192,13 @@ class Follower:
         for reception in sent.receptions:
             hop = next((h for h in packet.hops if (h.node, h.next_node) == (node, reception.node)), None)
             if not hop:
-                since_ns = packet.begun_ns.get(node, packet.time_ns if node == packet.origin else sent.time_ns)
+                since_ns = packet.begun_ns.get(
+                    node, packet.time_ns if node == packet.origin else sent.time_ns
+                )
                 packet.hops.append(hop := Hop(node, reception.node, since_ns, not asks_for_ack(sent.psdu)))
-            frame = next((f for f in hop.frames if (f.piece.offset, f.sequence) == (piece.offset, sequence)), None)
+            frame = next(
+                (f for f in hop.frames if (f.piece.offset, f.sequence) == (piece.offset, sequence)), None
+            )
             if not frame:
                 hop.frames.append(frame := Frame(piece, sequence))
             frame.attempts.append(Attempt(sent.number, sent.time_ns, sent.end_ns, reception))

@@ -45,7 +45,9 @@ class Ties:
         for place, packet in enumerate(packets):  # an application may send the same bytes again
             if place in owners:
                 latest = owners[place]
-            elif latest == bisect(cues_ns, packet.time_ns + _EARLY_NS) - 1 and _is_copy(packet, tied[latest][0]):
+            elif latest == bisect(cues_ns, packet.time_ns + _EARLY_NS) - 1 and _is_copy(
+                packet, tied[latest][0]
+            ):
                 tied[latest].append(packet)
         return tied
 
@@ -77,7 +79,9 @@ def _clear_pairs(cues_ns: Sequence[int], packets_ns: Sequence[int]) -> Iterator[
     """A cue and a packet that are far closer to each other than either is to any other."""
     for cue, cue_ns in enumerate(cues_ns):
         after = bisect(packets_ns, cue_ns)
-        near = [p for p in (after - 1, after) if 0 <= p < len(packets_ns) and packets_ns[p] > cue_ns - _EARLY_NS]
+        near = [
+            p for p in (after - 1, after) if 0 <= p < len(packets_ns) and packets_ns[p] > cue_ns - _EARLY_NS
+        ]
         if not near:
             continue
         packet = min(near, key=lambda p: abs(packets_ns[p] - cue_ns))

@@ -75,7 +75,9 @@ class Ends:
 
     def held(self, node: str, since_ns: int, detail: str) -> End:
         """The node had the message then, and the air shows no more of it."""
-        return self._cut_short(node, since_ns, self._patience_ns(node)) or End(since_ns, node, "unknown", detail)
+        return self._cut_short(node, since_ns, self._patience_ns(node)) or End(
+            since_ns, node, "unknown", detail
+        )
 
     def of(self, packet: Packet, targets: Collection[str]) -> End:
         """Of a packet that has reached none of the targets."""
@@ -95,7 +97,9 @@ class Ends:
     def _failure(self, hop: Hop, frame: Frame) -> End:
         attempts, last = frame.attempts, frame.attempts[-1]
         fate = Counter(attempt.reception.fate for attempt in attempts).most_common(1)[0][0]
-        blamed = Counter(a.reception[2:] for a in attempts if a.reception.culprit and a.reception.fate == fate)
+        blamed = Counter(
+            a.reception[2:] for a in attempts if a.reception.culprit and a.reception.fate == fate
+        )
         culprit, is_hidden = blamed.most_common(1)[0][0] if blamed else (None, None)
         end = End(last.end_ns, hop.node, "injected" if fate == "injected_loss" else "retries")
         if hop.next_node and self._power.was_off(hop.next_node, last.end_ns):
@@ -133,4 +137,6 @@ def _hops_towards(packet: Packet, targets: Collection[str]) -> list[Hop]:
 
 
 def _arrival_ns(hop: Hop) -> float:
-    return min((frame.arrived_ns for frame in hop.frames if frame.arrived_ns is not None), default=float("inf"))
+    return min(
+        (frame.arrived_ns for frame in hop.frames if frame.arrived_ns is not None), default=float("inf")
+    )
