@@ -28,6 +28,7 @@ from testbed.mesh.nodes.stack import Stack
 from testbed.mesh.nodes.thread_node import ThreadNode
 from testbed.mesh.nodes.typed_lines import TypedLines
 from testbed.mesh.routes.route_log import RouteLog
+from testbed.mesh.routes.rpl import RplTree
 from testbed.results.folder import ResultFolder
 from testbed.scenario.model import SERVER, OpenThreadFirmware, ProbeFirmware, RcpFirmware, Scenario
 from testbed.scenario.model.stage import ExpectedAnswer
@@ -60,6 +61,7 @@ class Network:
             self.nodes[SERVER] = ManagedNode(simulation, link.SERVER_NODE)
         self.life_cycle = LifeCycle(simulation, self.thread_nodes, self.air, self._note)
         self.routes = RouteLog(simulation, self.air, folder.tables.routes, self.thread_nodes)
+        self._rpl = RplTree(self.air, self.routes.report)
         self.registrations = {node.name: node.registration for node in stacks if node.registration}
         self.outages = Outages()
         minimal = {node.name for node in stacks if scenario.nodes[node.name].stack_device == "mtd"}
@@ -130,6 +132,7 @@ class Network:
     def catch_up(self) -> None:
         self.air.catch_up()
         self.log_reader.settle()
+        self._rpl.settle()
         self.routes.settle()
 
     def brief(self, start_ns: int) -> None:
@@ -292,6 +295,7 @@ class Network:
             cli.booting_since_ns = None if isinstance(change, link.PowerOff) else time_ns
         if time_ns:
             self.log_reader.note(name, time_ns, _POWER_WORDS[change])
+        self._rpl.on_power(name, time_ns)
         self.routes.on_power(name, time_ns, is_on=not isinstance(change, link.PowerOff))
         self._untyped.pop(name, None)
         self.typed.on_boot(name)
