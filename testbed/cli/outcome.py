@@ -10,13 +10,15 @@ from rich import progress
 from rich.console import Console
 
 from testbed.basics import SECOND
-from testbed.cli.display import figure, print_table
+from testbed.cli.display import print_sentence
+from testbed.cli.flow_tables import print_flows
+from testbed.cli.node_tables import print_lights, print_nodes
+from testbed.scenario.model import Scenario
+from testbed.summary.mesh import MeshFigures
 from testbed.summary.run import Summary
 
 if TYPE_CHECKING:
     from testbed.mesh.progress import Progress
-
-_NODES_SHOWN = 20
 
 
 def judge(summary: Summary) -> int:
@@ -73,7 +75,7 @@ def progress_bar(*, is_shown: bool = True) -> Iterator[Callable[["Progress"], No
             bar.stop()
 
 
-def print_results(summary: Summary, out: Path) -> None:
+def print_results(summary: Summary, scenario: Scenario, out: Path) -> None:
     if summary.simulated_s and summary.wall_s:
         speed = summary.simulated_s / summary.wall_s
         click.echo(
@@ -83,66 +85,21 @@ def print_results(summary: Summary, out: Path) -> None:
     if lag_ms := summary.lag_ms:
         click.echo(f"It was {lag_ms.mean:.1f} ms behind the wall clock, and {lag_ms.max:.1f} ms at most.")
     click.echo(f"The results are in {out}.\n")
-    nodes = [
-        (
-            name,
-            node.role or "-",
-            figure(node.radio_duty_cycle, "{:.3%}"),
-            figure(node.cpu_duty_cycle, "{:.3%}"),
-        )
-        for name, node in summary.nodes.items()
-    ]
-    if len(nodes) > _NODES_SHOWN:
-        nodes[_NODES_SHOWN:] = [(f"and {len(nodes) - _NODES_SHOWN} more", "", "", "")]
-    print_table(("node", "role", "radio on", "CPU on"), nodes, text_columns=2)
-    flows = [
-        (
-            name,
-            figure(flow.hops, "{}"),
-            figure(flow.reliability, "{:.1%}"),
-            figure(flow.rtt_ms, "{:.1f} ms"),
-            figure(flow.goodput_kbps, "{:.2f} kb/s"),
-        )
-        for name, flow in summary.flows.items()
-    ]
-    print_table(("flow", "hops", "delivered", "round trip", "goodput"), flows)
-    multicasts = [
-        (
-            name,
-            figure(flow.reached_all, "{:.1%}"),
-            *(figure(ms, "{:.1f} ms") for ms in (last.median, last.p95)),
-        )
-        for name, flow in summary.flows.items()
-        if (last := flow.last_member_ms)
-    ]
-    print_table(("multicast", "reached all", "to the last member", "p95"), multicasts)
-    counted = [
-        (name, figure(flow.progress, "{:.1%}"), str(flow.unfinished), figure(flow.completed_s, "{:.1f} s"))
-        for name, flow in summary.flows.items()
-        if flow.unfinished is not None
-    ]
-    print_table(("flow with a count", "arrived", "unfinished", "completed at"), counted)
-    secured = [
-        (
-            name,
-            str(flow.handshakes),
-            figure(flow.handshake_ms, "{:.0f} ms"),
-            figure(flow.handshake_bytes, "{:.0f} B"),
-            figure(flow.handshake_charge_uc, "{:.0f} µC"),
-        )
-        for name, flow in summary.flows.items()
-        if flow.handshakes is not None
-    ]
-    print_table(("secure flow", "handshakes", "time of one", "size", "charge"), secured)
-    lights = [
-        (
-            f"{name}.{led}",
-            str(own.presses),
-            str(own.missed),
-            *(figure(ms, "{:.1f} ms") for ms in (times.median, times.max)),
-        )
-        for name, node in summary.nodes.items()
-        for led, own in (node.devices or {}).items()
-        if own.presses and (times := own.press_to_light_ms)
-    ]
-    print_table(("LED", "presses", "missed", "press to light", "at most"), lights[:_NODES_SHOWN])
+    print_nodes(summary, scenario, out)
+    if splits := _describe_splits(summary.mesh):
+        print_sentence(splits)
+        click.echo()
+    print_flows(summary, scenario)
+    print_lights(summary)
+
+
+def _describe_splits(mesh: MeshFigures | None) -> str | None:
+    if not mesh or mesh.most_partitions is None:
+        return None
+    troubles = [f"was in up to {mesh.most_partitions} partitions"] if mesh.most_partitions > 1 else []
+    troubles += [f"had no leader for {mesh.leaderless_s:.1f} s"] if mesh.leaderless_s else []
+    if not troubles:
+        return None
+    healing = f" It took up to {mesh.heal_s:.1f} s to heal." if mesh.heal_s else ""
+    ending = " It was not whole at the end." if mesh.heal_s is None else healing
+    return f"The mesh {', and '.join(troubles)}.{ending}"
