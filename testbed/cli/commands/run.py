@@ -114,7 +114,7 @@ def run(
             )
         if live:
             shown.finish(summary)
-        print_results(summary, out)
+        print_results(summary, scenario, out)
         status = judge(summary)
         if tun and linux.command_status:
             click.echo(f"the command ended with status {linux.command_status}", err=True)
