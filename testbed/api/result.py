@@ -140,22 +140,26 @@ class Result:
         *kinds: str,
         flows: Sequence[str] | None = None,
         nodes: Sequence[str] | None = None,
+        at: float | str | None = None,
+        root: str | None = None,
         path: str | PathLike[str] | None = None,
     ) -> "Figure":
-        """Draws panels over the measured time, with the scenario's events marked.
+        """Draws panels over the measured time, with the scenario's events marked, or one figure for a paper.
 
         Args:
             kinds: Any of `goodput`, `latency`, `radio`, `cpu`, `cwnd`, `rtt` and `loss`.
-                By default, all for which the run has data.
+                By default, all for which the run has data. Or one of `tree`, `latency_cdf` and `charge`.
             flows: Only these flows.
             nodes: Only these nodes.
+            at: The moment of the `tree`, from the start of measuring: seconds, or "2min". By default the end.
+            root: The node that the `tree` leads to. By default a border router, or else the leader.
             path: Also saves the figure, as .png, .svg or .pdf.
         """
         from testbed.views.plots.canvas import canvas  # Matplotlib is slow to load
-        from testbed.views.plots.panels import draw_run
+        from testbed.views.plots.kinds import Choice, draw
 
         with canvas(path) as figure:
-            draw_run(figure, self._summary, self.tables, kinds, {"flow": flows, "node": nodes})
+            draw(figure, self.folder, self._summary, self.tables, kinds, Choice(flows, nodes, at, root))
         return figure
 
     def __getitem__(self, name: str) -> pd.DataFrame:

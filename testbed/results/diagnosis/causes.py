@@ -57,7 +57,7 @@ class Causes:
             case ["mesh", "leaderless_s"] if is_high:
                 return self._mesh.leaderless()
             case ["mesh", "heal_s"] if is_high or value is None:
-                return next(iter(self._mesh.both()), None)
+                return next(iter(self._mesh.breaks()), None)
         return None
 
     def _of_node(self, node: str, figure: str) -> str | None:

@@ -151,7 +151,7 @@ class Diagnosis:
 
     def _mesh_and_flows(self) -> list[str]:
         summary = self._summary
-        parts: list[str | None] = [*MeshDiagnosis(self._records, self._states).both()]
+        parts: list[str | None] = [*MeshDiagnosis(self._records, self._states).breaks()]
         if streams := [n for n, f in summary.flows.items() if f.sent is None and f.goodput_kbps is not None]:
             name = min(streams, key=lambda name: summary.flows[name].goodput_kbps or 0)
             flow = FlowDiagnosis(self._records, self._states, name)

@@ -253,7 +253,7 @@ class FlowDiagnosis:
         heads = pd.concat(held[(held["due_s"] <= t) & (held["end_s"] >= t)].head(1) for t in times_s)
         if heads.empty:
             return None
-        waits = self._waits(heads.drop_duplicates(MESSAGE)).describe(1, without_source=True)
+        waits = self._waits(heads.drop_duplicates(MESSAGE)).describe(1, times_s)
         return f"for the messages at the head of that queue, {waits[0]}" if waits else None
 
     def _longest_gap(self) -> tuple[str | None, float, float] | None:

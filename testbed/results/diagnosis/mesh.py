@@ -1,4 +1,4 @@
-"""When the mesh was split or had no leader, and what its routes say of that."""
+"""When the mesh was split, had no leader or had lost a node, and what its routes say of that."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -9,100 +9,81 @@ from testbed.results.diagnosis.records import Records, Row, as_rows
 from testbed.results.diagnosis.states import States
 from testbed.results.diagnosis.words import counted, some_of
 
+_LEADS = ("leader", "root")
+_STOPPED = ("off", "disabled")
+
 
 @dataclass
 class _Spell:
     first_s: float
     last_s: float
     leader: str | None  # the last before it
-    size: int = 0
-    apart: tuple[str, ...] = ()
-    apart_s: float = 0
+    nodes: tuple[str, ...] = ()  # those that were cut off
+    partitions: int = 0  # the most
+    worst_s: float = 0  # when it had those
+
+    @property
+    def span_s(self) -> float:
+        return self.last_s - self.first_s
 
 
-class MeshDiagnosis:
-    """Its parts come without a full stop."""
+class _Network:
+    """Follows the rows of `routes` for the nodes of one network."""
 
-    def __init__(self, records: Records, states: States) -> None:
-        self._records = records
-        self._states = states
-        self._splits: list[_Spell] = []
-        self._without_leader: list[_Spell] = []
-        self._follow(states.places)
-
-    def split(self) -> str | None:
-        if not self._splits:
-            return None
-        worst = max(self._splits, key=lambda spell: (spell.size, spell.last_s - spell.first_s))
-        text = f"The mesh was split {self._span(worst, self._splits)}"
-        at = self._records.at(worst.apart_s)
-        text += f"; at {at} it had {worst.size} partitions, with {some_of(worst.apart)} outside the largest"
-        return text + self._reason(worst, worst.apart)
-
-    def leaderless(self) -> str | None:
-        if not self._without_leader:
-            return None
-        worst = max(self._without_leader, key=lambda spell: spell.last_s - spell.first_s)
-        return f"No node was leader {self._span(worst, self._without_leader)}{self._reason(worst, ())}"
-
-    def both(self) -> list[str]:
-        """The longer first."""
-        parts = [(self.split(), self._splits), (self.leaderless(), self._without_leader)]
-        parts.sort(key=lambda part: -sum(spell.last_s - spell.first_s for spell in part[1]))
-        return [text for text, _ in parts if text]
-
-    def _span(self, spell: _Spell, spells: list[_Spell]) -> str:
-        records = self._records
-        is_open = spell.last_s >= records.summary.end_s
-        span = (
-            f"from {records.at(spell.first_s)} to the end"
-            if is_open
-            else records.during(spell.first_s, spell.last_s)
-        )
-        return span + (f", and {counted(len(spells) - 1, 'other time')}" if len(spells) > 1 else "")
-
-    def _reason(self, spell: _Spell, apart: tuple[str, ...]) -> str:
-        if not spell.leader:
-            return ""
-        if (off_s := self._states.off_since_s(spell.leader, spell.first_s + 0.001)) is not None:
-            return f"; its leader, {spell.leader}, lost power at {self._records.at(off_s)}"
-        if not apart:
-            return f"; {spell.leader} was the last"
-        dead_end = self._states.dead_end(apart, spell.leader, spell.first_s)
-        return f"; on the way to the leader, {dead_end}" if dead_end else ""
-
-    def _follow(self, places: pd.DataFrame) -> None:
-        start_s, end_s = self._records.start_s, self._records.summary.end_s
+    def __init__(self, places: pd.DataFrame, start_s: float, end_s: float) -> None:
+        self.splits: list[_Spell] = []
+        self.without_leader: list[_Spell] = []
+        self.detachments: list[_Spell] = []
+        self._sizes: Counter[float] = Counter()
+        self._partitions: dict[str, float] = {}
+        self._last_partitions: dict[str, float] = {}
+        self._leaders: dict[str, float] = {}
+        self._orphaned: dict[float, str] = {}  # partitions whose leader has stopped
+        self._detached_s: dict[str, float] = {}
+        self._sole_leader: str | None = None
+        self._start_s = start_s
         rows = as_rows(places[places["time_s"] < end_s])
-        partitions: dict[str, object] = {}
-        sizes: Counter[object] = Counter()
-        leaders: dict[str, None] = {}
-        sole_leader = None
-        has_leaders = bool((places["role"] == "leader").any())  # a mesh of RPL has none
-        following: list[Row] = [*rows[1:], {"time_s": end_s}]
-        for row, later in zip(rows, following, strict=False):
-            node = row["node"]
-            sizes[partitions.pop(node, None)] -= 1
-            leaders.pop(node, None)
-            if row["partition"] is not None:
-                partitions[node] = row["partition"]
-                sizes[row["partition"]] += 1
-            if row["role"] == "leader":
-                leaders[node] = None
-            sizes = +sizes
-            first_s, last_s = max(start_s, row["time_s"]), later["time_s"]
-            if len(leaders) == 1 and len(sizes) == 1:
-                sole_leader = next(iter(leaders))
-            if first_s >= last_s:
-                continue
-            if has_leaders and not leaders:
-                _extend(self._without_leader, first_s, last_s, sole_leader)
-            if len(sizes) > 1:
-                spell = _extend(self._splits, first_s, last_s, sole_leader)
-                largest, most = sizes.most_common(1)[0]
-                if (len(sizes), len(partitions) - most) > (spell.size, len(spell.apart)):
-                    spell.size, spell.apart_s = len(sizes), first_s
-                    spell.apart = tuple(name for name, own in partitions.items() if own != largest)
+        for row, until_s in zip(rows, [*(row["time_s"] for row in rows[1:]), end_s], strict=False):
+            self._take(row)
+            if (first_s := max(start_s, row["time_s"])) < until_s:
+                self._note(first_s, until_s)
+        for node in list(self._detached_s):
+            self._end_detachment(node, end_s)
+
+    def _take(self, row: Row) -> None:
+        node, partition = row["node"], row["partition"]
+        if (before := self._partitions.pop(node, None)) is not None:
+            self._sizes -= Counter([before])
+        if (led := self._leaders.pop(node, None)) is not None and row["role"] in _STOPPED:
+            self._orphaned[led] = node
+        if row["role"] in _LEADS:
+            self._leaders[node] = partition
+        if row["role"] != "detached":
+            self._end_detachment(node, row["time_s"])
+        elif before is not None:
+            self._detached_s[node] = row["time_s"]
+        if partition is not None:
+            if partition in self._leaders.values():
+                self._orphaned.pop(self._last_partitions.get(node, partition), None)
+            self._partitions[node] = self._last_partitions[node] = partition
+            self._sizes[partition] += 1
+        if len(self._leaders) == len(self._sizes) == 1:
+            self._sole_leader = next(iter(self._leaders))
+
+    def _note(self, first_s: float, last_s: float) -> None:
+        stopped = [leader for partition, leader in self._orphaned.items() if self._sizes[partition]]
+        if stopped or not self._leaders:
+            _extend(self.without_leader, first_s, last_s, stopped[0] if stopped else self._sole_leader)
+        if len(self._sizes) > 1:
+            spell = _extend(self.splits, first_s, last_s, self._sole_leader)
+            largest, most = self._sizes.most_common(1)[0]
+            if (len(self._sizes), len(self._partitions) - most) > (spell.partitions, len(spell.nodes)):
+                spell.partitions, spell.worst_s = len(self._sizes), first_s
+                spell.nodes = tuple(name for name, own in self._partitions.items() if own != largest)
+
+    def _end_detachment(self, node: str, time_s: float) -> None:
+        if (since_s := self._detached_s.pop(node, None)) is not None and time_s > self._start_s:
+            self.detachments.append(_Spell(max(since_s, self._start_s), time_s, self._sole_leader, (node,)))
 
 
 def _extend(spells: list[_Spell], first_s: float, last_s: float, leader: str | None) -> _Spell:
@@ -110,3 +91,76 @@ def _extend(spells: list[_Spell], first_s: float, last_s: float, leader: str | N
         spells.append(_Spell(first_s, last_s, leader))
     spells[-1].last_s = last_s
     return spells[-1]
+
+
+class MeshDiagnosis:
+    """It speaks only of what the summary's `mesh` has counted. Its parts come without a full stop."""
+
+    def __init__(self, records: Records, states: States) -> None:
+        self._records = records
+        self._states = states
+        mesh, networks = records.summary.mesh, []
+        if mesh and mesh.most_partitions is not None and (mesh.most_partitions > 1 or mesh.heal_s != 0):
+            kinds = {
+                name: f"{node.runs_thread} {node.channel}" for name, node in records.scenario.nodes.items()
+            }
+            by_network = states.places.groupby(states.places["node"].map(kinds))
+            networks = [_Network(places, records.start_s, records.summary.end_s) for _, places in by_network]
+        is_split, lacked_leader = mesh and (mesh.most_partitions or 0) > 1, mesh and mesh.leaderless_s
+        self._splits = [spell for each in networks for spell in each.splits if is_split]
+        self._without_leader = [spell for each in networks for spell in each.without_leader if lacked_leader]
+        self._detachments = [spell for each in networks for spell in each.detachments]
+
+    def split(self) -> str | None:
+        if not self._splits:
+            return None
+        worst = max(self._splits, key=lambda spell: (spell.partitions, spell.span_s))
+        return (
+            f"The mesh was split {self._span(worst)}{_others(self._splits)}; "
+            f"at {self._records.at(worst.worst_s)} it had {worst.partitions} partitions, "
+            f"with {some_of(worst.nodes)} outside the largest{self._reason(worst)}"
+        )
+
+    def leaderless(self) -> str | None:
+        if not self._without_leader:
+            return None
+        worst = max(self._without_leader, key=lambda spell: spell.span_s)
+        when = self._span(worst) + _others(self._without_leader)
+        return f"The mesh lacked a leader {when}{self._reason(worst)}"
+
+    def detachment(self) -> str | None:
+        if not self._detachments:
+            return None
+        worst = max(self._detachments, key=lambda spell: spell.span_s)
+        others = {spell.nodes for spell in self._detachments} - {worst.nodes}
+        longest = f", the longest of {len(others) + 1:,} nodes" if others else ""
+        return f"{worst.nodes[0]} was detached {self._span(worst)}{longest}{self._reason(worst)}"
+
+    def breaks(self) -> list[str]:
+        """The one that lasted longest comes first."""
+        kinds = [
+            (self.split(), self._splits),
+            (self.leaderless(), self._without_leader),
+            (self.detachment(), self._detachments),
+        ]
+        spans_s = {text: max(spell.span_s for spell in spells) for text, spells in kinds if text}
+        return sorted(spans_s, key=lambda text: -spans_s[text])
+
+    def _span(self, spell: _Spell) -> str:
+        if spell.last_s >= self._records.summary.end_s:
+            return f"from {self._records.at(spell.first_s)} to the end"
+        return self._records.during(spell.first_s, spell.last_s)
+
+    def _reason(self, spell: _Spell) -> str:
+        if not spell.leader:
+            return ""
+        if (off_s := self._states.off_since_s(spell.leader, spell.first_s + 0.001)) is not None:
+            return f"; the leader, {spell.leader}, lost power at {self._records.at(off_s)}"
+        if not spell.nodes:
+            return f"; {spell.leader} was the last"
+        dead_end = self._states.dead_end(spell.nodes, spell.leader, spell.first_s)
+        return f"; towards the leader, {dead_end}" if dead_end else ""
+
+
+def _others(spells: list[_Spell]) -> str:
+    return f", and {counted(len(spells) - 1, 'other time')}" if len(spells) > 1 else ""

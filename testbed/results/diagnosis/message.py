@@ -90,12 +90,6 @@ def _story(records: Records, states: States, ending: Row) -> Explanation:
         )
         waits = Waits(records, states, ending["flow"], message)
         answer.evidence |= {"journeys": waits.hops, "waits": waits.table}
-        table = waits.table
-        for wait in as_rows(table[table["next_node"].isna() & (table["waited_ms"] >= _NOTABLE_MS)].head(1)):
-            if wait["reason"] == "source":
-                answer.say(
-                    f"It waited {length(wait['waited_ms'])} at {wait['node']} before it entered the mesh."
-                )
         answer.say(*(_hop(records, waits, hop) for hop in as_rows(waits.hops)))
     return answer.say(_ending(records, ending))
 

@@ -18,7 +18,13 @@ _LINKS_SHOWN = 2
 _STEPS_SHOWN = 8
 # The other sentences tell of these.
 _TOLD_ELSEWHERE = ("power_off", "role", "parent", "boot", "failure")
-_ROLES = {"off": "off", "disabled": "not in Thread", "detached": "detached", "leader": "the leader"}
+_ROLES = {
+    "off": "off",
+    "disabled": "not in Thread",
+    "detached": "detached",
+    "leader": "the leader",
+    "root": "the root",
+}
 
 
 def explain_node(records: Records, states: States, name: str) -> Explanation:

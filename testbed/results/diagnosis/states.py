@@ -11,7 +11,7 @@ from testbed.results.diagnosis.records import Records, among, as_rows, field
 from testbed.results.diagnosis.words import some_of
 from testbed.scenario.model.flow import SERVER
 
-_ATTACHED = ("child", "router", "leader")
+_ATTACHED = ("child", "router", "leader", "root")
 
 
 class States:

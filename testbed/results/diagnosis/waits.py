@@ -1,6 +1,6 @@
 """Splits a message's time into its waits: where each was, and for what."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 import numpy as np
@@ -16,7 +16,8 @@ MESSAGE = ["source", "target", "sequence"]
 
 # Each follows "went on".
 _REASONS = {
-    "source": "waiting for the transport to send",
+    "batch": "waiting for the batch to fill and its turn in it",
+    "source": "waiting in the source's queue",
     "wire": "the wire and the server",
     "poll": "waiting for a poll",
     "csl": "waiting for a CSL window",
@@ -31,6 +32,7 @@ _REASONS = {
 _COLUMNS = [*MESSAGE, "is_reply", "time_s", "node", "next_node", "reason", "waited_ms", "frame"]
 # A parent answers a poll at once. This leaves room for its backoffs on a busy channel.
 _ANSWERS_POLL_S = 0.1
+_LONGEST_BACKOFFS_S = 0.04  # of one round of CSMA-CA: 7 + 15 + 3 * 31 periods of 320 µs
 
 
 class Waits:
@@ -66,9 +68,15 @@ class Waits:
         ]
         return pd.DataFrame(rows, columns=_COLUMNS)
 
-    def describe(self, most: int, *, without_source: bool = False) -> list[str]:
-        """The reasons that took the most time, each with its worst place. No full stops."""
-        waits = self.table[self.table["reason"] != "source"] if without_source else self.table
+    def describe(self, most: int, at_times_s: Iterable[float] | None = None) -> list[str]:
+        """The reasons that took the most time, each with its worst place. No full stops.
+
+        With `at_times_s`, only of the waits that were going on at one of those.
+        """
+        waits = self.table
+        if at_times_s is not None:
+            times_s, ends_s = np.sort(list(at_times_s)), waits["time_s"] + waits["waited_ms"] / 1000
+            waits = waits[np.searchsorted(times_s, waits["time_s"]) < np.searchsorted(times_s, ends_s)]
         total_ms = waits["waited_ms"].sum()
         reasons = waits.groupby("reason")["waited_ms"].sum().sort_values(ascending=False, kind="stable")
         texts = []
@@ -102,9 +110,6 @@ class Waits:
         goal = longest["source" if longest["is_reply"] else "target"]
         if obstacle := self._states.obstacle(node, goal, middle_s):
             return f"at {self._records.at(middle_s)} {obstacle}"
-        if longest["reason"] == "source":
-            batch = getattr(self._records.scenario.flows[self._flow].traffic, "batch", 1)
-            return f"it sends in batches of {batch}" if batch > 1 else None
         if longest["reason"] not in ("retries", "resend"):
             return None
         sent = self._sent_by(node)
@@ -135,28 +140,28 @@ class Waits:
                 yield _wait(
                     hop, "resend" if self._was_resent(message, first_s, end_s) else "onward", done_s, end_s
                 )
-            else:
-                is_wired = SERVER in (source, message["target"]) and not hop["is_reply"] and source != SERVER
-                is_wired = (is_wired or (source == SERVER and hop["is_reply"])) and hop[
-                    "next_node"
-                ] in self._records.border_routers
-                after = {"node": hop["next_node"], "is_reply": hop["is_reply"]}
-                yield _wait(after, "wire" if is_wired else "onward", done_s, end_s)
+                continue
+            goal = source if hop["is_reply"] else message["target"]
+            is_wired = goal == SERVER and hop["next_node"] in self._records.border_routers
+            arrived = {"node": hop["next_node"], "is_reply": hop["is_reply"]}
+            yield _wait(arrived, "wire" if is_wired else "onward", done_s, end_s)
 
     def _before_attempt(self, hop: Row, first_s: float) -> str:
         node, next_node = hop["node"], hop["next_node"]
-        answers = self._sent_by(next_node)
-        polls = answers[(answers["receiver"] == node) & (answers["type"] == "command")]
-        if polls["time_s"].between(max(hop["time_s"], first_s - _ANSWERS_POLL_S), first_s).any():
-            return "poll"
-        if next_node in self._csl_nodes:
-            return "csl"
+        is_source = node == hop["source"] and not hop["is_reply"]
+        if is_source and getattr(self._records.scenario.flows[self._flow].traffic, "batch", 1) > 1:
+            return "batch"
+        if hop.get("is_indirect"):
+            answers = self._sent_by(next_node)
+            polls = answers[(answers["receiver"] == node) & (answers["type"] == "command")]
+            was_polled = polls["time_s"].between(first_s - _ANSWERS_POLL_S, first_s).any()
+            return "poll" if was_polled or not self._records.scenario.nodes[next_node].csl_ns else "csl"
+        if is_source and first_s - hop["time_s"] > _LONGEST_BACKOFFS_S:
+            return "source"
         sent = self._sent_by(node)
-        others = sent["time_s"][
-            sent["time_s"].between(hop["time_s"], first_s, "left") & (sent["type"] != "ack")
-        ]
-        longest_silence_s = np.diff([hop["time_s"], *others, first_s]).max()
-        return "queue" if len(others) and longest_silence_s < (first_s - hop["time_s"]) / 2 else "access"
+        is_other = sent["time_s"].between(hop["time_s"], first_s, "left") & (sent["type"] != "ack")
+        longest_silence_s = np.diff([hop["time_s"], *sent["time_s"][is_other], first_s]).max()
+        return "queue" if longest_silence_s < (first_s - hop["time_s"]) / 2 else "access"
 
     def _after_attempt(self, hop: Row, message: Row, done_s: float) -> str:
         if (hop["packets"] or 0) > 1:
@@ -180,12 +185,6 @@ class Waits:
             before = rows.groupby(keys)["retransmissions"].shift(fill_value=0)
             found.append(rows[rows["retransmissions"] > before])
         return max(found, key=len)
-
-    @cached_property
-    def _csl_nodes(self) -> set[str]:
-        children = {name for name, node in self._records.summary.nodes.items() if node.role == "child"}
-        children &= set(self.hops["next_node"])
-        return {name for name in children if self._records.scenario.nodes[name].csl_ns}
 
     @cached_property
     def _by_sender(self) -> dict[object, pd.DataFrame]:

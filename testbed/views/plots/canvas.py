@@ -4,9 +4,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
 
+from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from testbed.errors import InputError
+
+_LEAST_PIXELS = 1000  # across, so that a figure of one column prints sharply
 
 
 @contextmanager
@@ -25,6 +28,7 @@ def canvas(path: str | PathLike[str] | None) -> Iterator[Figure]:
     figure = Figure(layout="constrained")
     yield figure
     try:
-        figure.savefig(path)
+        with rc_context({"pdf.fonttype": 42}):  # publishers refuse Type 3
+            figure.savefig(path, dpi=max(figure.dpi, _LEAST_PIXELS / figure.get_figwidth()))
     except (OSError, ValueError) as error:
         raise InputError(f"cannot write the plot to {path}: {error}") from error

@@ -1,6 +1,6 @@
 """The usual plots of one run, as panels over one time axis."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,9 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from testbed.errors import InputError
 from testbed.scenario.events.catalog import installed_event_keys
-from testbed.scenario.syntax.spelling import unknown
 from testbed.summary.run import Summary
 
 _MOST_LINES = 10  # the colours repeat after that
@@ -39,6 +37,7 @@ _PANELS = {
     "rtt": _Panel("tcp", "srtt_ms", "flow", "smoothed RTT (ms)", "steps-post"),
     "loss": _Panel("frames", "frame", "fate", "frames lost (1/s)", "steps-pre"),
 }
+PANEL_KINDS = tuple(_PANELS)
 
 
 def draw_run(
@@ -46,20 +45,10 @@ def draw_run(
     summary: Summary,
     tables: Mapping[str, pd.DataFrame],
     kinds: Sequence[str],
-    chosen: Mapping[str, Sequence[str] | None],
+    only: Mapping[str, Sequence[str]],
 ) -> None:
-    """`chosen` holds the names to keep, for "flow" and "node"."""
-    for kind in kinds:
-        if kind not in _PANELS:
-            raise InputError(unknown("plot", kind, _PANELS))
-    only = {by: [names] if isinstance(names, str) else names for by, names in chosen.items() if names}
-    known: dict[str, Collection[str]] = {"flow": summary.flows, "node": summary.nodes}
-    for by, names in only.items():
-        if strangers := [name for name in names if name not in known[by]]:
-            raise InputError(unknown(by, strangers[0], known[by]))
-    if not summary.simulated_s:
-        raise InputError("there is nothing to plot: the run ended before measuring began")
-    start_s, span_s = summary.warmup_s or 0, summary.simulated_s
+    """`only` holds the names to keep, for "flow" and "node"."""
+    start_s, span_s = summary.warmup_s or 0, summary.simulated_s or 0
     drawn = {kind: _lines(_PANELS[kind], tables, only, start_s, span_s) for kind in kinds or _PANELS}
     drawn = {kind: lines for kind, lines in drawn.items() if lines or kinds}
     figure.set_size_inches(10, 0.8 + _PANEL_HEIGHT_INCHES * len(drawn))

@@ -1,0 +1,153 @@
+"""The routing tree at one moment: each node's parent, or its next hop towards a root."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import networkx as nx
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from testbed.results.mesh_state import NodeState, partitions_of
+from testbed.views.plots.paper import COLOURS, COLUMN_INCHES, add_legend
+
+Place = tuple[float, float]
+
+_MOST_NAMED = 40
+# Shapes tell the roles apart, which leaves colour for the partitions. Each with its size.
+_MARKERS = {
+    "leader": ("*", 1.7),
+    "root": ("*", 1.7),
+    "router": ("o", 1),
+    "child": ("^", 0.9),
+    "detached": ("s", 0.9),
+    "disabled": ("D", 0.8),
+    "off": ("x", 1),
+}
+
+
+def draw_tree(
+    figure: Figure, nodes: Mapping[str, NodeState], roots: Sequence[str], places_m: Mapping[str, Place] | None
+) -> None:
+    """A partition's root is the first of `roots` in it, or else its leader. Without places, it is by hops."""
+    partitions = partitions_of(dict(nodes))
+    tops = [top for members in partitions if (top := _root(nodes, members, roots))]
+    upward = _upward(nodes, tops)
+    places = places_m or _by_hops(nodes, upward, tops)
+    axes = figure.subplots()
+    if places_m:
+        width_m, height_m = np.ptp(list(places.values()), axis=0)
+        figure.set_size_inches(COLUMN_INCHES, 0.6 + float(np.clip(2.8 * height_m / (width_m or 1), 0.9, 3.2)))
+        axes.set(xlabel="x (m)", ylabel="y (m)")
+        axes.set_aspect("equal", adjustable="datalim")
+    else:
+        _set_up_hops(figure, axes, places)
+
+    colours = {name: COLOURS[min(n, 6)] for n, members in enumerate(partitions) for name in members}
+    size = float(np.clip(40 / np.sqrt(len(nodes)), 2, 5.5))
+    links = [(name, above) for name, above in upward.items() if name in places and above in places]
+    lines = [(places[name], places[above]) for name, above in links]
+    axes.add_collection(
+        LineCollection(
+            lines, colors=[colours.get(name, "0.4") for name, _ in links], linewidths=size / 7, zorder=1
+        )
+    )
+    legend = {}
+    for role in sorted(
+        {node.role for node in nodes.values()}, key=[*_MARKERS, *(n.role for n in nodes.values())].index
+    ):
+        marker, scale = _MARKERS.get(role, ("P", 1))
+        names = [name for name, node in nodes.items() if node.role == role]
+        x, y = np.transpose([places[name] for name in names])
+        shades = [colours.get(name, "0.3") for name in names]
+        axes.scatter(
+            x, y, (scale * size) ** 2, shades, marker=marker, linewidths=0.9 * (role == "off"), zorder=2
+        )
+        legend[role] = Line2D(
+            [],
+            [],
+            marker=marker,
+            markersize=4.5 * scale,
+            color="0.3",
+            linestyle="none",
+            markeredgewidth=0.9 * (role == "off"),
+        )
+    if len(partitions) > 1:
+        for number, members in enumerate(partitions[:6]):
+            legend[f"partition {number + 1}: {len(members)}"] = Line2D([], [], color=COLOURS[number])
+    _name(axes, places, list(nodes) if len(nodes) <= _MOST_NAMED else tops, tops)
+    axes.margins(0.08, 0.12)
+    add_legend(figure, list(legend.values()), list(legend))
+
+
+def _root(nodes: Mapping[str, NodeState], members: list[str], wanted: Sequence[str]) -> str | None:
+    leaders = (name for name in members if nodes[name].role in ("leader", "root"))
+    return next((name for name in (*wanted, *leaders) if name in members), None)
+
+
+def _upward(nodes: Mapping[str, NodeState], tops: Sequence[str]) -> dict[str, str]:
+    """Each node's next one. A root that is a child is reached through its parent."""
+    by_partition = {nodes[top].partition: top for top in tops}
+    upward = {}
+    for name, node in nodes.items():
+        top = by_partition.get(node.partition)
+        target = top and (nodes[top].parent or top)
+        if name == top:
+            continue
+        if top and name == target:
+            upward[name] = top
+        elif node.parent:
+            upward[name] = node.parent
+        elif target in node.routes:
+            upward[name] = node.routes[target].next_hop
+    return upward
+
+
+def _by_hops(
+    nodes: Mapping[str, NodeState], upward: Mapping[str, str], tops: Sequence[str]
+) -> dict[str, Place]:
+    """Leaves get a row each. Nodes with no way to a root stand in a column of their own."""
+    graph: nx.DiGraph[str] = nx.DiGraph((above, name) for name, above in upward.items())
+    graph.add_nodes_from(nodes)
+    places: dict[str, Place] = {}
+    row = 0
+    for top in tops:
+        hops = nx.single_source_shortest_path_length(graph, top)
+        for name in nx.dfs_postorder_nodes(graph, top):
+            below = [places[child][1] for child in graph[name]]
+            row += not below
+            places[name] = hops[name], (min(below) + max(below)) / 2 if below else row
+    stray = [name for name in nodes if name not in places]
+    return places | {
+        name: (-1, 1 + max(row - 1, len(stray) - 1) * (n + 0.5) / len(stray)) for n, name in enumerate(stray)
+    }
+
+
+def _set_up_hops(figure: Figure, axes: Axes, places: Mapping[str, Place]) -> None:
+    least, most = (int(extreme(hops for hops, _ in places.values())) for extreme in (min, max))
+    rows = max(row for _, row in places.values())
+    figure.set_size_inches(COLUMN_INCHES, 0.6 + float(np.clip(0.2 * rows, 0.8, 3.6)))
+    ticks = [*range(least, 0), *range(0, most + 1, 1 + most // 12)]
+    axes.set_xticks(ticks, ["no way" if hops < 0 else str(hops) for hops in ticks])
+    axes.set(xlabel="hops to the root", yticks=[])
+    axes.spines["left"].set_visible(False)
+
+
+def _name(axes: Axes, places: Mapping[str, Place], names: Sequence[str], tops: Sequence[str]) -> None:
+    for name in names:
+        backing: dict[str, Any] = {"facecolor": "white", "edgecolor": "none", "alpha": 0.7, "pad": 0.3}
+        weight = "bold" if name in tops else "normal"
+        axes.annotate(
+            name,
+            places[name],
+            (0, 4),
+            textcoords="offset points",
+            ha="center",
+            va="bottom",
+            fontsize=6,
+            weight=weight,
+            bbox=backing,
+            zorder=1.5,
+        )
