@@ -6,9 +6,11 @@ from typing import Any
 import pandas as pd
 
 from testbed.results.diagnosis.explanation import Explanation
-from testbed.results.diagnosis.records import Records, among, as_rows, field
-from testbed.results.diagnosis.words import counted, percent
+from testbed.results.diagnosis.records import Records, among, as_rows, field, within
+from testbed.results.diagnosis.states import States
+from testbed.results.diagnosis.words import counted
 
+_NO_POWER = "no_power"  # in place of the fate of a frame to a node that was off
 _MEANINGS = {
     "too_weak": "the signal was too weak",
     "collided": "other frames got in the way",
@@ -19,6 +21,7 @@ _MEANINGS = {
 _AT_RECEIVER = {
     "too_weak": "the signal was too weak at {}",
     "radio_off": "{} was not listening",
+    _NO_POWER: "{} had no power",
     "injected_loss": "a frame_loss event took the frames",
     "no_receiver": "no node had that address",
     "delivered": "{} got frames whose acknowledgements went unheard",
@@ -30,6 +33,8 @@ _KEYS = ("sender", "receiver", "type", "fate", "culprit", "is_hidden")
 def describe_fate(sender: str, receiver: str | None, row: Mapping[str, Any]) -> str:
     """From a row with a `fate`, a `culprit` and `is_hidden`. Empty if it has none of them."""
     fate, culprit = row.get("fate"), row.get("culprit")
+    if fate == "injected_loss" and culprit not in (None, "frame_loss"):
+        return f"the event {culprit} took the frames"
     if fate in _AT_RECEIVER:
         return _AT_RECEIVER[fate].format(receiver or "the receiver")
     if not culprit:
@@ -39,14 +44,24 @@ def describe_fate(sender: str, receiver: str | None, row: Mapping[str, Any]) -> 
     return f"{culprit} was sending" + (f", and {sender} cannot hear it" if row.get("is_hidden") else "")
 
 
-def tally(records: Records, *conditions: Any) -> pd.DataFrame:
-    """Frames by their link and by what became of them."""
-    return records.totals("frames", _KEYS, field("receiver").is_valid(), *conditions)
+def tally_link(
+    records: Records, states: States, sender: str, receiver: str, *conditions: object
+) -> pd.DataFrame:
+    """Its frames by what became of them, with their `rows` and first `frame`."""
+    spans_s = states.outages.get(receiver, [])
+    is_off = within(spans_s) & (field("fate") != "delivered") if spans_s else None
+    link = (field("sender") == sender, field("receiver") == receiver, *conditions)
+    if is_off is None:
+        return records.totals("frames", _KEYS, *link)
+    while_off = records.totals("frames", _KEYS, *link, is_off).assign(fate=_NO_POWER)
+    return pd.concat([records.totals("frames", _KEYS, *link, ~is_off), while_off])
 
 
-def tally_of(frames: pd.DataFrame) -> pd.DataFrame:
-    ways = {"rows": ("frame", "size"), "frame": ("frame", "min")}
-    return frames.groupby(list(_KEYS), dropna=False).agg(**ways).reset_index()  # type: ignore[call-overload, no-any-return]
+def tally_of(frames: pd.DataFrame, states: States) -> pd.DataFrame:
+    """The same of rows that have been read."""
+    is_off = states.are_off(frames["receiver"], frames["time_s"]) & (frames["fate"] != "delivered")
+    groups = frames.assign(fate=frames["fate"].mask(is_off, _NO_POWER)).groupby(list(_KEYS), dropna=False)
+    return groups.agg(rows=("frame", "size"), frame=("frame", "min")).reset_index()
 
 
 def hindrances(counts: pd.DataFrame) -> pd.DataFrame:
@@ -72,11 +87,12 @@ def describe_failures(counts: pd.DataFrame) -> str | None:
 
 
 def worst_links(
-    records: Records, node: str | None, most: int, also: Iterable[tuple[str, str]] = ()
+    records: Records, states: States, node: str | None, most: int, also: Iterable[tuple[str, str]] = ()
 ) -> Explanation:
     """Of the links that carried an ACK, and `also`. The table also has each broadcast's far listeners."""
     own = [(field("sender") == node) | (field("receiver") == node)] if node else []
-    counts = tally(records, field("time_s") >= records.start_s, *own)
+    measured = field("time_s") >= records.start_s
+    counts = records.totals("frames", _KEYS, field("receiver").is_valid(), measured, *own)
     acks = counts[counts["type"] == "ack"]
     used = {frozenset(pair) for pair in (*zip(acks["sender"], acks["receiver"], strict=True), *also)}
     pairs = zip(counts["sender"], counts["receiver"], strict=True)
@@ -89,6 +105,8 @@ def worst_links(
     answer = Explanation(evidence={"links": links})
     for link in as_rows(links[links["failed"] > 0].head(most)):
         own_counts = counts[(counts["sender"] == link["sender"]) & (counts["receiver"] == link["receiver"])]
+        if link["receiver"] in states.outages:
+            own_counts = tally_link(records, states, link["sender"], link["receiver"], measured)
         lead = "Next" if answer.sentences else f"On {'its' if node else 'the'} worst link"
         answer.say(f"{lead}, {describe_failures(own_counts)}.")
     if len(links) and not answer.sentences:
@@ -96,7 +114,7 @@ def worst_links(
     return answer
 
 
-def explain_link(records: Records, sender: str, receiver: str) -> Explanation:
+def explain_link(records: Records, states: States, sender: str, receiver: str) -> Explanation:
     """One direction."""
     wanted = (field("time_s") >= records.start_s, among("receiver", [receiver]))
     columns = ["time_s", "frame", *_KEYS, "rssi_dbm", "sinr_db"]
@@ -107,10 +125,12 @@ def explain_link(records: Records, sender: str, receiver: str) -> Explanation:
         share = f"{lost.sum() / len(frames):.1%}"
         verdict = f", {share} lost, mostly because {_MEANINGS[str(lost.index[0])]}"
     answer = Explanation([f"From {sender} to {receiver}: {len(frames)} frames{verdict}."], {"frames": frames})
-    for row in as_rows(hindrances(tally_of(frames[frames["culprit"].notna()])).head(_CULPRITS_SHOWN)):
+    counts = tally_of(frames, states)
+    blamed = counts[counts["culprit"].notna() | (counts["fate"] == _NO_POWER)]
+    for row in as_rows(hindrances(blamed).head(_CULPRITS_SHOWN)):
         first = frames.loc[frames["frame"] == row["frame"], "time_s"].iloc[0]
         answer.say(
-            f"In {row['rows']:,} of those lost ({percent(row['rows'], lost.sum())}), {row['what']}; "
+            f"For {row['rows']:,} of the {lost.sum():,} lost, {row['what']}; "
             f"the first is frame {row['frame']:.0f}, at {records.at(first, 3)}."
         )
     return answer

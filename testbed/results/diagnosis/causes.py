@@ -66,7 +66,7 @@ class Causes:
         if figure in ("role_changes", "parent_changes") and self._may_look_up():
             return describe_roles(self._records, self._states, node)
         if figure == "link_retries" and self._may_look_up():
-            links = worst_links(self._records, node, 1)
+            links = worst_links(self._records, self._states, node, 1)
             return links.sentences[0].removesuffix(".") if links["links"]["failed"].any() else None
         return None
 

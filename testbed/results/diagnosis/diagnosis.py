@@ -66,7 +66,7 @@ class Diagnosis:
         told = {expectation.cause for expectation in summary.missed[:_SHOWN]}
         found.sentences = [s for s in found.sentences if not any(c and c.startswith(s[:-1]) for c in told)]
         if not self._records.has("losses") or not summary.flows:
-            found.add(worst_links(self._records, None, 1))
+            found.add(worst_links(self._records, self._states, None, 1))
         return answer.add(found) if answer.sentences or found.sentences else answer.say("Nothing stands out.")
 
     def flow(self, name: str, member: str | None = None) -> Explanation:
@@ -85,7 +85,10 @@ class Diagnosis:
     def link(self, one: str, other: str) -> Explanation:
         self._check_node(one)
         self._check_node(other)
-        there, back = explain_link(self._records, one, other), explain_link(self._records, other, one)
+        there, back = (
+            explain_link(self._records, self._states, one, other),
+            explain_link(self._records, self._states, other, one),
+        )
         answer = self._caveats(is_of_link=True).add(there).add(back)
         answer.evidence["frames"] = pd.concat([there["frames"], back["frames"]], ignore_index=True)
         return answer

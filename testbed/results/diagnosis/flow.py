@@ -5,7 +5,7 @@ from functools import cached_property
 import pandas as pd
 
 from testbed.basics import MILLISECOND, SECOND
-from testbed.results.diagnosis.air import describe_failures, tally, worst_links
+from testbed.results.diagnosis.air import describe_failures, tally_link, worst_links
 from testbed.results.diagnosis.explanation import Explanation
 from testbed.results.diagnosis.lost import Losses, by_cause
 from testbed.results.diagnosis.records import Records, among, as_rows, field, spread
@@ -55,7 +55,7 @@ class FlowDiagnosis:
         answer = Explanation(evidence={"losses": self.losses.rows, **self._evidence})
         answer.say(*(f"{part}." for part in parts if part))
         if (self.missing and self.losses.rows.empty) or not self._records.has("journeys"):
-            answer.add(worst_links(self._records, self._member, 2))
+            answer.add(worst_links(self._records, self._states, self._member, 2))
         return answer
 
     def headline(self) -> str:
@@ -166,11 +166,11 @@ class FlowDiagnosis:
         if hops.empty:
             return []
         busiest = as_rows(hops.assign(again=hops["attempts"] - hops["frames"]).nlargest(1, "again"))[0]
-        link = (field("sender") == busiest["node"], field("receiver") == busiest["next_node"])
+        link = (busiest["node"], busiest["next_node"])
         measured = (field("time_s") >= self._records.start_s, field("type") == "data")
         parts = [f"No frame of it had to be sent again, on any of its {counted(len(hops), 'link')}"]
         if busiest["again"] > 0:
-            failures = describe_failures(tally(self._records, *link, *measured))
+            failures = describe_failures(tally_link(self._records, self._states, *link, *measured))
             parts = [
                 f"Most link retries were from {busiest['node']} to {busiest['next_node']}, with "
                 f"{busiest['attempts']:,} attempts for {counted(busiest['frames'], 'frame')}"
@@ -303,12 +303,13 @@ class FlowDiagnosis:
                 off_s := self._states.off_since_s(hop["next_node"], hop["time_s"] + hop["waited_ms"] / 1000)
             ) is not None:
                 return f"{text}, which had lost power at {records.at(off_s)}"
-            link = (field("sender") == hop["node"], field("receiver") == hop["next_node"])
-            failures = describe_failures(tally(records, *link, *inside))
+            failures = describe_failures(
+                tally_link(records, self._states, hop["node"], hop["next_node"], *inside)
+            )
             return text + (f", and {failures}" if failures else "")
         if obstacle := self._states.obstacle(source, target, middle_s):
             return f"; at {records.at(middle_s)} {obstacle}"
-        if (every_ns := getattr(flow.traffic, "every_ns", None)) and records.has("losses"):
+        if (every_ns := getattr(flow.traffic, "every_ns", None)) and len(self.losses.rows) == self.missing:
             batch = getattr(flow.traffic, "batch", 1)
             sends = f", and sends them in batches of {batch}" if batch > 1 else ""
             every = length(every_ns / MILLISECOND)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from testbed.results.diagnosis.records import Records, Row, as_rows
+from testbed.results.diagnosis.records import Records, Row, as_rows, field, within
 from testbed.results.diagnosis.states import States
 from testbed.results.diagnosis.words import counted, some_of
 
@@ -157,9 +157,18 @@ class MeshDiagnosis:
         if (off_s := self._states.off_since_s(spell.leader, spell.first_s + 0.001)) is not None:
             return f"; the leader, {spell.leader}, lost power at {self._records.at(off_s)}"
         if not spell.nodes:
-            return f"; {spell.leader} was the last"
+            resets = (
+                within([(spell.first_s, spell.first_s)]),
+                field("event").isin(["reset", "factory_reset"]),
+            )
+            was_reset = len(self._records.rows("events", *resets, node=spell.leader))
+            return (
+                f"; the leader, {spell.leader}, was reset then"
+                if was_reset
+                else f"; {spell.leader} was the last"
+            )
         dead_end = self._states.dead_end(spell.nodes, spell.leader, spell.first_s)
-        return f"; towards the leader, {dead_end}" if dead_end else ""
+        return f"; {dead_end}" if dead_end else ""
 
 
 def _others(spells: list[_Spell]) -> str:

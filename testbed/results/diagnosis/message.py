@@ -90,11 +90,11 @@ def _story(records: Records, states: States, ending: Row) -> Explanation:
         )
         waits = Waits(records, states, ending["flow"], message)
         answer.evidence |= {"journeys": waits.hops, "waits": waits.table}
-        answer.say(*(_hop(records, waits, hop) for hop in as_rows(waits.hops)))
+        answer.say(*(_hop(records, states, waits, hop) for hop in as_rows(waits.hops)))
     return answer.say(_ending(records, ending))
 
 
-def _hop(records: Records, waits: Waits, hop: Row) -> str:
+def _hop(records: Records, states: States, waits: Waits, hop: Row) -> str:
     node, next_node = hop["node"], hop["next_node"]
     way = ("Its reply, " if hop["is_reply"] else "") + f"{node} to {next_node or 'no next node'}"
     tried = counted(hop["attempts"] or 0, "attempt")
@@ -122,7 +122,7 @@ def _hop(records: Records, waits: Waits, hop: Row) -> str:
             (sent["frame"] >= hop["frame"]) & (sent["time_s"] <= hop["time_s"] + hop["waited_ms"] / 1000)
         ]
         whose = "" if len(sent) == hop["attempts"] else " on that link meanwhile"
-        for row in as_rows(hindrances(tally_of(sent)).head(2)):
+        for row in as_rows(hindrances(tally_of(sent, states)).head(2)):
             parts.append(
                 f"{counted(row['rows'], 'frame')} failed{whose} as {row['what']} (frame {row['frame']:.0f})"
             )

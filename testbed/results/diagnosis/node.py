@@ -51,7 +51,11 @@ def explain_node(records: Records, states: States, name: str) -> Explanation:
     failed_hops = lost.dropna(subset=["node", "next_node"])
     answer.add(
         worst_links(
-            records, name, _LINKS_SHOWN, zip(failed_hops["node"], failed_hops["next_node"], strict=True)
+            records,
+            states,
+            name,
+            _LINKS_SHOWN,
+            zip(failed_hops["node"], failed_hops["next_node"], strict=True),
         )
     )
 

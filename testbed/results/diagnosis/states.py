@@ -95,7 +95,9 @@ class States:
         for node in nodes:
             what, last = ("parent", parents[node]) if node in parents else ("next hop", hops.get(node))
             if (off_s := self.off_since_s(last, time_s)) is not None:
-                return f"the last {what} of {node} was {last}, which lost power at {self._records.at(off_s)}"
+                towards = "" if node in parents else f" towards {goal}"
+                way = f"the last {what} of {node}{towards} was {last}"
+                return f"{way}, which lost power at {self._records.at(off_s)}"
         return None
 
     def _place_of(self, nodes: "pd.Series[str]", times_s: "pd.Series[float]") -> pd.DataFrame:

@@ -117,7 +117,7 @@ class Waits:
         is_meanwhile = np.zeros(len(sent), bool)
         for first_s, span_ms in zip(waits["time_s"], waits["waited_ms"], strict=True):
             is_meanwhile |= sent["time_s"].between(first_s, first_s + span_ms / 1000).to_numpy()
-        failures = describe_failures(tally_of(sent[is_meanwhile]))
+        failures = describe_failures(tally_of(sent[is_meanwhile], self._states))
         return failures and f"meanwhile {failures}"
 
     def _split(self, message: Row, hops: list[Row]) -> Iterator[Row]:

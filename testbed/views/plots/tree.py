@@ -38,10 +38,7 @@ def draw_tree(
     places = places_m or _by_hops(nodes, upward, tops)
     axes = figure.subplots()
     if places_m:
-        width_m, height_m = np.ptp(list(places.values()), axis=0)
-        figure.set_size_inches(COLUMN_INCHES, 0.6 + float(np.clip(2.8 * height_m / (width_m or 1), 0.9, 3.2)))
-        axes.set(xlabel="x (m)", ylabel="y (m)")
-        axes.set_aspect("equal", adjustable="datalim")
+        _set_up_map(figure, axes, places)
     else:
         _set_up_hops(figure, axes, places)
 
@@ -76,9 +73,10 @@ def draw_tree(
         )
     if len(partitions) > 1:
         for number, members in enumerate(partitions[:6]):
-            legend[f"partition {number + 1}: {len(members)}"] = Line2D([], [], color=COLOURS[number])
-    _name(axes, places, list(nodes) if len(nodes) <= _MOST_NAMED else tops, tops)
-    axes.margins(0.08, 0.12)
+            legend[f"with {_root(nodes, members, roots) or members[0]} ({len(members)})"] = Line2D(
+                [], [], color=COLOURS[number]
+            )
+    _name(axes, places, list(nodes) if len(nodes) <= _MOST_NAMED else tops[:3], tops)
     add_legend(figure, list(legend.values()), list(legend))
 
 
@@ -125,13 +123,28 @@ def _by_hops(
     }
 
 
+def _set_up_map(figure: Figure, axes: Axes, places: Mapping[str, Place]) -> None:
+    """To scale. A long and narrow site gets room around it."""
+    points_m = np.array(list(places.values()))
+    sides_m = np.ptp(points_m, axis=0)
+    longest_m = sides_m.max() or 1
+    sides_m = np.maximum(sides_m + 0.14 * longest_m, (longest_m, 0.3 * longest_m))
+    middle_m = (points_m.min(axis=0) + points_m.max(axis=0)) / 2
+    (left_m, low_m), (right_m, high_m) = middle_m - sides_m / 2, middle_m + sides_m / 2
+    axes.set(xlabel="x (m)", ylabel="y (m)", xlim=(left_m, right_m), ylim=(low_m, high_m), aspect="equal")
+    figure.set_size_inches(COLUMN_INCHES, 0.65 + 2.85 * sides_m[1] / sides_m[0])
+
+
 def _set_up_hops(figure: Figure, axes: Axes, places: Mapping[str, Place]) -> None:
     least, most = (int(extreme(hops for hops, _ in places.values())) for extreme in (min, max))
     rows = max(row for _, row in places.values())
     figure.set_size_inches(COLUMN_INCHES, 0.6 + float(np.clip(0.2 * rows, 0.8, 3.6)))
     ticks = [*range(least, 0), *range(0, most + 1, 1 + most // 12)]
     axes.set_xticks(ticks, ["no way" if hops < 0 else str(hops) for hops in ticks])
-    axes.set(xlabel="hops to the root", yticks=[])
+    room = max(0.6, 0.04 * rows)  # for the names
+    axes.set(
+        xlabel="hops to the root", yticks=[], xlim=(least - 0.4, most + 0.4), ylim=(1 - room, rows + room)
+    )
     axes.spines["left"].set_visible(False)
 
 
@@ -149,5 +162,5 @@ def _name(axes: Axes, places: Mapping[str, Place], names: Sequence[str], tops: S
             fontsize=6,
             weight=weight,
             bbox=backing,
-            zorder=1.5,
+            zorder=3,
         )
