@@ -220,8 +220,8 @@ class Node:
         self._waiter.wait(condition, span, lambda: f"node {self.name} ({self.role or 'on'}) {what}")
 
     def _refusal(self, line: str, cause: str, answer: list[str] | None = None) -> CommandError:
-        moment = self._network.simulation.when(self._control.now_ns, for_logs=True)
-        return CommandError(f"{moment}: node {self.name} did not carry out {line!r}: {cause}", answer or [])
+        message = self._control.stamped(f"node {self.name} did not carry out {line!r}: {cause}")
+        return CommandError(message, answer or [])
 
 
 class Nodes(dict[str, Node]):

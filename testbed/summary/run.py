@@ -49,9 +49,9 @@ class Expectation(Section):
     @property
     def value_text(self) -> str:
         if self.wanted and self.value is not None:
-            return {0: "no match", 1: "matched"}.get(
-                self.value, f"{beside(100 * self.value, 100, digits=3)} % matched"
-            )
+            if self.value in (0, 1):
+                return "matched" if self.value else "no match"
+            return f"{beside(100 * self.value, 100, digits=3)} % matched"
         return "not measured" if self.value is None else beside(self.value, self.min, self.max)
 
     @property
