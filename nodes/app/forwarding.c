@@ -6,6 +6,7 @@
 #include "openthread/libraries/hooks.h"
 #include "platforms/platform.h"
 #include "support/prng.h"
+#include "trace/packets.h"
 
 #define MANAGEMENT_PORT 61631 /* Thread's own CoAP */
 
@@ -54,7 +55,11 @@ bool forwarding_draws_loss(void) {
 }
 
 bool port_drops_packet(const otMessage *packet) {
-    return losses_end_us && !is_threads_own(packet) && forwarding_draws_loss();
+    bool drops = losses_end_us && !is_threads_own(packet) && forwarding_draws_loss();
+    if (drops) {
+        trace_observe(packet, 0, 0, saw_loss_injected);
+    }
+    return drops;
 }
 
 void forwarding_manage_queue(bool enabled) {

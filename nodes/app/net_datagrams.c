@@ -8,6 +8,7 @@
 #include "app/net_openthread.h"
 #include "app/net_sharing.h"
 #include "platforms/platform.h"
+#include "trace/messages.h"
 #include "workloads/core/net.h"
 
 struct net_udp {
@@ -79,9 +80,25 @@ static void on_sent(const otMessage *, otError, void *timer) {
     timers_start(timer, 0);
 }
 
+static otMessage *new_message(const otMessageInfo *info, typeof(otUdpNewMessage) make) {
+    bool is_lost = groups_loses_packet(&info->mPeerAddr);
+    otMessage *message = is_lost ? NULL : make(net_instance, NULL);
+    if (!message) {
+        trace_observe(NULL, is_lost ? TRACE_REASON_PACKET_LOSS : TRACE_REASON_NO_BUFFERS, 0,
+                      saw_packet_not_made);
+    }
+    return message;
+}
+
+/* If it lacked an address, the stack has told of that already. */
+static void give_up(otMessage *message) {
+    trace_observe(NULL, TRACE_REASON_NO_BUFFERS, 0, saw_packet_not_made);
+    otMessageFree(message);
+}
+
 static void send_datagram(net_udp_t *udp, const otMessageInfo *info, const uint8_t *bytes, size_t count,
                           node_timer_t *when_sent) {
-    otMessage *message = groups_loses_packet(&info->mPeerAddr) ? NULL : otUdpNewMessage(net_instance, NULL);
+    otMessage *message = new_message(info, otUdpNewMessage);
     if (!message) {
         if (when_sent) {
             timers_start(when_sent, 0);
@@ -94,7 +111,7 @@ static void send_datagram(net_udp_t *udp, const otMessageInfo *info, const uint8
     }
     if (otMessageAppend(message, bytes, (uint16_t)count) != OT_ERROR_NONE ||
         otUdpSend(net_instance, &udp->socket, message, info) != OT_ERROR_NONE) {
-        otMessageFree(message);
+        give_up(message);
     }
 }
 
@@ -114,10 +131,10 @@ bool net_udp_was_multicast(void) {
 
 void net_send_echo(const net_peer_t *peer, uint16_t identifier, const uint8_t *bytes, size_t count) {
     otMessageInfo info = addressed_to(peer);
-    otMessage *message = groups_loses_packet(&info.mPeerAddr) ? NULL : otIp6NewMessage(net_instance, NULL);
+    otMessage *message = new_message(&info, otIp6NewMessage);
     if (message && (otMessageAppend(message, bytes, (uint16_t)count) != OT_ERROR_NONE ||
                     otIcmp6SendEchoRequest(net_instance, message, &info, identifier) != OT_ERROR_NONE)) {
-        otMessageFree(message);
+        give_up(message);
     }
 }
 

@@ -7,6 +7,7 @@
 
 #include "app/net_openthread.h"
 #include "console/records.h"
+#include "trace/messages.h"
 #include "workloads/core/net.h"
 
 #define TIMESTAMP_OPTION_BYTES 12u
@@ -133,6 +134,7 @@ void net_tcp_set_flow(net_tcp_t *tcp, uint16_t flow) {
 }
 
 void net_tcp_abort(net_tcp_t *tcp) {
+    trace_observe(tcp, 0, 0, saw_stream_cleared);
     tcp->endpoint.mDisconnectedCallback = NULL;
     otTcpAbort(&tcp->endpoint);
     tcp->endpoint.mDisconnectedCallback = on_disconnected;
@@ -182,6 +184,7 @@ size_t net_tcp_unacknowledged(net_tcp_t *tcp) {
 }
 
 void net_tcp_write(net_tcp_t *tcp, const uint8_t *bytes, size_t count, bool more_follows) {
+    trace_observe(tcp, count, 0, saw_stream_written);
     size_t written;
     otTcpCircularSendBufferWrite(&tcp->endpoint, &tcp->buffer, bytes, count, &written,
                                  more_follows ? OT_TCP_CIRCULAR_SEND_BUFFER_WRITE_MORE_TO_COME : 0);
@@ -217,6 +220,22 @@ static uint32_t big_endian(const uint8_t *bytes, unsigned count) {
     return count ? big_endian(bytes, count - 1) << 8 | bytes[count - 1] : 0;
 }
 
+static bool is_sender(net_tcp_t *tcp, const uint8_t *header, const otMessageInfo *info) {
+    const struct tcpcb *block = control_block(tcp);
+    return !memcmp(&block->lport, header, 2) && !memcmp(&block->fport, header + 2, 2) &&
+           !memcmp(&block->faddr, &info->mPeerAddr, sizeof info->mPeerAddr);
+}
+
+static void saw_segment_come(const void *header, uintptr_t info, uintptr_t payload_bytes) {
+    for (net_tcp_t *tcp = connections; tcp; tcp = tcp->next) {
+        if (control_block(tcp)->t_state != TCPS_CLOSED && is_sender(tcp, header, (const void *)info)) {
+            uint32_t offset = big_endian((const uint8_t *)header + 4, 4) - control_block(tcp)->iss - 1;
+            TRACE(TRACE_SEGMENT_COMES, trace_segment_comes_t, (uint32_t)(uintptr_t)tcp, tcp->sample.flow,
+                  offset, (uint16_t)payload_bytes);
+        }
+    }
+}
+
 /* TCPlp keeps no counts, so the linker leads each segment that it sends through here. */
 __typeof__(tcplp_sys_send_message) __real_tcplp_sys_send_message;
 void __wrap_tcplp_sys_send_message(otInstance *instance, otMessage *message, otMessageInfo *info) {
@@ -224,11 +243,10 @@ void __wrap_tcplp_sys_send_message(otInstance *instance, otMessage *message, otM
     otMessageRead(message, 0, header, sizeof header);
     unsigned payload_bytes = otMessageGetLength(message) - (header[12] >> 4) * 4u;
     for (net_tcp_t *tcp = connections; payload_bytes && tcp; tcp = tcp->next) {
-        const struct tcpcb *block = control_block(tcp);
-        if (tcp->is_open && !memcmp(&block->lport, header, 2) && !memcmp(&block->fport, header + 2, 2) &&
-            !memcmp(&block->faddr, &info->mPeerAddr, sizeof info->mPeerAddr)) {
+        if (tcp->is_open && is_sender(tcp, header, info)) {
             count_segment(tcp, big_endian(header + 4, 4), payload_bytes);
         }
     }
+    trace_observe(header, (uintptr_t)info, payload_bytes, saw_segment_come);
     __real_tcplp_sys_send_message(instance, message, info);
 }

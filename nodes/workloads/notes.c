@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "trace/messages.h"
 #include "workloads/protocols/coap_messaging.h"
 
 #define NOTES_PORT 40999 /* just below the flows' own */
@@ -27,6 +28,7 @@ static void transmit(void *context) {
     uint8_t *payload = coap_write(&request, flows_scratch);
     memcpy(payload, note->bytes + offset, request.payload_size);
     net_peer_t peer = flows_peer(note->flow, NOTES_PORT);
+    trace_observe(note->flow, true, 0, saw_datagram_come);
     net_udp_send(udp, &peer, flows_scratch, (size_t)(payload - flows_scratch) + request.payload_size, NULL);
 
     flows_expect(NULL, platform_now_us() + FIRST_TIMEOUT_US);
@@ -71,6 +73,7 @@ static void take_block(const coap_message_t *request) {
     notes_on_block(flow, number, (uint8_t)block->number, block->has_more, request->payload,
                    request->payload_size);
     coap_message_t response = coap_response_to(request, block->has_more ? COAP_CONTINUE : COAP_CHANGED);
+    trace_observe(flow, true, 0, saw_datagram_come);
     net_udp_reply(flows_scratch, (size_t)(coap_write(&response, flows_scratch) - flows_scratch));
 }
 

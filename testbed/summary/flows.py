@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import SerializerFunctionWrapHandler, model_serializer
 
+from testbed.summary.losses import Lost
 from testbed.summary.section import ByName, Measure, Note, Section, Share
 
 
@@ -36,13 +37,16 @@ class MemberFigures(Section):
     ] = None
     delivered: Annotated[int | None, Measure("Those that were received by the end of the drain")] = None
     reliability: Annotated[float | None, Share("`delivered` over `sent`")] = None
+    lost: Annotated[
+        Lost | None, Note("The others, by cause. They add up to `sent` less `delivered`")  # type: ignore[valid-type]
+    ] = None
     latency_ms: Annotated[Latency | None, Note("One way; with a `reply`, and for `ping`, the round trip")] = (
         None
     )
     hops: Annotated[
         int | None,
         Measure(
-            "The median number of radio hops, from following each packet through the decrypted capture. "
+            "The median number of radio hops, from following each packet. "
             "Null if nothing arrived, or if a member's packets could not be followed",
             least=1,
         ),

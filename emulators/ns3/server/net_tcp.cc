@@ -16,6 +16,7 @@
 
 extern "C" {
 #include "console/records.h"
+#include "trace/messages.h"
 }
 
 using ns3::MakeCallback;
@@ -167,6 +168,12 @@ struct net_tcp {
 
     void OnSegment(Ptr<const ns3::Packet> payload, const ns3::TcpHeader& header,
                    Ptr<const TcpSocketBase> from) {
+        if (from == socket) { // ns-3 numbers its SYN 0
+            trace_segment_comes_t note{uint32_t(uintptr_t(this)), sample.flow,
+                                       header.GetSequenceNumber().GetValue() - 1,
+                                       uint16_t(payload->GetSize())};
+            trace_note(TRACE_SEGMENT_COMES, &note, sizeof note);
+        }
         if (from != socket || !payload->GetSize()) {
             return;
         }
@@ -222,6 +229,7 @@ void net_tcp_set_flow(net_tcp_t* tcp, uint16_t flow) {
 
 // ns-3 cannot reset a connection at will, so the old one is closed and left to end by itself.
 void net_tcp_abort(net_tcp_t* tcp) {
+    trace_observe(tcp, 0, 0, saw_stream_cleared);
     tcp->generation++;
     if (Ptr<TcpSocketBase> old = std::exchange(tcp->socket, nullptr); old && !tcp->is_closing) {
         ns3::Simulator::ScheduleNow([old] { old->Close(); });
@@ -263,6 +271,7 @@ size_t net_tcp_unacknowledged(net_tcp_t* tcp) {
 }
 
 void net_tcp_write(net_tcp_t* tcp, const uint8_t* bytes, size_t count, bool more_follows) {
+    trace_observe(tcp, count, 0, saw_stream_written);
     tcp->unsent.insert(tcp->unsent.end(), bytes, bytes + count);
     tcp->unacknowledged_bytes += count;
     if (!more_follows) {

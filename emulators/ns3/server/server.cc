@@ -10,6 +10,7 @@
 
 #include "channel/physics.h"
 #include "server/sockets.h"
+#include "trace/trace.h"
 
 extern "C" {
 #include "console/console.h"
@@ -72,7 +73,9 @@ void Server::ReceivePacket(Bytes packet) {
 }
 
 bool Server::SendPacket(ns3::Ptr<ns3::Packet> packet, const ns3::Address&, const ns3::Address&, uint16_t) {
-    network_.SendFromServer(NowNs(), Content(*packet));
+    auto bytes = Content(*packet);
+    trace_note(wire::note::PacketMade::kKind, bytes.data(), bytes.size());
+    network_.SendFromServer(NowNs(), bytes);
     return true;
 }
 

@@ -3,6 +3,7 @@
 #include <ns3/simulator.h>
 
 #include "channel/physics.h"
+#include "trace/trace.h"
 
 namespace {
 
@@ -23,6 +24,18 @@ template <typename T> T ReadAt(Bytes bytes, size_t at = 0) {
 
 template <typename Act> void ScheduleAt(uint64_t time_ns, Act act) {
     ns3::Simulator::Schedule(ns3::TimeStep(time_ns - NowNs()), std::move(act));
+}
+
+// For the follower. The server's distance lies before or after this.
+void NoteWay(uint16_t from, uint16_t to, uint64_t takes_ns, Bytes packet) {
+    constexpr size_t kHeadBytes = 72;
+    struct [[gnu::packed]] {
+        wire::note::PacketWired way;
+        uint8_t head[kHeadBytes];
+    } note{{from, to, takes_ns}, {}};
+    size_t count = std::min(packet.size(), kHeadBytes);
+    std::memcpy(note.head, packet.data(), count);
+    trace_note(note.way.kKind, &note, sizeof note.way + count);
 }
 
 } // namespace
@@ -98,19 +111,22 @@ void WiredNetwork::Route(uint16_t from, Packet packet) {
         return; // such as the server's search for routers
     }
     if (!is_servers && (ports_.size() == 1 || destination == server_address_)) {
+        NoteWay(from, wire::kServerNode, server_distance_ns_, packet);
         PassToServer(packet);
     } else if (ports_.size() == 1) {
-        PassToBorderRouter(ports_.begin()->first, packet);
+        PassToBorderRouter(from, ports_.begin()->first, packet);
     } else if (!is_servers && packet[kHopLimitAt]-- <= 1) {
-        return;
+        NoteWay(from, wire::kNoNode, 0, packet);
     } else if (is_multicast) {
         for (uint16_t node : routes_.MulticastForwarders()) {
             if (node != from) {
-                PassToBorderRouter(node, packet);
+                PassToBorderRouter(from, node, packet);
             }
         }
     } else if (auto node = routes_.NextHop(destination)) {
-        PassToBorderRouter(*node, packet);
+        PassToBorderRouter(from, *node, packet);
+    } else {
+        NoteWay(from, wire::kNoNode, 0, packet);
     }
 }
 
@@ -118,7 +134,8 @@ void WiredNetwork::PassToServer(const Packet& packet) {
     ScheduleAt(NowNs() + server_distance_ns_, [this, packet] { to_server_(packet); });
 }
 
-void WiredNetwork::PassToBorderRouter(uint16_t node, const Packet& packet) {
+void WiredNetwork::PassToBorderRouter(uint16_t from, uint16_t node, const Packet& packet) {
+    NoteWay(from, node, kLinkNs, packet);
     Port& port = ports_.at(node);
     port.packets_in += !port.is_off;
     Write(node, KIND_PACKET, packet);

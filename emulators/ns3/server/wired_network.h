@@ -42,7 +42,7 @@ private:
     void TakeFrame(uint16_t node, uint8_t kind, Packet body);
     void Route(uint16_t from, Packet packet);
     void PassToServer(const Packet& packet);
-    void PassToBorderRouter(uint16_t node, const Packet& packet);
+    void PassToBorderRouter(uint16_t from, uint16_t node, const Packet& packet);
     void Write(uint16_t node, uint8_t kind, Bytes body);
 
     Link& controller_;

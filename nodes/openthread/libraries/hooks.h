@@ -4,6 +4,8 @@
 #include <openthread/message.h>
 #include <stdbool.h>
 
+#include "observers.h"
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -16,7 +18,15 @@ bool port_searches_for_parent(void);
 bool port_chooses_address(uint8_t *address);
 bool port_defers_children(void *table);
 uint16_t port_buffer_count(void);
+void port_cipher_begins(void);
+void port_cipher_ends(void);
 
 #ifdef __cplusplus
 }
+
+struct port_cipher_t {
+    ~port_cipher_t() {
+        port_cipher_ends();
+    }
+};
 #endif

@@ -4,6 +4,7 @@
 
 #include "console/records.h"
 #include "support/payload.h"
+#include "trace/messages.h"
 #include "workloads/core/transport.h"
 
 #define NUMBER_BYTES 4u
@@ -19,6 +20,9 @@ void message_write(const flow_t *flow, uint32_t sequence, bool is_reply, uint32_
         memcpy(bytes, flow->page + offset, count);
         return;
     }
+    if (is_reply) {
+        trace_observe(flow, (uintptr_t)&(reply_place_t){sequence, offset}, count, saw_reply_loaded);
+    }
     for (; count && offset < NUMBER_BYTES; count--) {
         *bytes++ = (uint8_t)(sequence >> 8 * offset++);
     }
@@ -32,6 +36,7 @@ static void report(const flow_t *flow, const message_reader_t *reader) {
     } else if (!plan->every_us) {
         RECORD(KIND_STREAM_RECEIVED, stream_received_t, .flow = plan->flow, .size_bytes = plan->size_bytes);
     } else if (plan->is_source ? !flows_is_to_group(flow) : !plan->reply_bytes) {
+        trace_observe(flow, reader->sequence, 0, saw_message_read);
         RECORD(KIND_MESSAGE_DELIVERED, message_delivered_t, .flow = plan->flow, .sequence = reader->sequence);
     }
 }

@@ -1,5 +1,7 @@
 #include "workloads/core/sockets.h"
 
+#include "trace/messages.h"
+
 const dtls_layer_t *sockets_dtls;
 
 net_udp_t *sockets_open_client(flow_t *flow, uint16_t peer_port, net_receiver_t receive, void *context) {
@@ -22,6 +24,7 @@ void sockets_send(flow_t *flow, net_udp_t *udp, const net_peer_t *peer, const ui
     if (flow->dtls) {
         sockets_dtls->send(flow->dtls, peer, bytes, count, when_sent);
     } else {
+        trace_observe(flow, false, 0, saw_datagram_come);
         net_udp_send(udp, peer, bytes, count, when_sent);
     }
 }

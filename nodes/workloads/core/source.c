@@ -3,11 +3,13 @@
 #include <string.h>
 
 #include "console/records.h"
+#include "trace/messages.h"
 #include "workloads/core/message.h"
 #include "workloads/core/sockets.h"
 #include "workloads/core/transport.h"
 
 static void enqueue(flow_t *flow, uint32_t sequence) {
+    trace_observe(flow, sequence, 0, saw_message_made);
     flow->sequences[(flow->front + flow->queued++) % PLAN(flow)->queue] = sequence;
 }
 
@@ -50,7 +52,7 @@ static void make_messages(flow_t *flow) {
     for (unsigned made = 0; made < plan->burst && made < left; made++) {
         RECORD(KIND_MESSAGE_SENT, message_sent_t, .flow = plan->flow, .sequence = flow->next_sequence);
         if (is_transfer(flow)) {
-            flow->next_sequence++;
+            trace_observe(flow, flow->next_sequence++, 0, saw_message_made);
             plan->backlog++;
         } else if (flow->queued < plan->queue) {
             enqueue(flow, flow->next_sequence++);
@@ -118,6 +120,7 @@ void source_stop_sooner(flow_t *flow, uint64_t stop_us) {
 }
 
 void source_read(const flow_t *flow, uint32_t offset, uint8_t *bytes, size_t count) {
+    trace_observe(flow, offset, count, saw_queue_loaded);
     uint32_t size = PLAN(flow)->size_bytes;
     while (count) {
         unsigned place = (flow->front + offset / size) % PLAN(flow)->queue;
@@ -134,6 +137,7 @@ void source_read(const flow_t *flow, uint32_t offset, uint8_t *bytes, size_t cou
 }
 
 void source_remove(flow_t *flow, unsigned messages) {
+    trace_observe(flow, messages, 0, saw_messages_released);
     flow->front = (uint16_t)((flow->front + messages) % PLAN(flow)->queue);
     flow->queued = (uint16_t)(flow->queued - messages);
     flow->released = (uint16_t)(flow->released - messages);

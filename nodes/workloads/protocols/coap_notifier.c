@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "console/records.h"
+#include "trace/messages.h"
 #include "workloads/core/message.h"
 #include "workloads/core/source.h"
 #include "workloads/protocols/coap_messaging.h"
@@ -163,6 +164,9 @@ static void on_timer(void *context) {
 static void make_room(notifier_t *notifier) {
     flow_t *flow = notifier->flow;
     if (flow->queued == PLAN(flow)->queue && flow->released > 1) {
+        if (!notifier->observers->is_current) {
+            trace_observe(flow, 0, 0, saw_front_crowded_out);
+        }
         if (notifier->has_had_own && !notifier->observers->is_current) {
             RECORD(KIND_MESSAGE_DROPPED, message_dropped_t, .flow = PLAN(flow)->flow,
                    .sequence = flow->sequences[flow->front]);

@@ -1,6 +1,7 @@
 /* DTLS under a flow's datagrams. A client's socket has one session, and a server's has one for each flow. */
 #include <string.h>
 
+#include "trace/messages.h"
 #include "workloads/core/sockets.h"
 #include "workloads/core/source.h"
 #include "workloads/core/transport.h"
@@ -65,6 +66,7 @@ static bool is_for(const dtls_t *dtls, const net_peer_t *peer) {
 
 static void transmit(session_t *session, const uint8_t *bytes, size_t count) {
     dtls_t *dtls = (dtls_t *)session;
+    trace_observe(session->flow, bytes[0] != MBEDTLS_SSL_MSG_APPLICATION_DATA, 0, saw_datagram_come);
     if (dtls->replies) {
         net_udp_reply(bytes, count);
     } else {
@@ -307,10 +309,12 @@ static void send_datagram(dtls_t *own, const net_peer_t *peer, const uint8_t *by
                           node_timer_t *when_sent) {
     const flow_t *flow = own->session.flow;
     if (!is_ready(own, when_sent)) {
+        trace_observe(NULL, TRACE_REASON_NO_SESSION, 0, saw_packet_not_made);
         return;
     }
     dtls_t *dtls = own->session.is_client ? own : find_session(own->socket, peer);
     if (!dtls || dtls->session.state != SESSION_OPEN) {
+        trace_observe(NULL, TRACE_REASON_NO_SESSION, 0, saw_packet_not_made);
         if (when_sent) {
             timers_start(when_sent, 0);
         }

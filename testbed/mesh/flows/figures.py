@@ -7,21 +7,26 @@ import numpy as np
 from numpy.typing import NDArray
 
 from testbed.basics import SECOND
+from testbed.mesh.flows.journeys.reckoning import lost_figures
 from testbed.mesh.flows.sealed import sealing_figures
 from testbed.mesh.flows.stats import MemberStats
 from testbed.scenario.model import Periodic
 from testbed.summary.flows import FlowFigures, Latency, MemberFigures
 
+LostByMember = Mapping[int, Counter[str] | None]
+
 _PERCENTILES = {"median": 50, "p25": 25, "p75": 75, "p95": 95, "p99": 99, "max": 100}
 
 
 def flow_figures(
-    members: Sequence[MemberStats], until_ns: int, hops: Mapping[int, Counter[int]]
+    members: Sequence[MemberStats], until_ns: int, hops: Mapping[int, Counter[int]], lost: LostByMember
 ) -> FlowFigures:
     """Of the members of one flow. `until_ns` is how far measuring got."""
-    figures = FlowFigures(**dict(_pooled_figures(members, until_ns, hops)))
+    figures = FlowFigures(**dict(_pooled_figures(members, until_ns, hops, lost)))
     if members[0].flow.has_members:
-        figures.members = {member.label: _pooled_figures([member], until_ns, hops) for member in members}
+        figures.members = {
+            member.label: _pooled_figures([member], until_ns, hops, lost) for member in members
+        }
     if members[0].flow.is_multicast:
         _add_multicast_figures(figures, members)
     return figures
@@ -39,7 +44,7 @@ def _add_multicast_figures(figures: FlowFigures, members: Sequence[MemberStats])
 
 
 def _pooled_figures(
-    members: Sequence[MemberStats], until_ns: int, hops: Mapping[int, Counter[int]]
+    members: Sequence[MemberStats], until_ns: int, hops: Mapping[int, Counter[int]], lost: LostByMember
 ) -> MemberFigures:
     flow = members[0].flow
     was_on = min(members[0].stop_ns, until_ns) > members[0].start_ns
@@ -65,6 +70,7 @@ def _pooled_figures(
         sent=sent if counts_messages else None,
         delivered=delivered if counts_messages and sees_arrivals else None,
         reliability=delivered / sent if sent and sees_arrivals else None,
+        lost=lost_figures([lost[m.number] for m in members]),
         latency_ms=latency_ms,
         hops=_hops(members, hops),
         retransmissions=retransmissions if segments else None,

@@ -7,6 +7,7 @@ from testbed.basics import MILLISECOND, SECOND
 from testbed.mesh.flows.cli.ends import Ends
 from testbed.mesh.flows.groups.group_flows import GroupFlows
 from testbed.mesh.flows.handshakes import Handshakes
+from testbed.mesh.flows.journeys.journeys import Journeys
 from testbed.mesh.flows.log_member import LogMember
 from testbed.mesh.flows.log_reader import LogReader
 from testbed.mesh.flows.member import FlowMember
@@ -40,6 +41,7 @@ class Flows:
         self.members: list[FlowMember] = []  # all but those of `log` flows
         self.server_side = ServerSide(simulation)
         self.handshakes = Handshakes(simulation)
+        self.journeys = Journeys(simulation, self.stats, tables)
         self.need_commands = False
         self._simulation = simulation
         self._ends = Ends(hosts, air, tables)
@@ -117,6 +119,7 @@ class Flows:
 
     def up_to_date(self, members: Sequence[MemberStats]) -> list[MemberStats]:
         """As they would be if their ends had sent all records. The members themselves do not change."""
+        self.journeys.ask()
         unsent: dict[FlowMember, list[tuple[int, console.Message, str]]] = {}
         for node in _ends(members):
             for time_ns, record in node.console.unsent_records():
@@ -151,6 +154,7 @@ class Flows:
             if member.flow.is_secure and SERVER in (member.source_name, member.target_name):
                 self._simulation.secure_server()
             member.schedule(self._window)
+            self.journeys.follow(member)
         self._command(members)
 
     def _command(self, members: Sequence[MemberStats]) -> None:

@@ -50,6 +50,7 @@ class FlowMember(MemberStats):
         if shared_port and self.target.shared_ports.setdefault(shared_port, buffers) == buffers:
             self.port = shared_port
         self.security: dict[str, Any] = {}  # a secure flow's part of its plan
+        self.has_lacked_peer = False  # its source was up, and could not be told where to send
         self._early: dict[int, int] = {}  # deliveries whose sender has not yet reported
         self._started_boot = 0  # the source's boot in which it last got the flow
         self._skipped = 0  # messages that were due before the source last got the flow, and were not made
@@ -94,6 +95,10 @@ class FlowMember(MemberStats):
             return self._skipped
         return max(self._skipped, self._due_before(until_ns) - self.sent)
 
+    def due_ns(self, sequence: int) -> int | None:
+        is_random = self._traffic.arrivals == "poisson"
+        return None if is_random else self._periods.start_ns(sequence // self._traffic.burst)
+
     def concerned(self, record: console.FlowRecord, node: str) -> Sequence["FlowMember"]:
         """The members for whom a record with this one's number counts."""
         return (self,)
@@ -102,7 +107,7 @@ class FlowMember(MemberStats):
         """A copy that has taken these records too."""
         twin = copy(self)
         vars(twin).update({name: copy(v) for name, v in vars(self).items() if isinstance(v, dict | array)})
-        twin._tables = None
+        twin._tables, twin.losses = None, self.losses.for_preview()
         for time_ns, record, node in records:
             twin.on_record(time_ns, record, node)
         return twin
@@ -119,6 +124,7 @@ class FlowMember(MemberStats):
                 # A copy of an older message can come late, but not before this one was made.
                 if (delivered_ns := self._early.pop(sequence, 0)) >= time_ns:
                     self._deliver(delivered_ns, self._message_bytes, sequence)
+                self.losses.on_sent(sequence, self._under_way.get(sequence))
             case console.MessageDelivered(sequence=sequence) if sequence in self._under_way:
                 self._deliver(time_ns, self._message_bytes, sequence)
             case console.MessageDelivered(sequence=sequence):
@@ -127,7 +133,8 @@ class FlowMember(MemberStats):
                 self._take_part(time_ns, sequence, size_bytes)
             case console.MessageDropped(sequence=sequence):
                 self.queue_drops += 1
-                self._under_way.pop(sequence, None)
+                if (due_ns := self._under_way.pop(sequence, None)) is not None:
+                    self.losses.drop(sequence, time_ns, due_ns)
             case console.SourceFinished():
                 self.finished_ns = time_ns
             case console.StreamBroken():
@@ -147,7 +154,7 @@ class FlowMember(MemberStats):
         return self.flow.traffic if isinstance(self.flow.traffic, Periodic) else _BULK
 
     @property
-    def _wire_number(self) -> int:
+    def wire_number(self) -> int:
         """By which its ends know it."""
         return self.number
 
@@ -162,8 +169,9 @@ class FlowMember(MemberStats):
 
     def _tell_source(self, now_ns: int) -> None:
         assert isinstance(self.source, ManagedNode)
-        key = (self._wire_number, peer := self._peer, self.stop_ns)
+        key = (self.wire_number, peer := self._peer, self.stop_ns)
         if not peer or not self.source.has_booted:
+            self.has_lacked_peer |= self.source.has_booted
             return
         if self._started_boot != self.source.boots:
             self._missed_ns += self._missing_ns(now_ns)
@@ -178,7 +186,7 @@ class FlowMember(MemberStats):
     def _plan(self) -> console.StartFlow:
         flow, traffic = self.flow, self._traffic
         return console.StartFlow(
-            flow=self._wire_number,
+            flow=self.wire_number,
             transport=self._transport or console.Transport[constant(flow.protocol)],
             is_source=False,
             peer=self.source.routable_address,

@@ -6,6 +6,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from testbed.basics import MILLISECOND, SECOND
+from testbed.mesh.flows.losses import MemberLosses
 from testbed.mesh.flows.sealed import SealedSource
 from testbed.results.tables import Tables
 from testbed.scenario.model import Flow, Periodic, Scenario
@@ -30,6 +31,8 @@ class MemberStats(ABC):
         self.start_ns = self.stop_ns = 0
         self.window: Window | None = None
         self.sees_arrivals = True  # not those at a program outside the run
+        self.is_followed = False  # by the air, which then tells of its journeys and losses
+        self.losses = MemberLosses(self.source_name)
 
         self.sent = self.delivered = self.corrupted = 0
         self.bytes_by_sample: Counter[int] = Counter()  # while the flow was on
@@ -52,6 +55,15 @@ class MemberStats(ABC):
         self._tables: Tables | None = tables  # a preview writes no rows
         self._cut_ns = NEVER_NS
         self._under_way: dict[int, int] = {}  # when each message was sent
+
+    @property
+    def under_way(self) -> dict[int, int]:
+        """When each message was sent that has not arrived, be it lost or not."""
+        return self._under_way
+
+    @property
+    def is_answered(self) -> bool:
+        return False
 
     @property
     def counts_bytes(self) -> bool:
@@ -90,6 +102,10 @@ class MemberStats(ABC):
     @abstractmethod
     def unmade(self, until_ns: int) -> int:
         """Messages that were due while the source was down."""
+
+    def due_ns(self, sequence: int) -> int | None:
+        """Of a message that was not made. None if its traffic has no timetable."""
+        return None
 
     def unfinished(self, until_ns: int) -> int | None:
         """Messages of its count that are neither delivered nor lost."""

@@ -60,7 +60,7 @@ class MulticastMember(FlowMember):
         return address in (self.target.address, self._routable) or address in self.target.addresses
 
     @property
-    def _wire_number(self) -> int:
+    def wire_number(self) -> int:
         return self._first.number
 
     @property

@@ -1,0 +1,75 @@
+// What is known of one IPv6 packet and its frames.
+#pragma once
+
+#include <algorithm>
+#include <memory>
+
+#include "channel/frame_signal.h"
+
+namespace journeys {
+
+using wire::kNoNode;
+using wire::note::Reason;
+using wire::note::Sending;
+
+constexpr uint64_t kOneSecondNs = 1'000'000'000;
+constexpr uint16_t kNoMember = 0xFFFF;
+
+// One frame from one node, with all its attempts.
+struct Frame {
+    bool EndsPacket() const { return end >= whole_bytes; }
+
+    uint16_t node = kNoNode;
+    uint16_t destination = 0;                      // as its header has it
+    uint16_t to = kNoNode;                         // who took it, or else the air's guess
+    uint16_t offset = 0, end = 0, whole_bytes = 0; // its part of the packet
+    bool is_relayed = false;                       // the node holds it alone, so its failure stops no other
+    bool is_broadcast = false, is_indirect = false;
+    bool is_taken = false; // by the stack of `to`
+    std::optional<Reason> refusal;
+    uint32_t mark = 0;
+    Sending sending = Sending::Unfinished;
+    uint64_t latest_ns = 0; // when it was built, or its last attempt ended, or it was given up
+    Culprit kept_busy;
+    std::vector<ns3::Ptr<Signal>> attempts, lost_acks;
+};
+
+// A node has the packet, or its first fragment.
+struct Visit {
+    uint16_t node, from; // kNoNode at its origin
+    uint8_t hops;
+    bool is_by_wire;
+    uint64_t time_ns;
+};
+
+struct Death {
+    uint64_t time_ns;
+    uint16_t node;
+    Reason reason;
+    const Frame* unless_taken = nullptr; // the frame that the node was sending
+    bool is_of_a_part = false;           // the node had not got all of it, which may have a cause of its own
+};
+
+struct Packet {
+    const Visit* VisitAt(uint16_t node) const {
+        auto found = std::ranges::find(visits, node, &Visit::node);
+        return found == visits.end() ? nullptr : &*found;
+    }
+    bool HasArrivedAt(uint16_t node) const { return std::ranges::count(arrivals, node); }
+
+    uint64_t identity = 0, made_ns = 0, latest_ns = 0;
+    uint16_t origin = kNoNode, member = kNoMember;
+    bool is_multicast = false, is_upkeep = false;
+    bool is_bulk = false; // it has a piece of a stream
+    unsigned holders = 0; // buffers that it is in
+    std::vector<Visit> visits;
+    std::vector<uint16_t> arrivals; // the nodes that it was for, and that got it whole
+    std::vector<std::unique_ptr<Frame>> frames;
+    std::vector<Death> deaths;
+    // What has become of it if nothing more is heard. Its time is when that would be sure.
+    std::optional<Death> limbo;
+};
+
+using PacketPtr = std::shared_ptr<Packet>;
+
+} // namespace journeys

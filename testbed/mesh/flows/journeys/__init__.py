@@ -1,0 +1,1 @@
+"""The journeys and losses of the built-in firmware's flows, which the air follows."""

@@ -1,0 +1,83 @@
+"""What is known of why one member's messages did not arrive."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from copy import copy
+from itertools import chain, count
+from typing import NamedTuple, Self
+
+
+class Loss(NamedTuple):
+    """As the columns of the `losses` table have it."""
+
+    time_ns: int
+    node: str
+    cause: str
+    detail: str | None
+    is_reply: bool = False
+    next_node: str | None = None
+    attempts: int | None = None
+    frame: int | None = None
+    fate: str | None = None
+    culprit: str | None = None
+    is_hidden: bool | None = None
+
+
+Writer = Callable[[int | None, int | None, Loss], None]  # takes the sequence, and when it was due
+
+
+class MemberLosses:
+    """A loss is written once it is sure, and then only its cause is kept."""
+
+    def __init__(self, source: str) -> None:
+        self.write: Writer | None = None
+        self.dropped = Counter[str]()  # by cause
+        self.written: dict[int, str] = {}  # the causes, by sequence
+        self.explained: dict[int, Loss] = {}
+        self.for_now: dict[int, Loss] = {}  # of messages that are still followed
+        self._source = source
+        self._skipped: list[range] = []
+        self._next_sequence = 0
+
+    def for_preview(self) -> Self:
+        twin = copy(self)
+        twin.write, twin.dropped, twin._skipped = None, copy(self.dropped), [*self._skipped]
+        return twin
+
+    def explain(self, sequence: int, loss: Loss) -> None:
+        """It counts only if that message turns out to be lost."""
+        self.explained[sequence] = loss
+
+    def drop(self, sequence: int, time_ns: int, due_ns: int | None = None) -> None:
+        """It has found the source's queue full."""
+        loss = Loss(time_ns, self._source, "source_queue", "the source's queue was full")
+        self.write_off(sequence, time_ns if due_ns is None else due_ns, loss)
+
+    def write_off(self, sequence: int, due_ns: int, loss: Loss) -> None:
+        """For a message that counts as sent, and is not among those under way."""
+        self.dropped[loss.cause] += 1
+        if self.write:
+            self.explained.pop(sequence, None)
+            self.write(sequence, due_ns, loss)
+
+    def on_sent(self, sequence: int, due_ns: int | None) -> None:
+        """Without a time, it has arrived already."""
+        if sequence > self._next_sequence:
+            self._skipped.append(range(self._next_sequence, sequence))
+        self._next_sequence = max(self._next_sequence, sequence + 1)
+        if due_ns is not None and sequence in self.explained:
+            self.settle(sequence, due_ns)
+
+    def settle(self, sequence: int, due_ns: int) -> None:
+        """For a message that is under way, and that has been explained."""
+        if self.write and self.explained[sequence].cause != "unknown" and sequence not in self.written:
+            loss = self.explained.pop(sequence)
+            self.written[sequence] = loss.cause
+            self.write(sequence, due_ns, loss)
+
+    def never_reported(self) -> Iterator[int]:
+        """The sequences that the source has skipped, and then those that it has not come to."""
+        return chain(*self._skipped, count(self._next_sequence))
+
+    def written_causes(self, under_way: dict[int, int]) -> Counter[str]:
+        return self.dropped + Counter(self.written[each] for each in self.written.keys() & under_way.keys())
