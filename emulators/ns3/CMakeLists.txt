@@ -4,15 +4,16 @@ project(air C CXX)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_C_STANDARD 23)
-file(GLOB sources *.cc channel/*.cc notes/*.cc server/*.cc sync/*.cc)
+file(GLOB sources *.cc channel/*.cc journeys/*.cc notes/*.cc server/*.cc sync/*.cc)
 
 # The server runs the nodes' workloads.
 set(nodes ${PROJECT_SOURCE_DIR}/../../nodes)
 file(GLOB workloads ${nodes}/workloads/*.c ${nodes}/workloads/*/*.c ${nodes}/console/*.c ${nodes}/support/*.c)
 list(FILTER workloads EXCLUDE REGEX "/workloads/secure/[^/]*$") # which tls/ builds, for the air to load
+list(APPEND workloads ${nodes}/trace/messages.c)
 add_executable(air ${sources} ${workloads})
 target_link_options(air PRIVATE -Wl,--gc-sections)
-foreach(symbols connection_* flows_* net_* platform_now_us records_add* records_send sockets_* source_* timers_*
+foreach(symbols connection_* flows_* net_* platform_now_us records_add* records_send saw_* sockets_* source_* timers_*
     trace_* transport_*
 )
     target_link_options(air PRIVATE -Wl,--export-dynamic-symbol=${symbols})

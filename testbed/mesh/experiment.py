@@ -115,7 +115,7 @@ class Experiment:
             self.loop.run_to(min(self.loop.now_ns + SECOND, now_ns + drain_ns))
         self.loop.run_to(self.loop.now_ns + self.linger_ns)
         self.simulation.usage()  # for the last counts of unmodelled registers
-        self._collect_last_arrivals()
+        self._collect_last_arrivals(has_drained=True)
 
     def salvage(self) -> None:
         """In place of the drain: collects what the nodes have not yet reported, if the processes answer."""
@@ -125,7 +125,7 @@ class Experiment:
                 collect_records(self.network)
         if self.simulation.is_answering:  # the air still does after a node's fault
             with suppress(RunError):
-                self._collect_last_arrivals()
+                self._collect_last_arrivals(has_drained=False)
 
     def finish(self, status: Status, error: str | None) -> Summary:
         """Call it when the processes have gone."""
@@ -182,6 +182,7 @@ class Experiment:
                 problem = f"the mesh never formed between {ends}, the ends of flow {member.name}:"
                 raise RunError("\n  ".join([problem, *warm_up.describe_faults()]))
 
-    def _collect_last_arrivals(self) -> None:
+    def _collect_last_arrivals(self, *, has_drained: bool) -> None:
+        self.network.flows.journeys.collect(has_drained=has_drained)
         self.network.take_arrivals(self.simulation.last_arrivals())
         self.network.catch_up()

@@ -33,7 +33,7 @@ class Figures(Mapping[str, float]):
         if path not in self._values:
             self._waiter.note_counts()  # it may yet come, for a condition that uses `get` or `in`
             raise UnknownNameError(self._control.stamped(unknown("figure", str(path), self.complete())))
-        if path.startswith("flows.") and not path.endswith(_RATES):
+        if path.startswith("flows.") and not path.endswith(_RATES) and ".lost." not in path:
             self._waiter.note_counts()
         else:
             self._waiter.note_clock()

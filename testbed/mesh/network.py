@@ -34,7 +34,19 @@ from testbed.scenario.model import SERVER, OpenThreadFirmware, ProbeFirmware, Rc
 from testbed.scenario.model.stage import ExpectedAnswer
 from testbed.simulation.images import describe_address
 from testbed.simulation.simulation import Simulation
-from testbed.wire import board, border, console, debugging, emulated, link, rcp, secure, services, trace
+from testbed.wire import (
+    board,
+    border,
+    console,
+    debugging,
+    emulated,
+    journeys,
+    link,
+    rcp,
+    secure,
+    services,
+    trace,
+)
 from testbed.wire.protocol import CONSOLE
 
 _BOOT_WITHIN_NS = 5 * SECOND
@@ -253,6 +265,8 @@ class Network:
         match message:
             case link.Arrivals(rows=rows):
                 self.take_arrivals(rows)
+            case journeys.Hops() | journeys.Verdicts():
+                self.flows.journeys.take(message)
             case link.Switches(rows=rows):
                 self._folder.tables.radio.add_packed(rows)
             case trace.Notes(rows=rows):

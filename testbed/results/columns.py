@@ -69,9 +69,7 @@ FRAMES = Layout(
         Column("fate", _TEXT, "[What became of it](channel.md#a-frames-fate)"),
         Column("rssi_dbm", pa.float32(), "Its power at the receiver", "dBm"),
         Column("sinr_db", pa.float32(), "Its ratio to noise and interference there, at its worst", "dB"),
-        Column(
-            "culprit", _TEXT, "The node or event that was [in its way](channel.md#who-was-in-the-way)"
-        ),
+        Column("culprit", _TEXT, "The node or event that was [in its way](channel.md#who-was-in-the-way)"),
         Column("culprit_frame", _COUNT, "That node's frame, by its number in the capture"),
         Column("is_hidden", pa.bool_(), "Whether the sender's clear-channel check cannot hear the culprit"),
     ),
@@ -186,6 +184,7 @@ JOURNEYS = Layout(
         Column("waited_ms", _NUMBER, "From `time_s` until the last attempt ended", "ms"),
         Column("has_arrived", pa.bool_(), "Whether `next_node` got all of it"),
         Column("frame", _COUNT, "The first attempt's number in the capture"),
+        Column("is_indirect", pa.bool_(), "Whether it waited for a sleepy child's poll or CSL window"),
     ),
 )
 LOSSES = Layout(

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from testbed.results.columns import LAYOUTS
 from testbed.summary.devices import DeviceFigures
 from testbed.summary.flows import FlowFigures, ReaderFigures
+from testbed.summary.losses import Lost
 from testbed.summary.nodes import NodeFigures
 from testbed.summary.run import Expectation, Summary
 from testbed.summary.section import Measure, Section
@@ -16,6 +17,10 @@ _SECTIONS: dict[type[Section], tuple[str, str]] = {
     FlowFigures: (
         "A flow",
         "Under `flows.NAME`. A [scheme](schemes.md) adds figures of its own.",
+    ),
+    Lost: (
+        "Lost messages",
+        "Under `flows.NAME.lost`, and for each member. See [Journeys and losses](journeys.md).",
     ),
     ReaderFigures: ("A reader", "Under `flows.NAME.readers.PRINCIPAL`, if a scheme seals the flow."),
     NodeFigures: ("A node", "Under `nodes.NAME`."),

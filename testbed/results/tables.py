@@ -147,6 +147,28 @@ class FramesTable(PackedTable):
         return pa.table(arrays, schema=self._schema)
 
 
+class JourneysTable(PackedTable):
+    """The air's rows name flows by number. Those of other firmware are added one by one."""
+
+    unpacker: Callable[[bytes], pa.Table]
+
+    def save(self) -> None:
+        super().save()
+        Table.save(self)
+
+    def unpack(self, packed: bytes) -> pa.Table:
+        return self.unpacker(packed)
+
+
+class LossesTable(Table):
+    def amend(self, change: Callable[[pa.Table], pa.Table]) -> None:
+        """Puts what `change` makes of each part in its place."""
+        self.save()
+        for part in self._parts[1:]:
+            pq.write_table(change(pq.ParquetFile(part).read(use_threads=False)), draft := self.path / ".part")
+            draft.replace(part)
+
+
 class EventsTable(Table):
     def note(self, time_ns: int, event: str, node: str | None = None, detail: str | None = None) -> None:
         """For what happens by itself, rather than by the scenario's timeline."""
@@ -164,7 +186,7 @@ class Tables:
         self.coap = Table(folder, columns.COAP)
         self.events = EventsTable(folder, columns.EVENTS)
         self.devices = Table(folder, columns.DEVICES)
-        self.journeys = Table(folder, columns.JOURNEYS)
-        self.losses = Table(folder, columns.LOSSES)
+        self.journeys = JourneysTable(folder, columns.JOURNEYS, names)
+        self.losses = LossesTable(folder, columns.LOSSES)
         self.routes = Table(folder, columns.ROUTES)
         self.all: list[Table] = list(vars(self).values())  # those above

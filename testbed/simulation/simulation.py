@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,6 +44,7 @@ from testbed.wire.protocol import LINK
 _SILENCE_LIMIT_S = 600
 
 Numbers = NDArray[np.intp]  # of nodes
+Answer = TypeVar("Answer", bound=link.Message)
 
 
 @dataclass(frozen=True)
@@ -211,6 +212,19 @@ class Simulation:
         arrivals = self._receive().message
         assert isinstance(arrivals, link.Arrivals)
         return arrivals.rows
+
+    def tell(self, message: link.Message) -> None:
+        """For the air itself."""
+        self._air.send(message)
+
+    def ask(self, question: link.Message, kind: type[Answer]) -> Answer:
+        """Of the air, while it stands."""
+        was_answering, self.is_answering = self.is_answering, False
+        self._air.send(question)
+        answer = self._receive().message
+        self.is_answering = was_answering
+        assert isinstance(answer, kind)
+        return answer
 
     def survey(self, least_snr_db: float, sources: Numbers, targets: Numbers) -> Rows:
         """The budgets between those nodes, in the order of their numbers."""

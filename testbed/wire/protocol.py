@@ -6,6 +6,7 @@ from testbed.wire import (
     console,
     debugging,
     emulated,
+    journeys,
     life_cycle,
     link,
     rcp,
@@ -19,7 +20,7 @@ from testbed.wire.layout import Protocol
 LINK = Protocol(
     [
         message
-        for module in (link, emulated, debugging, trace)
+        for module in (link, emulated, debugging, journeys, trace)
         for message in link.Message.__subclasses__()
         if message.__module__ == module.__name__
     ],
@@ -34,6 +35,9 @@ LINK = Protocol(
         emulated.CpuTime,
         emulated.LoadTime,
         emulated.Reading,
+        journeys.Hop,
+        journeys.Verdict,
+        journeys.HopCount,
         trace.NoteHeader,
     ],
     enums=[emulated.Load],
@@ -55,6 +59,7 @@ NOTES = Protocol[trace.Note](
         for module in (
             trace,
             routes,
+            journeys,
         )
         for note in (*trace.Note.__subclasses__(), *trace.ControllerNote.__subclasses__())
         if note.__module__ == module.__name__ and note is not trace.ControllerNote

@@ -15,10 +15,15 @@ _OVER_TCP = ("stream", "tcp", "http", "connection")
 def program(tmp_path_factory):
     """The workloads without TCP and DTLS, under ASan and UBSan."""
     folder, nodes = tmp_path_factory.mktemp("workloads"), ROOT / "nodes"
-    (folder / "console_messages.h").write_text(sources()["console_messages.h"])
+    for header in ("console_messages.h", "trace_notes.h"):
+        (folder / header).write_text(sources()[header])
     files = [path for path in nodes.glob("workloads/**/*.c") if not path.name.startswith(_OVER_TCP)]
     files = [path for path in files if path.parent.name != "secure"]
-    files += [*nodes.glob("support/*.c"), Path(__file__).with_name("workloads_host.c")]
+    files += [
+        *nodes.glob("support/*.c"),
+        nodes / "trace/messages.c",
+        Path(__file__).with_name("workloads_host.c"),
+    ]
     options = ["-std=gnu2x", "-fsanitize=address,undefined", "-fno-sanitize-recover=all", f"-I{nodes}", "-I."]
     subprocess.run(["gcc", *options, *files, "-o", "workloads"], cwd=folder, check=True)
     return folder / "workloads"

@@ -11,6 +11,7 @@
 
 #include "console/console.h"
 #include "console/records.h"
+#include "trace/trace.h"
 #include "workloads/core/transport.h"
 #include "workloads/notes.h"
 #include "workloads/start.h"
@@ -147,3 +148,9 @@ int main(void) {
         fflush(stdout);
     }
 }
+
+void trace_observe(const void *subject, uintptr_t first, uintptr_t second, trace_observer_t *observer) {
+    observer(subject, first, second);
+}
+
+void trace_note(uint8_t, const void *, size_t) {}

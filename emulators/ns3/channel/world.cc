@@ -15,13 +15,14 @@ std::string CapturePath(const Received& opening) {
 
 World::World(const Received& opening, std::deque<NodeHost>& hosts)
     : recorder(CapturePath(opening)), medium(ns3::CreateObject<Medium>(opening.As<wire::OpenAir>())),
-      fates(*medium), survey(*medium), hosts_(hosts) {
-    medium->SetObserver(fates);
+      fates(*medium), follower(trace, *medium, fates), survey(*medium), hosts_(hosts) {
+    medium->SetObserver(follower);
 }
 
 void World::Flush(Link& controller, const std::vector<wire::Arrival>& arrivals) {
     recorder.Flush(controller);
     trace.Flush(controller, NowNs());
+    follower.Flush(controller);
     if (!arrivals.empty()) {
         controller.Send(0, NowNs(), wire::Arrivals{}, AsBytes(arrivals));
     }

@@ -6,6 +6,7 @@
 #include "channel/medium.h"
 #include "channel/recorder.h"
 #include "channel/survey.h"
+#include "journeys/follower.h"
 #include "node_host.h"
 #include "notes/trace.h"
 
@@ -22,6 +23,7 @@ public:
     Recorder recorder;
     const ns3::Ptr<Medium> medium;
     Fates fates;
+    Follower follower;
     Survey survey;
 
 private:

@@ -291,7 +291,7 @@ void Air::Obey(const Received& message) {
         wired_->SendFromServer(message.time_ns, message.body);
     } else if (message.node == wire::kServerNode) {
         server_->TypeAt(message.time_ns, message.body);
-    } else if (!world_->Obey(message)) {
+    } else if (!world_->follower.Obey(message, controller_) && !world_->Obey(message)) {
         NodeHost& host = world_->medium->radios().at(message.node)->host();
         host.link.Forward(message);
         if (message.kind == Kind::Peek) {

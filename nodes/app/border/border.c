@@ -9,6 +9,7 @@
 #include "console/framing.h"
 #include "console/records.h"
 #include "platforms/platform.h"
+#include "trace/packets.h"
 
 #define PREFIX_BYTES 8
 #define SOURCE_AT 8
@@ -80,8 +81,13 @@ otError border_take_packet(otInstance *instance, const uint8_t *packet, size_t s
     }
     otMessage *message = otIp6NewMessageFromBuffer(instance, packet, (uint16_t)size, NULL);
     if (message && !groups_admit(instance, message)) {
+        trace_observe(packet, size, TRACE_REASON_PACKET_LOSS, saw_wired_packet_dropped);
         otMessageFree(message);
         return OT_ERROR_DROP;
     }
-    return message ? otIp6Send(instance, message) : OT_ERROR_NO_BUFS;
+    otError error = message ? otIp6Send(instance, message) : OT_ERROR_NO_BUFS;
+    if (error == OT_ERROR_NO_BUFS) {
+        trace_observe(packet, size, TRACE_REASON_NO_BUFFERS, saw_wired_packet_dropped);
+    }
+    return error;
 }

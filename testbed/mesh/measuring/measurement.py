@@ -25,7 +25,7 @@ from testbed.results.capture import Decrypter
 from testbed.results.folder import ResultFolder
 from testbed.results.multicast_hops import count_multicast_hops
 from testbed.scenario import evaluate_expectations
-from testbed.scenario.model import SERVER, Scenario
+from testbed.scenario.model import SERVER, OpenThreadFirmware, ProbeFirmware, Scenario
 from testbed.simulation.identity import network_key
 from testbed.simulation.real_time import Lag, RealTimeSimulation
 from testbed.simulation.usage import Usage
@@ -101,6 +101,7 @@ class Measurement:
         self.end_measuring()
         try:
             self._add_flow_rows()
+            self._network.flows.journeys.finish(self._counted_ns)
             self._folder.finish_tables()
             self._count_hops()
         except OSError as failure:
@@ -133,7 +134,9 @@ class Measurement:
         return self._node_meter.figures([name], lives, self._usage_now())[name]
 
     def _flow_figures(self, members: Sequence[MemberStats]) -> FlowFigures:
-        figures = flow_figures(members, self._counted_ns, self._hops)
+        journeys = self._network.flows.journeys
+        lost = {member.number: journeys.count(member, self._counted_ns) for member in members}
+        figures = flow_figures(members, self._counted_ns, self._hops, lost)
         return self._network.flows.handshakes.add_figures(figures, members)
 
     def _usage_now(self) -> Usage:
@@ -241,14 +244,28 @@ class Measurement:
             )
 
     def _count_hops(self) -> None:
-        if any(member.flow.transport.is_routed for member in self._network.flows.stats) and self._first:
+        """The capture is read only for the members whose packets the air could not follow all the way."""
+        network = self._network
+        is_seen_whole = all(
+            isinstance(node.firmware, OpenThreadFirmware | ProbeFirmware) and node.backend != "board"
+            for node in self._scenario.nodes.values()
+        )
+        self._hops = dict(network.flows.journeys.hop_counts) if is_seen_whole else {}
+        unfollowed = [
+            m
+            for m in network.flows.stats
+            if m.flow.transport.is_routed
+            and m.number not in self._hops
+            and (m.has_arrivals or not m.sees_arrivals)
+        ]
+        if unfollowed and self._first:
             numbers = {name: number for number, name in enumerate(self._names)} | {SERVER: hops.WIRE}
             for count, is_multicast in ((hops.count_hops, False), (count_multicast_hops, True)):
                 routes = {
                     m.number: hops.Route(
                         m.flow.transport.next_header, *(numbers[end] for end in m.flow.ends[m.label])
                     )
-                    for m in self._network.flows.stats
+                    for m in unfollowed
                     if m.flow.is_multicast == is_multicast
                 }
                 if routes:
