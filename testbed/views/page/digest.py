@@ -1,24 +1,31 @@
 """All that the page shows of a result folder, kept up to date as the folder grows."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 
 from testbed.basics import SECOND
 from testbed.errors import InputError
-from testbed.results.pieces import EventRow, Pieces, measuring_starts_s
-from testbed.scenario.events.catalog import event_kinds
+from testbed.results.diagnosis.lost import describe_loss
+from testbed.results.pieces import Pieces, measuring_starts_s
 from testbed.scenario.model import Scenario
-from testbed.scenario.model.event import Span
-from testbed.views.page.frames import Radios
+from testbed.summary.losses import CAUSES
+from testbed.views.page.bins import Array
+from testbed.views.page.frames import Radios, addressed
+from testbed.views.page.losses import Losses
+from testbed.views.page.marks import Marks
 from testbed.views.page.mesh_map import MeshMap
-from testbed.views.page.messages import Map, Mark, RadioWindow, State
+from testbed.views.page.messages import Frame, Lane, LostMessage, Map, RadioWindow, State
+from testbed.views.page.outcome import facts
 from testbed.views.page.series import Series
 
-_MOST_MARKS = 100
+_TABLES = ("frames", "radio", "nodes", "deliveries", "tcp", "losses", "routes", "events")
 _CONSOLE_BYTES = 16_384
 _FIRST_SPAN_S = 0.1
+_BEFORE_FOUND = 0.3  # the share of a window that lies before the frame that was looked for
 
 
 class Digest:
@@ -28,14 +35,13 @@ class Digest:
         self.folder = folder
         self.scenario = scenario
         self.origin_s: float | None = None
-        self._pieces = {
-            name: Pieces(folder, name) for name in ("frames", "radio", "nodes", "deliveries", "tcp", "events")
-        }
+        self._pieces = {name: Pieces(folder, name) for name in _TABLES}
         self._taken = dict.fromkeys(self._pieces, 0)
-        self._events: list[EventRow] = []
         self._series = Series(scenario)
+        self._marks = Marks(scenario)
+        self._losses = Losses(Pieces(folder, "journeys"))
         self._radios = Radios(self._pieces["frames"], self._pieces["radio"], list(scenario.nodes))
-        self._map = MeshMap(scenario, self._radios.frames)
+        self._map = MeshMap(scenario)
 
     def catch_up(self) -> None:
         # Events are counted last and read first, so that the start of measuring precedes its rows.
@@ -44,49 +50,97 @@ class Digest:
             for index in range(self._taken[name], count):
                 rows = self._pieces[name].read(index)
                 self._taken[name] += 1
-                if name == "events":
-                    self._events += rows.to_pylist()
-                    self.origin_s = measuring_starts_s(rows) if self.origin_s is None else self.origin_s
-                elif name == "radio":
-                    self._radios.note_switches(rows)
-                elif self.origin_s is not None:
-                    self._series.add(name, rows, self.origin_s)
-                if name == "frames":
-                    self._radios.frames.note(rows)
+                self._take(name, rows)
         pa.default_memory_pool().release_unused()  # or each thread keeps the most that it ever read
 
     def state(self, now_s: float, lag_s: float = 0, map_at_s: float | None = None) -> State:
         """`now_s` counts from power-on. The plots stop `lag_s` before it."""
-        duration_s, origin_s = self.scenario.duration_ns / SECOND, self.origin_s or 0
-        until_s = 0 if self.origin_s is None else max(0, min(round(now_s - origin_s - lag_s, 6), duration_s))
-        map_s = min(now_s - origin_s, duration_s if self.origin_s is not None else now_s)
-        map_s = map_s if map_at_s is None else map_at_s
+        duration_s, is_measured = self.scenario.duration_ns / SECOND, self.origin_s is not None
+        measured_s = max(0, min(round(now_s - (self.origin_s or 0), 6), duration_s))
+        until_s = (
+            max(0, min(round(now_s - (self.origin_s or 0) - lag_s, 6), duration_s)) if is_measured else 0
+        )
+        map_s = measured_s if is_measured else now_s
         return {
+            "name": self.scenario.name or self.folder.resolve().name,
+            "facts": facts(self.scenario),
+            "backends": sorted({node.backend for node in self.scenario.nodes.values()}),
+            "batteries": [name for name, node in self.scenario.nodes.items() if node.battery_mah],
+            "is_measured": is_measured,
             "duration_s": duration_s,
             "until_s": until_s,
-            "map_s": map_s,
             "flows": list(self.scenario.flows),
             "plots": self._series.plots(until_s),
-            "marks": self._marks(),
-            "map": self.map_at(map_s),
+            "tail": self._series.tail(),
+            "marks": self._marks.listed,
+            "lanes": [*self._marks.lanes, *self._splits()],
+            "losses": self._losses.figures() if self._pieces["losses"].path.exists() else None,
+            "causes": CAUSES,
+            "has_routes": self._pieces["routes"].path.exists(),
+            "sink": self._map.sink(self.scenario),
+            "map": self.map_at(map_s if map_at_s is None else map_at_s),
         }
 
     def map_at(self, time_s: float) -> Map:
-        # Just before, so that what lasts to the end is still seen there.
-        return self._map.at((self.origin_s or 0) + time_s - 1e-6, self.origin_s, self.scenario, self._events)
+        return self._map.at(time_s, self.origin_s, self.scenario)
 
-    def radios(self, from_s: float, to_s: float, node: str | None) -> RadioWindow:
+    def changes_s(self) -> Iterator[Array]:
+        """When the map changed, by kind of change. The kinds that matter most come first."""
+        origin_s, routing = self.origin_s or 0, self._map.routing
+        yield np.array(routing.split_changes_s) - origin_s
+        for lane in sorted(self._marks.lanes, key=lambda lane: lane["count"]):
+            if lane["name"] != "console":
+                yield np.array([time_s for span in lane["spans_s"] for time_s in span if time_s is not None])
+        yield routing.changes_s - origin_s
+
+    def lost_messages(
+        self, most: int, cause: str | None = None, node: str | None = None
+    ) -> list[LostMessage]:
+        """Of one cause at one node, or else of all. Each has its way."""
+        origin_s, rows = self.origin_s or 0, self._losses.sample(most, cause, node)
+        return [
+            {
+                "number": row["number"],
+                "at_s": round(row["time_s"] - origin_s, 6),
+                "flow": row["flow"],
+                "source": row["source"],
+                "target": row["target"],
+                "sequence": row["sequence"],
+                "cause": row["cause"],
+                "node": row["node"],
+                "next_node": row["next_node"],
+                "culprit": row["culprit"],
+                "culprit_places": self._map.places_of(
+                    row["culprit"], row["time_s"] - origin_s, origin_s, self.scenario
+                ),
+                "words": describe_loss(
+                    {**row, "is_next_off": self._map.routing.is_off(row["next_node"], row["time_s"])},
+                    origin_s,
+                ),
+                "hops": hops,
+            }
+            for row, hops in zip(rows, self._losses.hops(rows, origin_s), strict=True)
+        ]
+
+    def radios(self, from_s: float, to_s: float, *nodes: str | None) -> RadioWindow:
+        """`nodes` get a lane before all others."""
         origin_s = self.origin_s or 0
-        return self._radios.window(origin_s + from_s, origin_s + to_s, node, origin_s)
+        return self._radios.window(origin_s + from_s, origin_s + to_s, nodes, origin_s)
 
-    def next_collision(self, after_s: float) -> RadioWindow | None:
-        return self._around(after_s, "fate", "collided")
+    def next_collision(self, after_s: float, span_s: float = _FIRST_SPAN_S) -> RadioWindow | None:
+        frame = self._radios.next_frame((self.origin_s or 0) + max(0, after_s), "fate", "collided")
+        if frame is None:
+            return None
+        window = self._around(frame, span_s)
+        return {**window, "collision": {**frame, "time_s": window["found_s"]}}
 
     def first_radios(self) -> RadioWindow:
         """The most telling moment for a start."""
-        return (
-            self.next_collision(0) or self._around(0, "type", "data") or self.radios(0, _FIRST_SPAN_S, None)
-        )
+        if window := self.next_collision(0):
+            return window
+        frame = self._radios.next_frame(self.origin_s or 0, "type", "data")
+        frame = frame or self._radios.any_frame(self.origin_s or 0)
+        return self._around(frame, _FIRST_SPAN_S) if frame else self.radios(0, _FIRST_SPAN_S)
 
     def console(self, node: str) -> str:
         if node not in self.scenario.nodes:
@@ -97,38 +151,40 @@ class Digest:
                 file.readline()
             return file.read().decode(errors="replace")
 
-    def _around(self, after_s: float, column: str, value: str) -> RadioWindow | None:
-        frame = self._radios.next_frame((self.origin_s or 0) + after_s, column, value)
-        if frame is None:
-            return None
-        time_s = frame["time_s"] - (self.origin_s or 0)
-        window = self.radios(time_s - 0.3 * _FIRST_SPAN_S, time_s + 0.7 * _FIRST_SPAN_S, frame["receiver"])
-        return {**window, "found_s": time_s}
+    def _take(self, table: str, rows: pa.Table) -> None:
+        match table:
+            case "events":
+                self.origin_s = measuring_starts_s(rows) if self.origin_s is None else self.origin_s
+                events = rows.to_pylist()
+                self._map.add_events(events)
+                if self.origin_s is not None:
+                    self._marks.add(events, self.origin_s)
+            case "radio":
+                self._radios.note_switches(rows)
+            case "routes":
+                self._map.routing.add(rows)
+            case "losses":
+                self._losses.add(rows)
+            case "frames":
+                self._radios.note_frames(rows)
+                rows = addressed(rows)
+                self._map.links.add(rows)
+        if self.origin_s is not None and table in Series.TABLES:
+            self._series.add(table, rows, self.origin_s)
 
-    def _marks(self) -> list[Mark]:
-        """The latest of the scenario's events. One that names many nodes is one mark."""
-        marks: dict[tuple[object, ...], Mark] = {}
-        origin_s, kinds = self.origin_s or 0, event_kinds(self.scenario.plugins)
-        marked = {"failure", *kinds}
-        lasting = {key for key, kind in kinds.items() if kind.span is Span.LASTS}
-        for row in reversed(self._events):
-            if row["event"] not in marked or row["time_s"] < origin_s:
-                continue
-            key = (row["time_s"], row["event"], row["name"], row["until_s"], row["detail"])
-            if key not in marks and len(marks) == _MOST_MARKS:
-                break
-            mark = marks.setdefault(
-                key,
-                {
-                    "at_s": row["time_s"] - origin_s,
-                    "until_s": None if row["until_s"] is None else row["until_s"] - origin_s,
-                    "event": row["event"],
-                    "lasts": row["event"] in lasting,
-                    "name": row["name"],
-                    "detail": row["detail"],
-                    "nodes": [],
-                },
-            )
-            if row["node"]:
-                mark["nodes"].insert(0, row["node"])
-        return list(reversed(marks.values()))
+    def _splits(self) -> list[Lane]:
+        if self.origin_s is None:
+            return []
+        changes_s = [max(0, time_s - self.origin_s) for time_s in self._map.routing.split_changes_s]
+        spans_s = [
+            span for span in zip(changes_s[::2], [*changes_s[1::2], None], strict=False) if span[1] != 0
+        ]
+        return [{"name": "split", "count": len(spans_s), "spans_s": spans_s}] if spans_s else []
+
+    def _around(self, frame: Frame, span_s: float) -> RadioWindow:
+        time_s = frame["time_s"] - (self.origin_s or 0)
+        from_s = max(0, time_s - _BEFORE_FOUND * span_s)
+        window = self.radios(
+            from_s, from_s + span_s, frame["receiver"], frame["sender"], frame.get("culprit")
+        )
+        return {**window, "found_s": time_s}

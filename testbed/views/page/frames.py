@@ -1,6 +1,8 @@
 """Finds the frames and the radios' states of a stretch of time, reading only the pieces that hold them."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import islice
 
 import numpy as np
 import pyarrow as pa
@@ -28,30 +30,42 @@ class Indexed:
 
     def __init__(self, pieces: Pieces) -> None:
         self._pieces = pieces
+        self._read = lru_cache(maxsize=1)(pieces.read)  # the next question is mostly about the same piece
         self.spans_s: list[tuple[float, float]] = []
 
     def note(self, rows: pa.Table) -> None:
         times_s = rows["time_s"].to_numpy()
-        self.spans_s.append((times_s.min(), times_s.max()))
+        self.spans_s.append((times_s.min(initial=np.inf), times_s.max(initial=-np.inf)))
 
-    def between(self, from_s: float, to_s: float, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
+    def catch_up(self) -> None:
+        """In place of `note`, for a table that nobody reads whole."""
+        for index in range(len(self.spans_s), self._pieces.count()):
+            self.note(self._pieces.read(index, ["time_s"]))
+
+    def touching(self, spans_s: Sequence[tuple[float, float]]) -> Iterator[pa.Table]:
         for index, (first_s, last_s) in enumerate(self.spans_s):
-            if first_s <= to_s and last_s >= from_s:
-                rows = self._pieces.read(index, columns)
-                times_s = rows["time_s"].to_numpy()
-                yield rows.filter((times_s >= from_s) & (times_s <= to_s))
+            if any(first_s <= to_s and last_s >= from_s for from_s, to_s in spans_s):
+                yield self._read(index)
+
+    def between(self, from_s: float, to_s: float) -> Iterator[pa.Table]:
+        for rows in self.touching([(from_s, to_s)]):
+            times_s = rows["time_s"].to_numpy()
+            yield rows.filter((times_s >= from_s) & (times_s <= to_s))
 
 
 class Radios:
     """Times are seconds since power-on."""
 
     def __init__(self, frames: Pieces, switches: Pieces, names: Sequence[str]) -> None:
-        self.frames = Indexed(frames)
+        self._frames = Indexed(frames)
         self._switches = Indexed(switches)
         self._names = list(names)
         self._known = pa.array(names)
         self._is_on = np.zeros(len(names), bool)
         self._states_before: list[bytes] = []  # each piece of switches; a bit for each node
+
+    def note_frames(self, rows: pa.Table) -> None:
+        self._frames.note(rows)
 
     def note_switches(self, rows: pa.Table) -> None:
         self._switches.note(rows)
@@ -60,23 +74,31 @@ class Radios:
         self._is_on[nodes] = rows["is_on"].to_numpy()[::-1][last]
 
     def next_frame(self, from_s: float, column: str, value: str) -> Frame | None:
-        for rows in self.frames.between(from_s, np.inf):
-            rows = addressed(rows)
-            found: list[Frame] = rows.filter(pc.equal(rows[column], value)).slice(0, 1).to_pylist()
-            if found:
-                return found[0]
+        for rows in self._frames.between(from_s, np.inf):
+            matching = pc.filter(rows["frame"], pc.equal(rows[column], value))
+            rows = addressed(rows.filter(pc.is_in(rows["frame"], matching.combine_chunks())))
+            if len(rows):
+                found: Frame = rows.slice(0, 1).to_pylist()[0]
+                return found
         return None
 
-    def window(self, from_s: float, to_s: float, node: str | None, origin_s: float) -> RadioWindow:
+    def any_frame(self, from_s: float) -> Frame | None:
+        return next(
+            (rows.slice(0, 1).to_pylist()[0] for rows in self._frames.between(from_s, np.inf) if len(rows)),
+            None,
+        )
+
+    def window(self, from_s: float, to_s: float, nodes: Sequence[str | None], origin_s: float) -> RadioWindow:
         """What up to 16 radios did. A stretch with too many frames to draw is cut short."""
-        frames: list[Frame] = []
-        for rows in self.frames.between(from_s - _LONGEST_FRAME_S, to_s):
-            frames += rows.slice(0, _MOST_ROWS - len(frames)).to_pylist()
-            if len(frames) == _MOST_ROWS:
-                to_s = frames[-1]["time_s"]
+        lanes = self._lanes(from_s, to_s, nodes)
+        drawn: list[Frame] = []
+        for rows in self._frames.between(from_s - _LONGEST_FRAME_S, to_s):
+            sent, met = (np.asarray(pc.is_in(rows[end], pa.array(lanes))) for end in ("sender", "receiver"))
+            is_first = np.diff(rows["frame"].to_numpy(), prepend=-1) != 0  # of a broadcast's rows
+            drawn += rows.filter(met | (sent & is_first)).slice(0, _MOST_ROWS - len(drawn)).to_pylist()
+            if len(drawn) == _MOST_ROWS:
+                to_s = drawn[-1]["time_s"]
                 break
-        lanes = self._lanes(frames, node)
-        drawn = [frame for frame in frames if frame["sender"] in lanes or frame["receiver"] in lanes]
         for frame in drawn:
             frame["time_s"] -= origin_s
             frame["length_s"] = (frame["size_bytes"] + _HEADER_BYTES) * _BYTE_S
@@ -89,13 +111,19 @@ class Radios:
             "on_s": on_s,
         }
 
-    def _lanes(self, frames: list[Frame], node: str | None) -> list[str]:
-        """The chosen node, those it talks to, other senders, then anyone."""
-        ends = [(frame["sender"], frame["receiver"]) for frame in frames]
-        talks = [(frame["sender"], frame["receiver"]) for frame in frames if frame["fate"] == "collided"]
-        near = [end for pair in (*talks, *ends) if node in pair for end in pair]
-        ranked = dict.fromkeys([node, *near, *(sender for sender, _ in ends), *self._names])
-        chosen = [name for name in ranked if name in self._names][:_MOST_LANES]
+    def _lanes(self, from_s: float, to_s: float, nodes: Sequence[str | None]) -> list[str]:
+        """The chosen nodes, those that the first talks to, other senders, then anyone."""
+        if len(self._names) <= _MOST_LANES:
+            return self._names
+        ends: list[tuple[str, str | None]] = []
+        for rows in islice(self._frames.between(from_s - _LONGEST_FRAME_S, to_s), 2):
+            talks = addressed(rows).slice(0, _MOST_ROWS).select(["sender", "receiver"])
+            ends += zip(*talks.to_pydict().values(), strict=True)
+            ends += ((sender, None) for sender in pc.unique(rows["sender"]).to_pylist())
+        near = [end for pair in ends if nodes and nodes[0] and nodes[0] in pair for end in pair]
+        ranked = dict.fromkeys([*nodes, *near, *(end for pair in ends for end in pair), *self._names])
+        known = set(self._names)
+        chosen = [name for name in ranked if name in known][:_MOST_LANES]
         return [name for name in self._names if name in chosen]
 
     def _on_times(self, lanes: list[str], from_s: float, to_s: float) -> Iterator[tuple[str, float, float]]:

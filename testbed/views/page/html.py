@@ -4,15 +4,24 @@ import base64
 import gzip
 from collections.abc import Sequence
 from functools import cache
-from importlib.metadata import distribution
+from importlib.metadata import distribution, version
 from pathlib import Path
 
 import jinja2
 
+from testbed.toolchain.cache import cached
 from testbed.views.page.messages import Snapshot
 
 STATIC = Path(__file__).with_name("static")
-SCRIPTS = ("common.js", "charts.js", "map.js", "radios.js", "tables.js", "moments.js", "page.js")
+SCRIPTS = tuple(
+    f"{name}.js"
+    for names in (
+        ("common", "plots", "tables"),
+        ("figures", "charge", "events", "losses", "verdict"),
+        ("charts", "radios", "arrows", "routes", "way", "map", "moments", "page"),
+    )
+    for name in names
+)
 
 
 def plotly_script() -> Path:
@@ -29,7 +38,7 @@ def standalone_page(name: str, snapshot: Snapshot) -> list[str]:
     pieces = _template().generate(
         name=name,
         heading=snapshot["state"]["heading"],
-        scripts=(*SCRIPTS, "report.js"),
+        scripts=[_text(script) for script in (*SCRIPTS, "report.js")],
         snapshot=snapshot,
         plotly=_packed_plotly(),
     )
@@ -38,13 +47,23 @@ def standalone_page(name: str, snapshot: Snapshot) -> list[str]:
 
 @cache
 def _template() -> jinja2.Template:
-    """It takes far longer to compile, with the scripts that it includes, than to fill in."""
+    """It takes far longer to compile than to fill in."""
     templates = jinja2.Environment(loader=jinja2.FileSystemLoader(STATIC), autoescape=True)
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    return templates.get_template("page.html")
+    return templates.get_template("page.html", globals={"style": _text("page.css")})
+
+
+def _text(name: str) -> str:
+    """Of a file that is no template, and so need not be compiled."""
+    return (STATIC / name).read_text(encoding="utf-8")
 
 
 @cache
 def _packed_plotly() -> str:
-    """Half the size, in each of a sweep's hundreds of folders."""
-    return base64.b64encode(gzip.compress(plotly_script().read_bytes(), compresslevel=2, mtime=0)).decode()
+    """Half the size, in each of a sweep's hundreds of folders. It is kept, since packing it is slow."""
+
+    def pack(folder: Path) -> None:
+        packed = gzip.compress(plotly_script().read_bytes(), compresslevel=6, mtime=0)
+        (folder / "plotly.txt").write_bytes(base64.b64encode(packed))
+
+    return (cached("packed-plotly", [version("plotly")], pack) / "plotly.txt").read_text(encoding="ascii")

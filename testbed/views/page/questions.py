@@ -6,9 +6,11 @@ from typing import Annotated
 from pydantic import BaseModel, Field, FiniteFloat
 
 from testbed.views.page.digest import Digest
-from testbed.views.page.messages import Map, RadioWindow
+from testbed.views.page.messages import LostMessage, Map, RadioWindow
 
 _LONGEST_WINDOW_S = 60
+_LONGEST_COLLISION_WINDOW_S = 0.5  # in a longer one, a frame is too thin to see
+_MOST_LOST_MESSAGES = 500
 
 Query = Mapping[str, str]
 
@@ -32,11 +34,17 @@ def _radios(digest: Digest, query: Query) -> RadioWindow:
 
 
 def _collision(digest: Digest, query: Query) -> RadioWindow | None:
-    return digest.next_collision(_Times.model_validate(dict(query)).from_s or 0)
+    asked = _Times.model_validate(dict(query))
+    return digest.next_collision(asked.from_s or 0, min(asked.span_s, _LONGEST_COLLISION_WINDOW_S))
+
+
+def _lost(digest: Digest, query: Query) -> list[LostMessage]:
+    return digest.lost_messages(_MOST_LOST_MESSAGES, query.get("cause"), query.get("node"))
 
 
 QUESTIONS: dict[str, Callable[[Digest, Query], object]] = {
     "map": _map,
     "radios": _radios,
     "collision": _collision,
+    "lost": _lost,
 }

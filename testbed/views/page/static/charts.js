@@ -2,20 +2,21 @@
 "use strict";
 
 const CHARTS = {
-  goodput_kbps: { title: "Goodput", unit: "kb/s" },
-  lost_frames: { title: "Lost frames, by cause", unit: "per second" },
-  latency_ms: { title: "Latency", unit: "ms, mean", isSparse: true },
-  cwnd_bytes: { title: "TCP congestion window", unit: "bytes, mean" },
-  srtt_ms: { title: "TCP round trip", unit: "ms, smoothed" },
+  goodput_kbps: { title: "Goodput", unit: "kb/s", isByFlow: true },
+  lost_messages: { title: "Lost messages, by cause", unit: "per second", colours: CAUSE_COLOURS },
+  lost_frames: { title: "Lost frames, by fate", unit: "per second", colours: FATE_COLOURS },
+  latency_ms: { title: "Latency", unit: "ms, mean", isSparse: true, isByFlow: true },
+  tail: { title: "Latency's tail", unit: "share that took at least so long", isByFlow: true },
+  cwnd_bytes: { title: "TCP congestion window", unit: "bytes, mean", isByFlow: true },
+  srtt_ms: { title: "TCP round trip", unit: "ms, smoothed", isByFlow: true },
   radio_duty_cycle: { title: "Radio on", unit: "% of the time", isShare: true },
   tx_duty_cycle: { title: "Radio sending", unit: "% of the time", isShare: true },
   cpu_duty_cycle: { title: "CPU awake", unit: "% of the time", isShare: true },
 };
-const CAUSE_COLOURS = {
-  too_weak: "#8c6d31", collided: "#d6453d", interfered: "#6a51a3", injected_loss: "#e69f00", radio_off: "#7f7f7f",
-};
 const MOST_LINES = 8;
-const MOST_MARK_LABELS = 8;
+const MOST_SHADES = 8; // with more events, those of the commonest kinds are only in their lanes
+const CHART_MARGIN = { l: 46, r: 18, t: 6, b: 22 };
+const LANE_HEIGHT = 26;
 
 function timeUnit(duration_s) {
   if (duration_s > 3 * 3600) return { name: " h", size_s: 3600 };
@@ -34,15 +35,11 @@ function lineTraces(plot, chart, x) {
   });
 }
 
-function causeTraces(plot, edges) {
-  return plot.keys.flatMap((key, index) => {
-    const values = plot.values[index];
-    if (!values.some(Boolean)) return [];
-    return {
-      ...labelled(key.replace("_", " "), CAUSE_COLOURS[key]), x: edges, y: [...values, values.at(-1)], stackgroup: "all",
-      line: { width: 0, shape: "hv", color: CAUSE_COLOURS[key] }, fillcolor: CAUSE_COLOURS[key],
-    };
-  });
+function causeTraces(plot, edges, colours) {
+  return plot.keys.map((key, index) => ({
+    ...labelled(spaced(key), colours[key]), x: edges, y: [...plot.values[index], plot.values[index].at(-1)], stackgroup: "all",
+    line: { width: 0, shape: "hv", color: colours[key] }, fillcolor: colours[key],
+  }));
 }
 
 // On a scale of powers of ten, because sleepy nodes and routers differ a thousandfold.
@@ -57,58 +54,105 @@ function heatTraces(plot, edges) {
   }];
 }
 
-function markShapes(state, unit, isOverCells) {
-  return state.marks.map((mark) => {
-    const until_s = mark.until_s ?? (mark.lasts ? state.duration_s : mark.at_s);
-    return {
-      type: "rect", yref: "paper", y0: 0, y1: 1, x0: mark.at_s / unit.size_s, x1: until_s / unit.size_s,
-      fillcolor: `rgba(213, 94, 0, ${isOverCells ? 0 : 0.07})`, line: { width: 1, color: "rgba(213, 94, 0, 0.55)", dash: "dot" },
-    };
-  });
+function laneColour(lane) {
+  return lane.name === "split" ? "#6a51a3" : "#d55e00";
 }
 
-function markLabels(state, unit) {
-  return state.marks.slice(-MOST_MARK_LABELS).map((mark, index) => ({
-    x: mark.at_s / unit.size_s, yref: "paper", y: 1, yshift: -13 * (index % 3), xanchor: "left", yanchor: "top",
-    text: plain(mark.event.replace("_", " ")), showarrow: false, bgcolor: "rgba(255, 255, 255, 0.8)", font: { size: 10, color: "#a84300" },
+function markShapes(state, unit, isOverCells) {
+  let room = MOST_SHADES;
+  const rare = [...state.lanes].sort((one, other) => one.count - other.count).filter((lane) => lane.name !== "split" && (room -= lane.count) >= 0);
+  return rare.flatMap((lane) => lane.spans_s).sort(([one], [other]) => one - other).map(([at_s, until_s]) => ({
+    type: "rect", yref: "paper", y0: 0, y1: 1, x0: at_s / unit.size_s, x1: (until_s ?? state.duration_s) / unit.size_s, layer: isOverCells ? "above" : "below",
+    fillcolor: `rgba(213, 94, 0, ${isOverCells ? 0 : 0.06})`, line: { width: 1, color: "rgba(213, 94, 0, 0.45)", dash: "dot" },
   }));
 }
 
-function chartSection(name) {
-  if (!byId(name)) {
-    const section = element("section");
-    const heading = element("h2", `${CHARTS[name].title} `);
-    heading.append(element("small"));
-    section.append(heading, Object.assign(element("div"), { id: name }));
-    byId("charts").append(section);
-  }
+function chartSection(name, title) {
+  if (!byId(name)) byId("charts").append(holding("section", "", holding("h2", "", `${title} `, element("small")), Object.assign(element("div"), { id: name })));
   return byId(name).parentElement;
+}
+
+function timeAxis(target, state, unit) {
+  return { ...AXIS, range: [0, (state.duration_s || 1) / unit.size_s], ticksuffix: unit.name, nticks: tickCount(target, 70) };
+}
+
+function momentListener() {
+  return {
+    plotly_click: ({ points: [point] }) => reactions.pickMoment(point.customdata?.at_s ?? point.x * timeUnit(page.state.duration_s).size_s),
+  };
+}
+
+// A lane for each kind of event, so that no label covers the data of the plots below.
+function drawLanes(state, unit) {
+  const title = (lane) => (lane.name === "split" ? "mesh split" : spaced(lane.name)) + (lane.count > 1 ? ` × ${lane.count.toLocaleString("en")}` : "");
+  const traces = state.lanes.map((lane, index) => ({
+    name: plain(lane.name), type: "bar", orientation: "h", width: 0.26, y: lane.spans_s.map(() => index + 0.75), hoverinfo: "text",
+    base: lane.spans_s.map(([at_s]) => at_s / unit.size_s), marker: { color: laneColour(lane), line: { color: laneColour(lane), width: 1.5 } },
+    x: lane.spans_s.map(([at_s, until_s]) => Math.max((until_s ?? state.duration_s) - at_s, state.duration_s / 1000) / unit.size_s),
+    hovertext: lane.spans_s.map(([at_s, until_s]) => `${until_s === at_s ? "at" : "from"} ${seconds(at_s)}${until_s > at_s ? ` to ${seconds(until_s)}` : ""}`),
+    customdata: lane.spans_s.map(([at_s]) => ({ at_s: at_s + 0.1 })),
+  }));
+  const annotations = state.lanes.map((lane, index) => {
+    const share = lane.spans_s[0][0] / (state.duration_s || 1);
+    return {
+      x: Math.min(share, 1), xref: "paper", xanchor: share > 0.6 ? "right" : "left", y: index + 0.3, yanchor: "middle",
+      text: plain(title(lane)), showarrow: false, borderpad: 0, font: { color: laneColour(lane) },
+    };
+  });
+  return draw(byId("lanes"), traces, {
+    height: CHART_MARGIN.t + CHART_MARGIN.b + LANE_HEIGHT * state.lanes.length, margin: CHART_MARGIN, barmode: "overlay", hovermode: "closest", annotations,
+    xaxis: timeAxis(byId("lanes"), state, unit), yaxis: { visible: false, range: [state.lanes.length, 0], fixedrange: true },
+  }, momentListener());
+}
+
+function drawTail(state) {
+  const traces = state.tail.flatMap(({ flow, latency_ms, shares }, index) => {
+    const color = COLOURS[index % COLOURS.length];
+    return !shares.length ? [] : {
+      ...labelled(flow, color), x: latency_ms, y: shares.map((share) => 100 * share), mode: shares.length > 2 ? "lines" : "lines+markers",
+      line: { width: 1.5, color, shape: "vh" }, hovertemplate: "%{y:.3~r} % took about %{x:.3~r} ms or longer<extra></extra>",
+    };
+  });
+  const times_ms = traces.flatMap((trace) => [trace.x[0], trace.x.at(-1)]);
+  const [from, to] = [Math.log10(Math.min(...times_ms) / 1.5), Math.log10(Math.max(...times_ms) * 1.5)];
+  const least = Math.min(10, ...traces.map((trace) => trace.y.at(-1)));
+  return draw(byId("tail"), traces, {
+    height: 130, margin: CHART_MARGIN, hovermode: "closest",
+    xaxis: { ...AXIS, type: "log", range: [from, to], dtick: to - from > 1.3 ? Math.ceil((to - from) / 4) : "D2", tickformat: ",~r", ticksuffix: " ms" },
+    yaxis: { ...AXIS, type: "log", range: [Math.log10(least) - 0.2, 2.2], dtick: 1, tickformat: "~r", ticksuffix: " %", fixedrange: true, automargin: true },
+  });
+}
+
+function drawOverTime(name, state, unit) {
+  const [chart, plot] = [CHARTS[name], state.plots[name]];
+  const edges = plot.edges_s.map((edge_s) => edge_s / unit.size_s);
+  const middles = edges.slice(1).map((edge, index) => (edge + edges[index]) / 2);
+  const isHeat = Boolean(chart.isShare) && plot.keys.length > MOST_LINES;
+  const traces = isHeat ? heatTraces(plot, edges) : chart.colours ? causeTraces(plot, edges, chart.colours) : lineTraces(plot, chart, middles);
+  byId(name).hidden = !traces.length && state.until_s > 0;
+  if (byId(name).hidden) return Object.assign(chartSection(name).querySelector("small"), { textContent: "none" });
+  return draw(byId(name), traces, {
+    height: isHeat ? 230 : 130, margin: CHART_MARGIN, hovermode: isHeat ? "closest" : "x", xaxis: timeAxis(byId(name), state, unit),
+    yaxis: isHeat
+      ? { ...AXIS, type: "category", autorange: "reversed", fixedrange: true, automargin: true, nticks: 13, showgrid: false }
+      : { ...AXIS, zeroline: true, zerolinecolor: "#cbd2d9", fixedrange: true, ...(traces.length ? { rangemode: "tozero" } : { range: [0, 1] }) },
+    shapes: markShapes(state, unit, isHeat),
+  }, momentListener());
 }
 
 async function drawCharts(state) {
   const unit = timeUnit(state.duration_s);
+  Object.assign(chartSection("lanes", "Events over time"), { className: "wide", hidden: !state.lanes.length });
   const shown = Object.keys(CHARTS).filter((name) => {
-    chartSection(name).hidden = !state.plots[name].values;
-    return state.plots[name].values;
+    const hasData = name === "tail" ? state.tail.some((flow) => flow.shares.length) : Boolean(state.plots[name].values);
+    chartSection(name, CHARTS[name].title).hidden = !hasData;
+    return hasData;
   });
-  for (const [place, name] of shown.entries()) {
-    const [chart, plot, section] = [CHARTS[name], state.plots[name], chartSection(name)];
-    const isWide = place === 0 || (place === 1 && shown.length % 2 === 0);
-    if (section.classList.contains("wide") !== isWide && byId(name).drawn) Plotly.Plots.resize(byId(name));
-    section.classList.toggle("wide", isWide);
-    const edges = plot.edges_s.map((edge_s) => edge_s / unit.size_s);
-    const middles = edges.slice(1).map((edge, index) => (edge + edges[index]) / 2);
-    const isHeat = Boolean(chart.isShare) && plot.keys.length > MOST_LINES;
-    const traces = isHeat ? heatTraces(plot, edges) : name === "lost_frames" ? causeTraces(plot, edges) : lineTraces(plot, chart, middles);
-    const omitted = name === "goodput_kbps" && state.flows.length > plot.keys.length ? `, of the first ${plot.keys.length} flows` : "";
-    section.querySelector("small").textContent = traces.length || !state.until_s ? chart.unit + omitted : "none";
-    await draw(byId(name), traces, {
-      height: isHeat ? 230 : 130, margin: { l: 42, r: 18, t: 6, b: 22 }, hovermode: isHeat ? "closest" : "x",
-      xaxis: { ...AXIS, range: [0, state.duration_s / unit.size_s], ticksuffix: unit.name, nticks: 7 },
-      yaxis: isHeat
-        ? { ...AXIS, type: "category", autorange: "reversed", fixedrange: true, automargin: true, nticks: 16, showgrid: false }
-        : { ...AXIS, rangemode: "tozero", zeroline: true, zerolinecolor: "#cbd2d9", fixedrange: true },
-      shapes: markShapes(state, unit, isHeat), annotations: place === 0 ? markLabels(state, unit) : [],
-    }, { plotly_click: (click) => reactions.pickMoment(click.points[0].x * unit.size_s) });
+  shown.forEach((name, place) => chartSection(name).classList.toggle("wide", place === 0 || (place === 1 && shown.length % 2 === 0)));
+  if (state.lanes.length) await drawLanes(state, unit);
+  for (const name of shown) {
+    const omitted = CHARTS[name].isByFlow && state.flows.length > state.tail.length ? `, of the first ${state.tail.length} flows` : "";
+    chartSection(name).querySelector("small").textContent = CHARTS[name].unit + omitted;
+    await (name === "tail" ? drawTail(state) : drawOverTime(name, state, unit));
   }
 }

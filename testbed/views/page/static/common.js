@@ -1,77 +1,61 @@
-// What the plots share.
+// What all of the page's scripts share.
 "use strict";
 
 const byId = (id) => document.getElementById(id);
 
-// Okabe and Ito's colours, which the colour-blind can tell apart, and three more.
-const COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#6a51a3", "#7f7f7f", "#8c6d31"];
-const AXIS = { gridcolor: "#edf0f3", zeroline: false, ticks: "", ticklabelstandoff: 4 };
+// What is shown. A `moment_s` of null is the latest, and `lost` is the lost message that was chosen.
+const page = { state: null, moment_s: null, radios: null, collision: null, node: null, lost: null, isReplaying: false };
 
-// What is shown. A `moment_s` of null is the latest.
-const page = { state: null, moment_s: null, radios: null, node: null, isReplaying: false };
+// Who answers the page's questions: the server, or the data inside a report, which holds only a part of the run.
+const source = { ask: null, isReport: false };
 
-// Who answers the page's questions: the server, or the data inside a report.
-const source = { ask: null };
-
-// The page's reactions to the plots.
-const reactions = { pickNode() {}, pickMoment() {}, moveRadios() {} };
+// The page's reactions to the plots and the tables.
+const reactions = { pickNode() {}, pickMoment() {}, moveRadios() {}, pickLost() {} };
 
 function element(tag, text = "", className = "") {
   return Object.assign(document.createElement(tag), { textContent: text, className });
 }
 
-// Plotly reads a subset of HTML in its labels.
-function plain(text) {
-  return element("span", text).innerHTML;
+function holding(tag, className, ...children) {
+  const holder = element(tag, "", className);
+  holder.append(...children);
+  return holder;
+}
+
+// A note without words takes no room.
+function say(id, words) {
+  if (byId(id).textContent !== words) byId(id).textContent = words;
+  byId(id).hidden = !words;
 }
 
 function rounded(value, digits = 3) {
-  return Number(value.toPrecision(digits)).toLocaleString("en", { maximumFractionDigits: 6 });
+  const shown = Math.abs(value) >= 10 ** digits ? Math.round(value) : Number(value.toPrecision(digits));
+  return shown.toLocaleString("en", { maximumFractionDigits: 6 });
 }
 
-function seconds(time_s) {
-  return `${time_s.toLocaleString("en", { maximumFractionDigits: 1 })} s`;
+// It reads as all only if it is.
+function percent(share) {
+  let digits = 3;
+  while (share < 1 && digits < 9 && rounded(100 * share, digits) === "100") digits += 1;
+  return `${rounded(100 * share, digits)}\u00a0%`;
 }
 
-// Plotly's own legend would take a third of a small plot. A click hides a trace, or shows it again.
-function showLegend(target, traces) {
-  if (!target.legend) {
-    Object.assign(target, { legend: element("div", "", "legend"), hiddenNames: new Set() });
-    target.before(target.legend);
-  }
-  target.legend.replaceChildren(...traces.filter((trace) => trace.meta).map((trace) => {
-    const entry = element("span", "", target.hiddenNames.has(trace.name) ? "faded" : "");
-    const sign = element("b", trace.meta.sign);
-    sign.style.color = trace.meta.color;
-    entry.append(sign, trace.meta.label);
-    entry.onclick = () => {
-      const isHidden = entry.classList.toggle("faded");
-      target.hiddenNames[isHidden ? "add" : "delete"](trace.name);
-      Plotly.restyle(target, { visible: !isHidden }, traces.indexOf(trace));
-    };
-    return entry;
-  }));
-  for (const trace of traces) trace.visible = !target.hiddenNames.has(trace.name);
+function seconds(time_s, decimals = 1) {
+  return `${time_s.toLocaleString("en", { maximumFractionDigits: decimals })} s`;
 }
 
-// The part of a trace that names it.
-function labelled(label, color, sign = "■") {
-  return { name: plain(label), meta: { label, color, sign } };
+function counted(count, noun, plural = `${noun}s`) {
+  return `${count.toLocaleString("en")} ${count === 1 ? noun : plural}`;
 }
 
-// `listeners` are attached at the first drawing. What has not changed is not drawn again.
-async function draw(target, traces, layout, listeners = {}, config = {}) {
-  const content = JSON.stringify([traces, layout]);
-  if (content === target.drawn) return;
-  const isNew = !target.drawn;
-  target.drawn = content;
-  target.style.height = `${layout.height}px`;
-  showLegend(target, traces);
-  const common = {
-    font: { family: "system-ui, sans-serif", size: 11, color: "#3e4c59" },
-    showlegend: false,
-    uirevision: "kept",
-  };
-  await Plotly.react(target, traces, { ...common, ...layout }, { displayModeBar: false, responsive: true, ...config });
-  if (isNew) Object.entries(listeners).forEach(([name, listener]) => target.on(name, listener));
+function someOf(names, most = 6) {
+  return names.slice(0, most).join(", ") + (names.length > most ? ` and ${names.length - most} more` : "");
+}
+
+function spaced(key) {
+  return key.replaceAll("_", " ");
+}
+
+function named(figures) {
+  return Object.entries(figures ?? {}).map(([name, values]) => ({ ...values, name }));
 }

@@ -1,22 +1,32 @@
 // Shows one state of a run.
 "use strict";
 
-function describeRun({ run, summary, heading, duration_s }) {
-  if (summary) {
-    const speed = summary.wall_s ? ` at ${rounded(summary.simulated_s / summary.wall_s)} × real time` : "";
-    return `${heading.words} · ${seconds(summary.simulated_s ?? 0)} measured${speed} · seed ${summary.seed}`;
-  }
-  if (run.phase !== "measuring") return `${run.phase} · ${seconds(run.now_s)}`;
-  return `${run.is_paused ? "paused" : "measuring"} · ${seconds(run.now_s)} of ${seconds(duration_s)}`;
+const RESIZE_REST_MS = 100;
+
+async function drawPlots() {
+  await showMoment();
+  await drawCharts(page.state);
+  if (page.radios) await drawRadios(page.radios);
 }
 
 async function show(state) {
+  const figures = state.summary ?? state.figures;
   page.state = state;
-  if (!page.radios && (state.until_s > 0 || state.summary)) await showRadios("radios", {});
+  showVerdict(state, figures);
   fillEvents(state.marks);
-  if (state.summary && byId("nodes").hidden) fillSummary(state.summary);
-  await showMoment();
-  await drawCharts(state);
+  if (figures) {
+    fillFigures(state, figures);
+    fillCharge(figures);
+  }
+  await showLosses(state);
+  if (!page.radios && (state.until_s > 0 || state.summary)) await showRadios("radios", {});
+  await drawPlots();
   byId("status").textContent = describeRun(state);
   document.querySelector("header").className = state.heading?.kind ?? "";
 }
+
+let resizeTimer = 0;
+window.addEventListener("resize", () => {
+  clearTimeout(resizeTimer);
+  if (page.state) resizeTimer = setTimeout(drawPlots, RESIZE_REST_MS);
+});

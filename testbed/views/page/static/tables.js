@@ -1,79 +1,102 @@
-// The events, and a finished run's figures.
+// Tables that sort, start with the worst row, and say how many rows they hold back.
 "use strict";
 
-const MOST_NAMES = 6;
+const FIRST_ROWS = 10;
+const FEW_MORE_ROWS = 6; // a button would take nearly as much room as they do
 
-// A column with no figure in any row is left out.
-function fillTable(id, rows, columns) {
-  const used = Object.entries(columns).filter(([, cell]) => rows.some((row) => cell(row) != null));
-  const line = (tag, texts, className) => {
-    const row = element("tr", "", className);
-    row.append(...texts.map((text) => element(tag, text ?? "–")));
-    return row;
-  };
+// A column has a `value` to sort by, and a `show` that makes text or an element. `order` is that of the first click.
+function textColumn(value, className = "") {
+  return { value, show: value, order: 1, className: `text ${className}` };
+}
+
+function numberColumn(value, unit = "") {
+  const write = typeof unit === "function" ? unit : (number) => `${rounded(number, 4)}\u00a0${unit}`.trim();
+  return { value, show: (row) => write(value(row), row), order: -1, className: "" };
+}
+
+function leastFirst(column) {
+  return { ...column, order: 1 };
+}
+
+const collator = new Intl.Collator("en", { numeric: true });
+
+// Rows without a value come last either way.
+function sortedRows(rows, { value }, order) {
+  return [...rows].sort((one, other) => {
+    const [a, b] = [value(one), value(other)];
+    if (a == null || b == null) return (a == null) - (b == null);
+    return order * (typeof a === "string" ? collator.compare(a, b) : a - b);
+  });
+}
+
+function tableButton(key, onclick, ...content) {
+  const button = Object.assign(holding("button", "", ...content), { type: "button", onclick });
+  button.dataset.key = key;
+  return button;
+}
+
+function headingRow(columns, sortedBy, order, sortBy) {
+  return holding("tr", "", ...columns.map(([heading, column]) => {
+    const isSorted = heading === sortedBy;
+    const cell = holding("th", column.className, tableButton(`sort ${heading}`, () => sortBy(heading, isSorted ? -order : column.order), heading));
+    cell.scope = "col";
+    if (isSorted) cell.setAttribute("aria-sort", order > 0 ? "ascending" : "descending");
+    return cell;
+  }));
+}
+
+function bodyRow(row, columns, { isBad, key, pick, isChosen }) {
+  const cells = columns.map(([, column]) => holding("td", column.className, column.value(row) == null ? "–" : column.show(row)));
+  const line = holding("tr", isBad?.(row) ? "bad" : "", ...cells);
+  if (pick) {
+    const button = tableButton(`pick ${key(row)}`, null, ...cells[0].childNodes); // its click reaches the row
+    button.setAttribute("aria-pressed", Boolean(isChosen?.(row)));
+    cells[0].append(button);
+    line.onclick = () => pick(row);
+  }
+  return line;
+}
+
+// A column with no value in any row is left out, unless it `isKept`. Of `options`:
+// `noun` names a row; `worstBy` lists headings, of which the first that is there sorts the table at the start;
+// rows that are `isBad` come before all others until the reader sorts; `pick`, with `key` and `isChosen`, lets them be chosen.
+function fillTable(id, rows, allColumns, options = {}) {
+  const holder = byId(id).querySelector(".table") ?? byId(id);
   byId(id).hidden = !rows.length;
-  byId(id).querySelector("table").replaceChildren(
-    line("th", used.map(([heading]) => heading)),
-    ...rows.map((row) => line("td", used.map(([, cell]) => cell(row)), row.passed === false ? "bad" : "")),
+  const view = (holder.view ??= { sortedBy: null, order: 1, isWhole: false });
+  view.fillAgain = () => fillTable(id, rows, allColumns, options);
+  const change = (changes) => Object.assign(view, changes).fillAgain();
+  const columns = Object.entries(allColumns).filter(([, column]) => column.isKept || rows.some((row) => column.value(row) != null));
+  const worstBy = options.worstBy?.find((heading) => rows.some((row) => allColumns[heading].value(row) != null));
+  let [sortedBy, order] = view.sortedBy ? [view.sortedBy, view.order] : [worstBy, allColumns[worstBy]?.order];
+  let sorted = sortedBy ? sortedRows(rows, allColumns[sortedBy], order) : rows;
+  if (!view.sortedBy && options.isBad) {
+    const badFirst = [...sorted].sort((one, other) => options.isBad(other) - options.isBad(one));
+    if (badFirst.some((row, index) => row !== sorted[index])) [sorted, sortedBy] = [badFirst, null];
+  }
+
+  const first = options.firstRows ?? FIRST_ROWS;
+  const isLong = rows.length > first + (options.firstRows ? 1 : FEW_MORE_ROWS);
+  const shown = isLong && !view.isWhole ? sorted.slice(0, first) : sorted;
+  const table = holding(
+    "table", options.pick ? "choices" : "",
+    holding("thead", "", headingRow(columns, sortedBy, order, (heading, way) => change({ sortedBy: heading, order: way }))),
+    holding("tbody", "", ...shown.map((row) => bodyRow(row, columns, options))),
   );
+  const all = counted(rows.length, options.noun ?? "row");
+  const toggle = tableButton("more", () => change({ isWhole: !view.isWhole }), view.isWhole ? `Show only the first ${first}` : `Show all ${all}`);
+  const more = holding("p", "more", view.isWhole ? "" : `${(rows.length - first).toLocaleString("en")} more. `, toggle);
+  replaceTable(holder, table, isLong ? [more] : []);
 }
 
-function figure(value, unit = "", scale = 1) {
-  return value == null ? null : `${rounded(value * scale, 4)}\u00a0${unit}`.trim();
-}
-
-function fillEvents(marks) {
-  const names = (nodes) => nodes.slice(0, MOST_NAMES).join(", ") + (nodes.length > MOST_NAMES ? ` and ${nodes.length - MOST_NAMES} more` : "");
-  fillTable("events", marks, {
-    at: (mark) => seconds(mark.at_s),
-    for: (mark) => (mark.until_s === null ? null : seconds(mark.until_s - mark.at_s)),
-    event: (mark) => mark.event.replace("_", " "),
-    what: (mark) => [names(mark.nodes), mark.detail].filter(Boolean).join(": "),
-    name: (mark) => mark.name,
-  });
-}
-
-function fillSummary(summary) {
-  const named = (figures) => Object.entries(figures).map(([name, values]) => ({ ...values, name }));
-  byId("problems").replaceChildren(...[summary.error, ...summary.warnings].filter(Boolean).map((text) => element("li", text)));
-  fillTable("expectations", [...summary.expectations].sort((one, other) => one.passed - other.passed), {
-    figure: (row) => row.key,
-    value: (row) => figure(row.value) ?? "not measured",
-    "at least": (row) => figure(row.min),
-    "at most": (row) => figure(row.max),
-    result: (row) => (summary.status !== "completed" ? "not judged" : row.passed ? "passed" : "failed"),
-  });
-  fillTable("flows", named(summary.flows), {
-    flow: (flow) => flow.name,
-    goodput: (flow) => figure(flow.goodput_kbps, "kb/s"),
-    delivered: (flow) => figure(flow.reliability, "%", 100),
-    latency: (flow) => figure(flow.latency_ms?.median, "ms"),
-    p95: (flow) => figure(flow.latency_ms?.p95, "ms"),
-    "reached all": (flow) => figure(flow.reached_all, "%", 100),
-    "last member": (flow) => figure(flow.last_member_ms?.median, "ms"),
-    completed: (flow) => (flow.unfinished ? `not yet: ${figure(flow.progress, "%", 100) ?? "–"}` : figure(flow.completed_s, "s")),
-    "round trip": (flow) => figure(flow.rtt_ms, "ms"),
-    hops: (flow) => figure(flow.hops),
-    resent: (flow) => figure(flow.retransmissions),
-    handshakes: (flow) => figure(flow.handshakes),
-    handshake: (flow) => figure(flow.handshake_ms, "ms"),
-  });
-  const devices = named(summary.nodes).flatMap((node) => named(node.devices ?? {}).map((device) => ({ ...device, node: node.name })));
-  fillTable("lights", devices.filter((device) => device.duty_cycle != null), {
-    LED: (led) => `${led.node}.${led.name}`,
-    lit: (led) => figure(led.duty_cycle, "%", 100),
-    presses: (led) => figure(led.presses),
-    missed: (led) => figure(led.missed),
-    "press to light": (led) => figure(led.press_to_light_ms?.median, "ms"),
-    "at most": (led) => figure(led.press_to_light_ms?.max, "ms"),
-  });
-  fillTable("nodes", named(summary.nodes), {
-    node: (node) => node.name,
-    role: (node) => node.role,
-    "radio on": (node) => figure(node.radio_duty_cycle, "%", 100),
-    "CPU awake": (node) => figure(node.cpu_duty_cycle, "%", 100),
-    current: (node) => figure(node.current_ua, "µA"),
-    battery: (node) => figure(node.battery_life_days, "days"),
-    joined: (node) => figure(node.joined_s, "s"),
-  });
+// A live page fills its tables every second, which must take neither the focus nor the place from the reader.
+function replaceTable(holder, table, footer) {
+  const content = table.outerHTML + footer.map((part) => part.outerHTML);
+  if (content === holder.drawn) return;
+  holder.drawn = content;
+  const focused = holder.contains(document.activeElement) && document.activeElement.dataset.key;
+  const scrollLeft = holder.firstChild?.scrollLeft ?? 0;
+  holder.replaceChildren(holding("div", "scroll", table), ...footer);
+  if (scrollLeft) holder.firstChild.scrollLeft = scrollLeft;
+  if (focused) [...holder.querySelectorAll("button")].find((button) => button.dataset.key === focused)?.focus({ preventScroll: true });
 }
