@@ -73,6 +73,7 @@ class Summary(Section):
     format: Annotated[int, Identifier(f"Of the result folder: `{FORMAT}`")]
     status: Annotated[Status, Note("`completed`, `failed` or `interrupted`")]
     error: Annotated[str | None, Note("Why it failed")] = None
+    scenario: Annotated[str | None, Note("The name of the scenario's file, without its ending")] = None
     seed: Annotated[int, Identifier("Of all random draws")]
     network_key: Annotated[str | None, Note("It decrypts the capture")] = None
     later_network_keys: Annotated[

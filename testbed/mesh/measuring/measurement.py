@@ -166,6 +166,7 @@ class Measurement:
             format=FORMAT,
             status=status,
             error=error,
+            scenario=self._scenario.name,
             seed=self._scenario.seed,
             network_key=network_key(self._scenario.seed).hex(),
             later_network_keys=[key.hex() for key in self._network.air.later_network_keys],

@@ -219,6 +219,15 @@ class Scenario(Keys, kw_only=True):
     bookings: Bookings | None = field(default=None, compare=False, repr=False)  # what its events take
 
     @property
+    def name(self) -> str | None:
+        """Its file's, or for a result's scenario.yaml the folder's. One from a mapping has none."""
+        root = self.origins.places.get(())
+        if root is None or root.line is None:
+            return None
+        file = Path(root.source)
+        return root.folder.resolve().name if file.name == "scenario.yaml" else file.stem
+
+    @property
     def horizon_ns(self) -> int:
         """When measuring ends, for all that the nodes are told."""
         return OPEN_END_NS if self.open_end else self.duration_ns
