@@ -69,3 +69,17 @@ def test_a_delivered_frame_has_no_culprit(result):
     delivered = arrivals(result).query("fate == 'delivered'")
     assert len(delivered)
     assert delivered[["culprit", "culprit_frame", "is_hidden"]].isna().all(axis=None)
+
+
+@pytest.mark.parametrize(
+    ("flow", "cause", "culprit"),
+    [("hidden-one", "retries", "hidden-two"), ("far", "retries", "office"), ("lossy", "injected", "wall")],
+)
+def test_a_probes_lost_messages_are_its_failed_frames(result, flow, cause, culprit):
+    figures, sent = result.summary["flows"][flow], arrivals(result, flow)
+    losses, journeys = (result.table(name).query(f"flow == '{flow}'") for name in ("losses", "journeys"))
+    assert figures["lost"][cause] == figures["sent"] - figures["delivered"] == len(losses) > 0
+    assert list(losses["frame"]) == list(sent.query("fate != 'delivered'")["frame"])
+    assert set(zip(losses["node"], losses["culprit"], strict=True)) == {(flow, culprit)}
+    assert list(journeys["frame"]) == list(sent["frame"])
+    assert list(journeys.query("not has_arrived")["sequence"]) == list(losses["sequence"])

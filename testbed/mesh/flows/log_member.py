@@ -33,6 +33,20 @@ class LogMember(MemberStats):
     def _sent_ns(self) -> "array[int]":
         return array("q")
 
+    @cached_property
+    def superseded(self) -> list[tuple[int, int]]:
+        """The lost messages whose numbers were used again, as after a reboot, and when they were sent."""
+        return []
+
+    @property
+    def has_numbers(self) -> bool:
+        assert self.flow.patterns
+        return sequence_group(re.compile(self.flow.patterns.sent)) is not None
+
+    @property
+    def is_answered(self) -> bool:
+        return bool(self.flow.patterns and self.flow.patterns.answered)
+
     def unmade(self, until_ns: int) -> int:
         """Its schedule is unknown, and it may have sent too little to show a rate of its own."""
         off_ns = self._off_ns(until_ns)
@@ -52,6 +66,8 @@ class LogMember(MemberStats):
             return
         self.sent += 1
         self._sent_ns.append(time_ns)
+        if sequence is not None and sequence in self._under_way:
+            self.superseded.append((sequence, self._under_way[sequence]))
         self._under_way[self.sent if sequence is None else sequence] = time_ns
         early_sequence, arrived_ns = self._early
         if sequence is not None and sequence == early_sequence and time_ns - arrived_ns < _LOGGED_LATE_NS:

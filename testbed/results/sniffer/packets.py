@@ -73,6 +73,9 @@ class Packet:
         """What follows its transport header, as far as its origin sent it."""
         return b"".join(data for _, data in sorted(self.data_by_offset.items()))
 
+    def was_sent_by(self, node: str) -> bool:
+        return any(hop.node == node for hop in self.hops)
+
     def receive(self, node: str, frame: Frame, time_ns: int) -> None:
         if frame.arrived_ns is not None:
             return
@@ -86,6 +89,7 @@ class Packet:
         while spans.get(reached, 0) > reached:
             reached = spans[reached]
         if reached >= piece.size_bytes:
+            del self._spans[node, piece.datagram]
             self.whole_ns[node] = time_ns
 
 
@@ -112,7 +116,7 @@ class Follower:
         self._longest_wait_ns: defaultdict[str, int] = defaultdict(int)
 
     def patience_ns(self, node: str) -> int:
-        """How long the node may be holding a packet that it has not sent on, by how long it has held others."""
+        """How long it may still hold a packet that it has not sent on, by how long it has held others."""
         return 2 * self._longest_wait_ns[node] + _LEAST_PATIENCE_NS
 
     def add(self, sent: Transmission) -> Packet | None:
@@ -151,7 +155,7 @@ class Follower:
         if piece := payload and read_piece(payload, sender, receiver):
             return piece
         is_for_all = not receiver or is_broadcast(sent.psdu)
-        source, data = sent.sender.encode(), payload or b""
+        source, data = interface_of(sender) if sender else sent.sender.encode(), payload or b""
         start = Start(source, interface_of(receiver), is_for_all, True, BARE, (0, 0), data, b"", b"")
         return Piece(start, b"", False, 0, len(sent.psdu), len(sent.psdu), data)
 

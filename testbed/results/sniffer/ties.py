@@ -35,10 +35,10 @@ class Ties:
 
     def find(self, cues: Sequence[Cue], packets: Sequence[Packet]) -> dict[int, list[Packet]]:
         """By the cues' places. Both are in order of time."""
-        if tied := self._by_payload(cues, packets):
-            return tied
         cues_ns, packets_ns = [cue.time_ns for cue in cues], [packet.time_ns for packet in packets]
         pairs = dict(_clear_pairs(cues_ns, packets_ns))
+        if tied := self._by_payload(cues, packets, pairs):
+            return tied
         pairs |= dict(_pairs_in_order(cues_ns, packets_ns, pairs))
         tied = {cue: [packets[packet]] for cue, packet in pairs.items()}
         owners, latest = {packet: cue for cue, packet in pairs.items()}, None
@@ -51,7 +51,9 @@ class Ties:
                 tied[latest].append(packet)
         return tied
 
-    def _by_payload(self, cues: Sequence[Cue], packets: Sequence[Packet]) -> dict[int, list[Packet]]:
+    def _by_payload(
+        self, cues: Sequence[Cue], packets: Sequence[Packet], clear: dict[int, int]
+    ) -> dict[int, list[Packet]]:
         by_number: defaultdict[int | None, list[int]] = defaultdict(list)
         for place, cue in enumerate(cues):
             by_number[cue.number].append(place)
@@ -66,6 +68,9 @@ class Ties:
                         break
         for where, tied in found.items():
             agrees = sum(map(len, tied.values())) >= _LEAST_AGREEMENT * seen[where]
+            # Another counter, such as the seconds since boot, may run beside the sequence numbers.
+            confirmed = [packets[packet] in tied[cue] for cue, packet in clear.items() if cue in tied]
+            agrees &= 2 * sum(confirmed) >= len(confirmed)
             if agrees and len({cues[place].number for place in tied}) >= _LEAST_NUMBERS:
                 self._trusted.add(where)
         return max((found[where] for where in sorted(self._trusted)), key=len, default={})

@@ -8,6 +8,7 @@ from typing import NamedTuple, Protocol
 from testbed.basics import MILLISECOND
 from testbed.results.sniffer.packets import Frame, Hop, Packet
 
+_NOT_SENT_ON = "it got the packet, and did not send it on"
 _LEAST_RETRY_GAP_NS = 20 * MILLISECOND
 
 
@@ -22,6 +23,7 @@ class Leg(NamedTuple):
     attempts: int
     end_ns: int
     has_arrived: bool
+    was_heard: bool  # by the next node's radio, at least in part
     frame: int
 
 
@@ -63,6 +65,7 @@ def legs(packets: Sequence[Packet], since_ns: int, targets: Collection[str]) -> 
             attempts=sum(len(frame.attempts) for frame in frames),
             end_ns=max(hop.end_ns for _, hop in found),
             has_arrived=any(next_node in each.whole_ns and not _failed(hop) for each, hop in found),
+            was_heard=any(each.reception.fate == "delivered" for frame in frames for each in frame.attempts),
             frame=first.frames[0].attempts[0].number,
         )
 
@@ -73,8 +76,10 @@ class Ends:
         self._patience_ns = patience_ns
         self._run_end_ns = run_end_ns
 
-    def held(self, node: str, since_ns: int, detail: str) -> End:
-        """The node had the message then, and the air shows no more of it."""
+    def held(self, node: str, since_ns: int, detail: str, batched_ns: int = 0) -> End:
+        """The node had the message then, and the air shows no more of it. Its batch may take that long."""
+        if (stop_ns := self._power.next_stop_ns(node, since_ns)) < since_ns + batched_ns:
+            return End(stop_ns, node, "node_off")
         return self._cut_short(node, since_ns, self._patience_ns(node)) or End(
             since_ns, node, "unknown", detail
         )
@@ -88,9 +93,9 @@ class Ends:
         if packet.start.is_multicast and not hops:
             return End(packet.time_ns, packet.origin, "unknown", "no copy came within reach of the target")
         if not (own := [hop for hop in hops if hop.node == node and hop.end_ns > since_ns]):
-            return self.held(node, since_ns, "it got the packet, and did not send it on")
+            return self.held(node, since_ns, _NOT_SENT_ON)
         hop = max(own, key=lambda hop: hop.end_ns)
-        if failed := _failed(hop):
+        if failed := _failed(hop, packet.begun_ns.get(node, 0)):  # in a loop, its last time round
             return self._failure(hop, failed[0])
         return self.held(node, hop.end_ns, "it sent only some of the fragments")
 
@@ -117,10 +122,11 @@ class Ends:
         return End(self._run_end_ns, node, "under_way") if self._run_end_ns <= since_ns + within_ns else None
 
 
-def _failed(hop: Hop) -> list[Frame]:
+def _failed(hop: Hop, since_ns: int = 0) -> list[Frame]:
     """Those whose part of the packet never arrived, the latest first."""
-    arrived = {frame.piece.offset for frame in hop.frames if frame.arrived_ns is not None}
-    return [frame for frame in reversed(hop.frames) if frame.piece.offset not in arrived]
+    frames = [frame for frame in hop.frames if frame.attempts[0].time_ns >= since_ns] or hop.frames
+    arrived = {frame.piece.offset for frame in frames if frame.arrived_ns is not None}
+    return [frame for frame in reversed(frames) if frame.piece.offset not in arrived]
 
 
 def _hops_towards(packet: Packet, targets: Collection[str]) -> list[Hop]:

@@ -13,6 +13,8 @@ from testbed.mesh.flows.cli.source import CliSource
 from testbed.mesh.flows.member import FlowMember
 from testbed.mesh.nodes.cli.node import CliNode
 from testbed.mesh.nodes.cli.terminal import Ask, Talk
+from testbed.results.sniffer.packets import Packet
+from testbed.transports.description import UDP
 from testbed.transports.udp import MOST_TYPED_BYTES
 from testbed.wire import console
 from testbed.wire.console import CLI_PORT, FIRST_TAG_PORT, TAGS, TEXT_NUMBER_BYTES
@@ -83,13 +85,21 @@ class ToCli(FlowMember):
     def __init__(self, socket: Socket, *arguments: Any) -> None:
         super().__init__(*arguments)
         self._socket = socket
-        self._latest_sequence = 0
+        self._latest_sequence = self._captured_sequence = 0
         socket.readers[self.port] = self._on_datagram
 
     def on_record(self, time_ns: int, record: console.Message, node: str) -> None:
         if isinstance(record, console.MessageSent):
             self._latest_sequence = record.sequence
         super().on_record(time_ns, record, node)
+
+    def carried_by(self, packet: Packet, is_reply: bool) -> list[int]:
+        """The numbers of its messages that a packet in the capture has."""
+        if (packet.start.protocol, packet.start.kind) != (UDP, (self.port, CLI_PORT)):
+            return []
+        sequences = [_nearest(number, self._captured_sequence) for number in _numbers_in(packet)]
+        self._captured_sequence = max(sequences, default=self._captured_sequence)
+        return sequences
 
     def _tell_target(self) -> None:
         self._socket.listen()
@@ -103,8 +113,8 @@ class ToCli(FlowMember):
         if size_bytes != len(numbers) * self.flow.message_bytes:
             self.corrupted += 1
             return
-        for number in numbers:  # the letters hold only its last digits
-            sequence = number + round((self._latest_sequence - number) / _NUMBERS) * _NUMBERS
+        for number in numbers:
+            sequence = _nearest(number, self._latest_sequence)
             self.on_record(time_ns, console.MessageDelivered(self.number, sequence), self.target_name)
 
 
@@ -114,6 +124,7 @@ class UdpSource(CliSource):
     def __init__(self, socket: Socket, target_socket: Socket | None, *arguments: Any) -> None:
         super().__init__(*arguments)
         self._socket, self._target_socket = socket, target_socket
+        self._target_port = CLI_PORT if target_socket else self.port
         self._tags = target_socket.tags if target_socket else Tags()
         socket.readers[self.port] = self._on_reply
 
@@ -130,6 +141,13 @@ class UdpSource(CliSource):
             self._count(time_ns, datagram.sequences)
         else:
             self.corrupted += 1
+
+    def carried_by(self, packet: Packet, is_reply: bool) -> list[int]:
+        own_port, peer_port = packet.start.kind[:: -1 if is_reply else 1]
+        if (packet.start.protocol, peer_port) != (UDP, self._target_port):
+            return []
+        tags = _numbers_in(packet)[:1] if is_reply or own_port == CLI_PORT else [own_port - FIRST_TAG_PORT]
+        return self._marked(packet, is_reply, (peer_port, *tags))
 
     def _on_reply(self, time_ns: int, size_bytes: int, numbers: list[int]) -> None:
         if numbers and (datagram := self._tags.get(numbers[0])):
@@ -158,15 +176,26 @@ class UdpSource(CliSource):
 
         def on_typed(time_ns: int) -> None:
             self._tags[tag] = Datagram(self, [message.sequence for message in messages], time_ns)
-            self._on_entered(messages, time_ns)
+            self._on_entered(messages, time_ns, (self._target_port, tag))
 
         if size_bytes <= MOST_TYPED_BYTES:
             own_port, payload = CLI_PORT, _write_number(tag).ljust(size_bytes, "0")
         else:
             own_port, payload = FIRST_TAG_PORT + tag, f"-s {size_bytes}"
         yield from self._socket.bind(own_port)
-        text = f"udp send {self._address} {CLI_PORT if self._target_socket else self.port} {payload}"
-        self.source.check(text, (yield Ask(text, on_typed=on_typed)))
+        text = f"udp send {self._address} {self._target_port} {payload}"
+        self.source.check(text, answer := (yield Ask(text, on_typed=on_typed)))
+        self._on_answer(messages, answer)
+
+
+def _nearest(number: int, sequence: int) -> int:
+    """The letters hold only a sequence number's last digits."""
+    return number + round((sequence - number) / _NUMBERS) * _NUMBERS
+
+
+def _numbers_in(packet: Packet) -> list[int]:
+    letters = re.match(rb"[a-z]*", packet.data)
+    return _read_numbers(letters[0].decode() if letters else "")
 
 
 def _write_number(number: int) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from testbed.mesh.flows.cli.datagrams import Socket, ToCli, UdpSource
+from testbed.mesh.flows.cli.entered import Entered
 from testbed.mesh.flows.cli.pings import Pinger, PingSource
 from testbed.mesh.flows.cli.source import CliSource
 from testbed.mesh.flows.member import FlowMember
@@ -24,6 +25,7 @@ class Ends:
         self._sources: list[CliSource] = []
         self._pingers: dict[str, Pinger] = {}
         self._sockets: dict[str, Socket] = {}
+        self._entered: dict[str, Entered] = {}
 
     @property
     def next_ns(self) -> int:
@@ -48,10 +50,11 @@ class Ends:
             return ToCli(target_socket, *common) if target_socket else FlowMember(*common)
         if is_ping and source.name not in self._pingers:
             self._pingers[source.name] = Pinger(source, self._air, network_key(scenario.seed))
+        entered = self._entered.setdefault(source.name, Entered())
         self._sources.append(
-            PingSource(self._pingers[source.name], *common)
+            PingSource(self._pingers[source.name], entered, *common)
             if is_ping
-            else UdpSource(self._socket(source), target_socket, *common)
+            else UdpSource(self._socket(source), target_socket, entered, *common)
         )
         return self._sources[-1]
 

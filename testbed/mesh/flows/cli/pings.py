@@ -1,21 +1,21 @@
 """`ping` flows from a command line."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from typing import Any
 
 from testbed.basics import MILLISECOND
 from testbed.mesh.flows.cli.source import CliSource
 from testbed.mesh.nodes.cli.node import CliNode
-from testbed.mesh.nodes.cli.terminal import Ask, Talk
+from testbed.mesh.nodes.cli.terminal import Answer, Ask, Talk
 from testbed.mesh.nodes.on_air import Frame, OnAir
 from testbed.results.capture import Decrypter, Reassembly, airtime_ns
+from testbed.results.sniffer.packets import ECHO_REPLY, ECHO_REQUEST, Packet
 from testbed.transports.description import ICMP
 
 _REPLY = re.compile(r"\d+ bytes from \S+: icmp_seq=\d+ hlim=\d+ time=(\d+)ms")
 _ENDED = re.compile(r"\d+ packets transmitted")
 _ONCE = "1 1 64 60"  # count, interval, OpenThread's usual hop limit, and nearly its longest timeout in s
-_ECHO_REPLY = 129
 
 
 class Pinger:
@@ -39,9 +39,10 @@ class Pinger:
         self,
         address: str,
         size_bytes: int,
-        on_entered: Callable[[int], None],
+        on_entered: Callable[[int, int], None],
         on_reply: Callable[[int], None],
-    ) -> Talk:
+    ) -> Generator[Ask, Answer, Answer]:
+        """`on_entered` gets the time and the identifier."""
         if self._boot != self._node.boots:
             self.count_unprinted()
             self._boot, self._followed, self._unanswered, self._heard_ns = self._node.boots, None, {}, {}
@@ -55,12 +56,13 @@ class Pinger:
             identifier = (self._node.ping_identifier + 1) % 2**16
             self._unanswered[identifier] = (time_ns, on_reply)
             self._followed = identifier
-            on_entered(time_ns)
+            on_entered(time_ns, identifier)
 
         text = f"ping async {address} {size_bytes} {_ONCE}"
-        if not self._node.check(text, (yield Ask(text, on_typed=on_typed))):
+        if not self._node.check(text, answer := (yield Ask(text, on_typed=on_typed))):
             self._followed = None
             self._unanswered.pop(identifier, None)
+        return answer
 
     def count_unprinted(self) -> None:
         """Call it at set times."""
@@ -83,7 +85,7 @@ class Pinger:
     def _on_frame(self, frame: Frame) -> None:
         payload = self._decrypter.payload(frame.psdu, self._air.eui64(frame.sender, frame.time_ns))
         packet = self._reassembly.add(frame.sender, payload) if payload else None
-        if not packet or (packet.next_header, packet.identity[0]) != (ICMP, _ECHO_REPLY):
+        if not packet or (packet.next_header, packet.identity[0]) != (ICMP, ECHO_REPLY):
             return
         identifier = int.from_bytes(packet.identity[4:6])
         is_its_own = any(own[8:] == packet.target_interface for own in self._node.addresses)
@@ -97,11 +99,17 @@ class PingSource(CliSource):
         super().__init__(*arguments)
         self._pinger = pinger
 
+    def carried_by(self, packet: Packet, is_reply: bool) -> list[int]:
+        if (packet.start.protocol, packet.start.kind[0]) != (ICMP, ECHO_REPLY if is_reply else ECHO_REQUEST):
+            return []
+        return self._marked(packet, is_reply, (int.from_bytes(packet.data[:2]),))
+
     def _send(self) -> Talk:
         message = self._released.popleft()
-        yield from self._pinger.ping(
+        answer = yield from self._pinger.ping(
             self._address,
             self.flow.message_bytes,
-            lambda time_ns: self._on_entered([message], time_ns),
+            lambda time_ns, identifier: self._on_entered([message], time_ns, (identifier,)),
             lambda time_ns: self._deliver(time_ns, self.flow.message_bytes, message.sequence),
         )
+        self._on_answer([message], answer)

@@ -8,12 +8,23 @@ from itertools import count
 from random import Random
 from typing import Any, NamedTuple
 
+from testbed.basics import MILLISECOND
+from testbed.mesh.flows.cli.entered import Entered
+from testbed.mesh.flows.losses import Loss
 from testbed.mesh.flows.member import FlowMember
 from testbed.mesh.flows.stats import Window
 from testbed.mesh.nodes.cli.node import CliNode
-from testbed.mesh.nodes.cli.terminal import Talk
+from testbed.mesh.nodes.cli.terminal import Answer, Talk
+from testbed.results.sniffer.packets import Packet
 from testbed.simulation.identity import derive
 from testbed.wire.link import NEVER_NS
+
+_NO_ADDRESS = "the target had no address yet"
+_ENTERED_EARLY_NS = 30 * MILLISECOND  # the time of a line's last byte is reckoned, at the slowest rate
+_CAUSES_OF_ERRORS = {
+    "NoBufs": "source_queue",
+    **dict.fromkeys(("NoRoute", "Detached", "InvalidState", "InvalidSourceAddress", "Drop"), "no_route"),
+}
 
 
 class Waiting(NamedTuple):
@@ -24,12 +35,15 @@ class Waiting(NamedTuple):
 class CliSource(FlowMember):
     source: CliNode
 
-    def __init__(self, *arguments: Any) -> None:
+    def __init__(self, entered: Entered, *arguments: Any) -> None:
         super().__init__(*arguments)
+        self.refused: set[int] = set()  # the messages whose lines the CLI answered with an error
+        self._entered = entered
         self._due_ns = NEVER_NS
         self._times_ns: Iterator[int] = iter(())
         self._batch: list[tuple[int, int]] = []  # each with the time at which it was made
         self._released: deque[Waiting] = deque()
+        self._untyped: set[int] = set()  # of those under way
         self._has_stopped = self._is_talking = False
         self._boot = 0  # that those belong to
         self._address = ""  # of the target
@@ -44,7 +58,7 @@ class CliSource(FlowMember):
         return (
             self._has_stopped
             and not (is_up and self._is_talking)
-            and not (self.sees_arrivals and self._under_way)
+            and not (self.sees_arrivals and len(self._under_way) > len(self._untyped))
         )
 
     def unmade(self, until_ns: int) -> int:
@@ -61,6 +75,7 @@ class CliSource(FlowMember):
             return
         peer = self._peer if self.source.has_booted else None
         if not peer or self._boot != self.source.boots:
+            self.give_up_untyped(now_ns)
             self._batch, self._released, self._is_talking = [], deque(), False
             self._boot = self.source.boots
         while self._due_ns <= now_ns and self._due_ns < self.stop_ns:
@@ -79,6 +94,22 @@ class CliSource(FlowMember):
                 self.source.terminal.begin(self._take_turn())
             self.source.terminal.wake()
 
+    def give_up_untyped(self, now_ns: int) -> None:
+        """Those that still wait for their line will not get it."""
+        if (down_ns := self.source.boot_ends_ns.get(self._boot)) is not None:
+            loss = Loss(down_ns, self.source_name, "source_off", None)
+        elif not self._peer:
+            loss = Loss(now_ns, self.source_name, "no_route", _NO_ADDRESS)
+        else:
+            loss = Loss(now_ns, self.source_name, "under_way", "it waited for its line to be typed")
+        for sequence in sorted(self._untyped):
+            self.losses.write_off(sequence, self._under_way.pop(sequence), loss)
+        self._untyped.clear()
+
+    @abstractmethod
+    def carried_by(self, packet: Packet, is_reply: bool) -> list[int]:
+        """The numbers of its messages that a packet in the capture has, or answers."""
+
     @abstractmethod
     def _send(self) -> Talk:
         """Takes at least one of the released messages."""
@@ -86,16 +117,40 @@ class CliSource(FlowMember):
     def _tell_source(self, now_ns: int) -> None:
         """It is told of each message by itself."""
 
-    def _on_entered(self, messages: list[Waiting], time_ns: int) -> None:
+    def _on_entered(self, messages: list[Waiting], time_ns: int, mark: tuple[int, ...]) -> None:
         """Their latency leaves out the time that they have waited for the console, and spent on it."""
         self._under_way.update((message.sequence, time_ns - message.held_ns) for message in messages)
+        sequences = [message.sequence for message in messages]
+        self._entered.add(time_ns, mark, IPv6Address(self._address).packed, self.number, sequences)
+        self._untyped.difference_update(sequences)
+
+    def _on_answer(self, messages: list[Waiting], answer: Answer) -> None:
+        if cause := _CAUSES_OF_ERRORS.get((answer.error or "").rpartition(" ")[2]):
+            for message in (each for each in messages if each.sequence in self._under_way):
+                loss = Loss(answer.time_ns, self.source_name, cause, f"its CLI answered `{answer.error}`")
+                self.refused.add(message.sequence)
+                self.losses.explain(message.sequence, loss)
+
+    def _marked(self, packet: Packet, is_reply: bool, mark: tuple[int, ...]) -> list[int]:
+        peer = packet.start.source if is_reply else packet.start.destination
+        return self._entered.find(packet.time_ns + _ENTERED_EARLY_NS, mark, peer, self.number)
 
     def _make(self, now_ns: int, *, is_lost: bool) -> None:
         if len(self._batch) + len(self._released) >= self.flow.queue_messages:
             self.queue_drops += 1
+            loss = Loss(
+                now_ns, self.source_name, "source_queue", "its CLI did not take the lines fast enough"
+            )
+            self.losses.write_off(self.sent, now_ns, loss)
             self.source.complaints[f"could not take the lines of flow {self.name} as fast as they came"] += 1
         elif not is_lost:
             self._batch.append((self.sent, now_ns))
+            self._untyped.add(self.sent)
+            self._under_way[self.sent] = now_ns
+        elif self.source.has_booted:
+            self.losses.write_off(self.sent, now_ns, Loss(now_ns, self.source_name, "no_route", _NO_ADDRESS))
+        else:
+            self.losses.write_off(self.sent, now_ns, Loss(now_ns, self.source_name, "source_off", None))
         self.sent += 1
 
     def _take_turn(self) -> Talk:
