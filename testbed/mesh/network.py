@@ -279,6 +279,8 @@ class Network:
                 self.log_reader.write(name, time_ns, shown)
             case emulated.OwnReset() if name in self.clis:
                 self._on_power(name, time_ns, link.Reset())
+            case emulated.OwnReset():
+                self.outages.note_stop(name, time_ns)
             case link.PowerOn() | link.PowerOff() | link.Reset():
                 self._on_power(name, time_ns, message)
             case link.Fault():
@@ -314,6 +316,8 @@ class Network:
         self._untyped.pop(name, None)
         self.typed.on_boot(name)
         self.replies.on_down(name, time_ns)
+        if not isinstance(change, link.PowerOn):
+            self.outages.note_stop(name, time_ns)
         if isinstance(change, link.PowerOff):
             self.outages.begin(name, time_ns)
         else:

@@ -39,6 +39,15 @@ class Table:
         if len(self._rows) > _ROWS_HELD:
             self.save()
 
+    def add_table(self, rows: pa.Table) -> None:
+        self.save()
+        self._write_part(rows)
+
+    def saved_parts(self) -> list[Path]:
+        """The files that hold all its rows so far, until it is finished."""
+        self.save()
+        return self._parts[1:]
+
     def save(self) -> None:
         if self._rows:
             typed = zip(zip(*self._rows, strict=True), self._schema.types, strict=True)

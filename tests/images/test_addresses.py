@@ -39,8 +39,13 @@ events:
 
 
 @pytest.fixture(scope="module")
-def summary(tmp_path_factory):
-    return run(tmp_path_factory.mktemp("addresses"), SCENARIO.format(image=builds.firmware())).summary
+def result(tmp_path_factory):
+    return run(tmp_path_factory.mktemp("addresses"), SCENARIO.format(image=builds.firmware()))
+
+
+@pytest.fixture
+def summary(result):
+    return result.summary
 
 
 def test_the_summary_has_the_addresses_on_the_air(summary):
@@ -57,6 +62,18 @@ def test_a_sender_is_known_by_its_own_address_though_that_ends_like_anothers_id(
 
 def test_hops_are_counted_in_frames_that_are_secured_with_it(summary):
     assert summary["flows"]["echo"]["hops"] == 1
+
+
+def test_a_logged_multicast_is_followed_to_its_target(result):
+    hops = result.table("journeys").query("flow == 'link-local'")
+    assert hops[["node", "next_node", "sequence", "has_arrived"]].values.tolist() == [
+        ["a", "sink", 1, True],
+        ["b", "sink", 1, True],
+        ["b", "sink", 2, True],
+    ]
+    assert result.table("losses")[["flow", "node", "cause"]].values.tolist() == [
+        ["unknown", "sink", "unknown"]
+    ]
 
 
 def test_an_address_that_tells_no_sender_gives_a_warning(summary):

@@ -115,6 +115,31 @@ def test_a_cli_is_either_end_of_a_flow(line, flow, sent, hops, least_ms, most_ms
     assert least_ms < figures["latency_ms"]["median"] < most_ms
 
 
+def test_each_message_has_its_hops_or_its_loss(line):
+    keys, journeys, losses = ["flow", "sequence"], line.table("journeys"), line.table("losses")
+    arrived = journeys.merge(line.table("deliveries")[keys])
+    assert arrived["has_arrived"].all()
+    for name, figures in line.summary["flows"].items():
+        ways = arrived[(arrived["flow"] == name) & ~arrived["is_reply"]].groupby("sequence").size()
+        assert list(ways) == [figures["hops"]] * figures["delivered"]
+        lost = figures["sent"] - figures["delivered"]
+        assert sum(figures["lost"].values()) == (losses["flow"] == name).sum() == lost
+    failed = losses.query("cause == 'retries'").merge(line.table("frames"), on="frame")
+    assert (failed["node"] == failed["sender"]).all()
+
+
+def test_the_hops_of_pings_agree_with_tshark(line):
+    """The two ends reassemble them, and the relay forwards their fragments."""
+    frames = line.table("frames").set_index("frame")
+    whole = line.tshark("icmpv6.type == 128 && icmpv6.echo.identifier >= 0x8000", "6lowpan.fragment")
+    firsts = {int(numbers.split(",")[0]) for (numbers,) in whole}
+    hops = line.table("journeys").query("flow == 'ping-in' and has_arrived and not is_reply")
+    assert len(hops) >= 12
+    assert set(hops["frame"]) <= firsts
+    assert list(frames.loc[hops["frame"], "sender"]) == list(hops["node"])
+    assert list(frames.loc[hops["frame"], "receiver"]) == list(hops["next_node"])
+
+
 def test_replies_count_that_came_after_the_next_ping(line):
     child = line.summary["nodes"]["child"]["short_address"]
     replies = line.tshark(f"icmpv6.type == 129 && wpan.dst16 == {child}", "icmpv6.echo.identifier")

@@ -19,18 +19,28 @@ def run_example(folder, name, *options, expect=0):
 
 
 def test_rpl_udp_answers_over_three_hops(tmp_path):
-    summary = run_example(tmp_path, "rpl-udp").summary
+    result = run_example(tmp_path, "rpl-udp")
+    summary = result.summary
     answers = summary["flows"]["answers"]
     assert answers["sent"] > 500
     assert answers["reliability"] >= 0.99
     assert answers["members"]["c2"]["hops"] >= 3
     assert not summary["warnings"]
+    hops = result.table("journeys").query("flow == 'requests'")
+    first = hops[hops["node"] == hops["source"]].drop_duplicates(["source", "sequence"])
+    assert len(first) == summary["flows"]["requests"]["sent"]
+    payloads = dict(result.tshark("udp.dstport == 5678", "frame.number", "udp.payload"))
+    for frame, sequence in zip(hops["frame"], hops["sequence"], strict=True):
+        assert bytes.fromhex(payloads[str(frame)]) == b"hello %d" % sequence
 
 
 def test_injected_loss_costs_answers(tmp_path):
     loss = "events=[{frame_loss: {node: root, rate: 80%}}]"
     summary = run_example(tmp_path, "rpl-udp", "--set", loss, "--set", "duration=2min", expect=1).summary
-    assert 0 < summary["flows"]["answers"]["reliability"] < 0.9
+    answers = summary["flows"]["answers"]
+    assert 0 < answers["reliability"] < 0.9
+    assert sum(answers["lost"].values()) == answers["sent"] - answers["delivered"]
+    assert answers["lost"]["injected"] > 0
 
 
 def test_coap_answers(tmp_path):
@@ -45,6 +55,11 @@ def test_tsch_hops_and_its_own_duty_cycle_agrees(tmp_path):
         own = sum(int(on) for on, _ in periods) / sum(int(total) for _, total in periods)
         assert node["radio_duty_cycle"] == pytest.approx(own, rel=0.1)
     assert "::4 " in result.log("root").partition("Routing links")[2]
+    ids = {"1": "root", "2": "near", "3": "relay", "4": "far"}
+    links = re.findall(r"::(\d) +to fd00::(\d)", result.log("root"))
+    asked_s = result.summary["warmup_s"] + 9 * 60
+    tree = result.table("routes").query(f"time_s < {asked_s}").groupby("node")["parent"].last().dropna()
+    assert tree.to_dict() == {ids[child]: ids[parent] for child, parent in links}
 
 
 def test_both_chips_form_one_mesh(tmp_path):

@@ -59,10 +59,19 @@ def test_a_flow_is_counted_from_the_logs_by_sender(result):
     assert 0.3 < members["a"]["latency_ms"]["median"] < 1.5
 
 
+def test_losses_are_not_guessed_from_bytes_that_are_no_data_frames(result):
+    figures, losses = result.summary["flows"]["counts"], result.table("losses")
+    assert (
+        figures["lost"]["unknown"] + figures["lost"]["under_way"] == 100 - figures["delivered"] == len(losses)
+    )
+    assert set(losses["node"]) == {"b"}
+
+
 def test_a_logged_source_loses_what_it_would_have_sent_while_it_was_off(tmp_path, scenario):
     events = "events=[{at: 250ms, power_off: a}]"
     member = run(tmp_path, scenario, "--set", events).summary["flows"]["counts"]["members"]["a"]
     assert member["reliability"] == pytest.approx(0.5, abs=0.03)
+    assert member["lost"]["source_off"] == member["sent"] - member["delivered"]
 
 
 def test_radio_time_is_counted_for_an_image(result):

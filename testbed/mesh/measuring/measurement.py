@@ -9,6 +9,7 @@ import numpy as np
 from testbed.basics import SECOND
 from testbed.errors import InputError
 from testbed.mesh.flows.figures import fairness, flow_figures
+from testbed.mesh.flows.sniffed.sniffing import sniff
 from testbed.mesh.flows.stats import MemberStats
 from testbed.mesh.measuring.device_figures import polarity_remarks
 from testbed.mesh.measuring.figure_warnings import (
@@ -101,7 +102,9 @@ class Measurement:
         self.end_measuring()
         try:
             self._add_flow_rows()
-            self._network.flows.journeys.finish(self._counted_ns)
+            network = self._network
+            sniff(network.simulation, network.flows.stats, self._folder, network.air, network.outages)
+            network.flows.journeys.finish(self._counted_ns)
             self._folder.finish_tables()
             self._count_hops()
         except OSError as failure:
