@@ -50,7 +50,7 @@ class _Row(NamedTuple):
 
     @property
     def top_cause(self) -> str:
-        causes = self.figures.model_dump(include={"lost"}).get("lost") or {}
+        causes = dict(self.figures.lost or ())
         cause = max(causes, key=lambda cause: causes[cause] or 0, default=None)
         return f"{cause} ({causes[cause]})" if cause and causes[cause] else "-"
 
