@@ -18,7 +18,7 @@ function describeCulprit({ culprit, culprit_count, count, is_hidden }) {
 
 function fillCauses({ losses, causes }) {
   byId("causes").replaceChildren(...Object.entries(losses.causes).map(([cause, count]) => (
-    holding("li", "", element("b", count.toLocaleString("en")), causeName(cause), element("small", (causes[cause] ?? "").replaceAll("`", "")))
+    holding("li", "", element("b", count.toLocaleString("en")), causeName(cause), element("small", cause in causes ? `because ${causes[cause].replaceAll("`", "")}` : ""))
   )));
 }
 
@@ -53,7 +53,7 @@ function fillMessages(state) {
     message: textColumn((lost) => `${lost.flow} ${lost.sequence ?? ""}`, "name"),
     from: textColumn((lost) => lost.source, "name"),
     to: textColumn((lost) => lost.target, "name"),
-    at: leastFirst(numberColumn((lost) => lost.at_s, seconds)),
+    at: leastFirst(numberColumn((lost) => lost.at_s, (at_s) => seconds(at_s))),
     "lost at": textColumn((lost) => lost.node, "name"),
     cause: causeColumn(),
   }, {

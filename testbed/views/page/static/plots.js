@@ -7,9 +7,9 @@ const FATE_COLOURS = {
   too_weak: "#8c6d31", collided: "#d6453d", interfered: "#6a51a3", injected_loss: "#e69f00", radio_off: "#7f7f7f",
 };
 const CAUSE_COLOURS = {
-  source_off: "#3e4c59", source_queue: "#56b4e9", no_route: "#009e73", relay_queue: "#0072b2", retries: "#d6453d",
-  channel_busy: "#6a51a3", reassembly: "#cc79a7", injected: "#e69f00", node_off: "#7f7f7f", refused: "#8c6d31",
-  wire: "#b8a90a", under_way: "#9ed9c8", unknown: "#b8c1cc",
+  source_off: "#3e4c59", source_queue: "#56b4e9", no_route: "#e69f00", relay_queue: "#0072b2", retries: "#d6453d",
+  channel_busy: "#6a51a3", reassembly: "#cc79a7", injected: "#b8a90a", node_off: "#7f7f7f", refused: "#8c6d31",
+  wire: "#009e73", under_way: "#9ed9c8", unknown: "#b8c1cc",
 };
 const AXIS = { gridcolor: "#edf0f3", zeroline: false, ticks: "", ticklabelstandoff: 4 };
 
