@@ -45,7 +45,7 @@ class FlowDiagnosis:
         return 0 if figures.sent is None or figures.delivered is None else figures.sent - figures.delivered
 
     def explain(self) -> Explanation:
-        parts = [self.headline()]
+        parts: list[str | None] = [self.headline()]
         if self.missing:
             parts += self._losses()
         parts += self._lateness() if self.figures.sent is not None else [self.gap(), *self.stream()]

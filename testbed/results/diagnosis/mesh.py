@@ -64,7 +64,7 @@ class _Network:
             self._detached_s[node] = row["time_s"]
         if partition is not None:
             if partition in self._leaders.values():
-                self._orphaned.pop(self._last_partitions.get(node, partition), None)
+                self._orphaned.pop(self._last_partitions.get(node, float(partition)), None)
             self._partitions[node] = self._last_partitions[node] = partition
             self._sizes[partition] += 1
         if len(self._leaders) == len(self._sizes) == 1:

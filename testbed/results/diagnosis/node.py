@@ -30,7 +30,7 @@ _ROLES = {
 def explain_node(records: Records, states: States, name: str) -> Explanation:
     events = records.rows("events", node=name)
     places = states.places[states.places["node"] == name].reset_index(drop=True)
-    charge = charge_table(records.summary).loc[name].dropna().rename("charge_uc").reset_index()
+    charge = charge_table(records.summary).T[name].dropna().rename("charge_uc").reset_index()
     answer = Explanation(evidence={"events": events, "routes": places, "charge": charge})
     parts = [
         describe_roles(records, states, name),

@@ -51,7 +51,7 @@ class States:
         for node, rows in nodes.groupby(nodes).indices.items():
             if spans_s := self.outages.get(str(node)):
                 found[rows] = np.searchsorted(np.ravel(spans_s), times_s.to_numpy()[rows], "right") % 2 == 1
-        return pd.Series(found, nodes.index)
+        return pd.Series(found, nodes.index).astype(bool)
 
     def obstacles(self, rows: pd.DataFrame, goals: "pd.Series[str]") -> "pd.Series[str]":
         """What stood between each row's `node` and its goal at its `time_s`, or "". The rows are in order."""

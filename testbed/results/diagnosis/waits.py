@@ -79,7 +79,7 @@ class Waits:
             waits = waits[np.searchsorted(times_s, waits["time_s"]) < np.searchsorted(times_s, ends_s)]
         total_ms = waits["waited_ms"].sum()
         reasons = waits.groupby("reason")["waited_ms"].sum().sort_values(ascending=False, kind="stable")
-        texts = []
+        texts: list[str] = []
         for reason, reason_ms in reasons.head(most).items():
             if texts and reason_ms < 0.1 * total_ms:
                 break

@@ -92,7 +92,7 @@ def _draw_tree(
         raise InputError("there is nothing to plot: an earlier version wrote this result, without `routes`")
     span_s = summary.simulated_s or 0
     try:
-        at_s = TIME.read(choice.at) / SECOND if isinstance(choice.at, str) else choice.at
+        at_s = float(TIME.read(choice.at) / SECOND) if isinstance(choice.at, str) else choice.at
     except ValueError as error:
         raise InputError(f"at: {error}") from None
     at_s = span_s if at_s is None else at_s

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 from matplotlib import rc_context
 from matplotlib.artist import Artist
@@ -12,19 +13,21 @@ COLUMN_INCHES = 3.4
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#F0E442")
 GREY = "#BBBBBB"
 _LEGEND_CHARACTERS = 56  # in a row
+_STYLE: dict[Any, Any] = {
+    "font.size": 8,
+    "axes.titlesize": 8,
+    "legend.fontsize": 7,
+    "xtick.labelsize": 7,
+    "ytick.labelsize": 7,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.linewidth": 0.6,
+}
 
 
 @contextmanager
 def paper_style() -> Iterator[None]:
-    sizes = {
-        "font.size": 8,
-        "axes.titlesize": 8,
-        "legend.fontsize": 7,
-        "xtick.labelsize": 7,
-        "ytick.labelsize": 7,
-    }
-    frame = {"axes.spines.top": False, "axes.spines.right": False, "axes.linewidth": 0.6}
-    with rc_context({**sizes, **frame}):
+    with rc_context(_STYLE):
         yield
 
 
