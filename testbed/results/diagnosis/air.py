@@ -114,23 +114,32 @@ def worst_links(
     return answer
 
 
-def explain_link(records: Records, states: States, sender: str, receiver: str) -> Explanation:
-    """One direction."""
-    wanted = (field("time_s") >= records.start_s, among("receiver", [receiver]))
-    columns = ["time_s", "frame", *_KEYS, "rssi_dbm", "sinr_db"]
-    frames = records.rows("frames", *wanted, sender=sender, columns=columns)
+def explain_link(records: Records, states: States, one: str, other: str) -> Explanation:
+    ends = (among("sender", (one, other)), among("receiver", (one, other)))
+    columns = ["time_s", "frame", *_KEYS, "culprit_frame", "rssi_dbm", "sinr_db"]
+    frames = records.rows("frames", field("time_s") >= records.start_s, *ends, columns=columns)
+    answer = Explanation(evidence={"frames": frames})
+    for sender, receiver in ((one, other), (other, one)):
+        answer.add(_one_way(records, states, sender, receiver, frames[frames["sender"] == sender]))
+    return answer
+
+
+def _one_way(
+    records: Records, states: States, sender: str, receiver: str, frames: pd.DataFrame
+) -> Explanation:
     lost = frames.loc[frames["fate"] != "delivered", "fate"].value_counts()
     verdict = ""
     if len(lost):
         share = f"{lost.sum() / len(frames):.1%}"
         verdict = f", {share} lost, mostly because {_MEANINGS[str(lost.index[0])]}"
-    answer = Explanation([f"From {sender} to {receiver}: {len(frames)} frames{verdict}."], {"frames": frames})
+    answer = Explanation([f"From {sender} to {receiver}: {len(frames)} frames{verdict}."])
     counts = tally_of(frames, states)
     blamed = counts[counts["culprit"].notna() | (counts["fate"] == _NO_POWER)]
     for row in as_rows(hindrances(blamed).head(_CULPRITS_SHOWN)):
-        first = frames.loc[frames["frame"] == row["frame"], "time_s"].iloc[0]
+        first = as_rows(frames[frames["frame"] == row["frame"]])[0]
+        under = "" if first["culprit_frame"] is None else f", against frame {first['culprit_frame']:.0f}"
         answer.say(
             f"For {row['rows']:,} of the {lost.sum():,} lost, {row['what']}; "
-            f"the first is frame {row['frame']:.0f}, at {records.at(first, 3)}."
+            f"the first is frame {row['frame']:.0f}, at {records.at(first['time_s'], 3)}{under}."
         )
     return answer

@@ -4,8 +4,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from testbed.errors import InputError
 from testbed.results.diagnosis.air import explain_link, worst_links
 from testbed.results.diagnosis.causes import Causes
@@ -85,13 +83,9 @@ class Diagnosis:
     def link(self, one: str, other: str) -> Explanation:
         self._check_node(one)
         self._check_node(other)
-        there, back = (
-            explain_link(self._records, self._states, one, other),
-            explain_link(self._records, self._states, other, one),
-        )
-        answer = self._caveats(is_of_link=True).add(there).add(back)
-        answer.evidence["frames"] = pd.concat([there["frames"], back["frames"]], ignore_index=True)
-        return answer
+        if one == other:
+            raise InputError(f"a link has two ends: name another node, or {one} alone")
+        return self._caveats(is_of_link=True).add(explain_link(self._records, self._states, one, other))
 
     def loss(self, row: Mapping[str, Any]) -> str:
         """Of one row of `losses`. It reads no table but `events`."""

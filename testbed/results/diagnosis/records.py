@@ -126,6 +126,12 @@ class Records:
         wanted = reduce(and_, (*conditions, *matches), pc.scalar(True))
         try:
             source = dataset.dataset(self._paths.get(table, []), schema=_SCHEMAS[table])
-            yield source.scanner(columns=columns and list(columns), filter=wanted)
+            streamed = dataset.ParquetFragmentScanOptions(pre_buffer=False)  # or it holds the whole file
+            yield source.scanner(
+                columns=columns and list(columns),
+                filter=wanted,
+                batch_readahead=4,
+                fragment_scan_options=streamed,
+            )
         except (OSError, pa.ArrowInvalid) as error:
             raise InputError(f"cannot read the {table} table of {self.folder}: {error}") from error
