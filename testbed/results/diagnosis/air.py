@@ -41,7 +41,8 @@ def describe_fate(sender: str, receiver: str | None, row: Mapping[str, Any]) -> 
         return _MEANINGS.get(fate or "", "")
     if culprit == receiver:
         return f"{culprit} was itself sending"
-    return f"{culprit} was sending" + (f", and {sender} cannot hear it" if row.get("is_hidden") else "")
+    who = f"the interferer {culprit}" if row.get("is_interferer") else culprit
+    return f"{who} was sending" + (f", and {sender} cannot hear it" if row.get("is_hidden") else "")
 
 
 def tally_link(
@@ -67,7 +68,10 @@ def tally_of(frames: pd.DataFrame, states: States) -> pd.DataFrame:
 def hindrances(counts: pd.DataFrame) -> pd.DataFrame:
     """Of a tally: what took the frames that failed, with their `rows` and first `frame`, commonest first."""
     failed = counts[counts["fate"] != "delivered"]
-    what = [describe_fate(row["sender"], row["receiver"], row) for row in as_rows(failed)]
+    what = [
+        describe_fate(row["sender"], row["receiver"], row)
+        for row in as_rows(failed.assign(is_interferer=failed["fate"] == "interfered"))
+    ]
     grouped = failed.assign(what=what).groupby("what").agg({"rows": "sum", "frame": "min"})
     return grouped.sort_values("rows", ascending=False, kind="stable").reset_index()
 

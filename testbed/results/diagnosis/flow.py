@@ -8,14 +8,13 @@ from testbed.basics import MILLISECOND, SECOND
 from testbed.results.diagnosis.air import describe_failures, tally_link, worst_links
 from testbed.results.diagnosis.explanation import Explanation
 from testbed.results.diagnosis.lost import Losses, by_cause
-from testbed.results.diagnosis.records import Records, among, as_rows, field, spread
+from testbed.results.diagnosis.records import Records, as_rows, field, spread
 from testbed.results.diagnosis.states import States
-from testbed.results.diagnosis.waits import MESSAGE, Waits
+from testbed.results.diagnosis.waits import MOST_FOLLOWED, Waits, with_span
 from testbed.results.diagnosis.words import between, counted, length, percent, some_of
 from testbed.summary.digits import exactly, written
 
 _PLACES_SHOWN = 6
-_MESSAGES_FOLLOWED = 30  # each costs a look into `frames`
 _SAME_GAP_S = 0.001
 _LONG_GAP_SHARE = 0.2  # of the measured time: such a gap is the first thing to say of a goodput
 
@@ -88,15 +87,13 @@ class FlowDiagnosis:
             losses = Losses(self._records, self._states, losses.rows[losses.rows["cause"] == cause])
         if losses.rows.empty:
             return None
-        place = losses.top_place()
-        blocked = self._blockage(place)
-        return losses.describe(place) + (f"; {blocked}" if blocked else "")
+        return losses.describe(losses.top_place())
 
     def slower_than(self, bound_ms: float) -> str | None:
         slow = self._deliveries(field("latency_ms") > bound_ms)
         if slow.empty:
             return None
-        followed = spread(slow, _MESSAGES_FOLLOWED)
+        followed = spread(slow, MOST_FOLLOWED)
         lead = f"{counted(len(slow), 'message')} took over {exactly(bound_ms)} ms"
         if len(followed) < len(slow):
             lead += f", and for {len(followed)} of them, spread over the run"
@@ -104,7 +101,8 @@ class FlowDiagnosis:
         return f"{lead}: {waits[0]}" if waits else None
 
     def slowest_waits(self) -> str | None:
-        return next(iter(self._waits(self._slowest()).describe(1)), None)
+        waits = self._waits(self._slowest())
+        return None if waits.is_plain else next(iter(waits.describe(1)), None)
 
     def gap(self) -> str | None:
         """The longest time without a delivery."""
@@ -185,13 +183,11 @@ class FlowDiagnosis:
         return parts
 
     def _losses(self) -> list[str]:
-        losses, parts = self.losses, []
+        losses = self.losses
         if losses.rows.empty:
             return self._outages_of_ends()
         places = list(losses.places(_PLACES_SHOWN))
-        for place in places:
-            blocked = self._blockage(place)
-            parts.append(losses.describe(place) + (f"; {blocked}" if blocked else ""))
+        parts = [losses.describe(place) for place in places]
         if len(rest := losses.rows.drop(pd.concat(places).index)):
             nodes = some_of(map(str, rest["node"].value_counts().index)) if rest["node"].notna().any() else ""
             causes = by_cause(rest["cause"].value_counts().to_dict())
@@ -231,30 +227,19 @@ class FlowDiagnosis:
         if not (reasons := waits.describe(2)):
             return [lead]
         self._evidence["waits"] = waits.table
-        return [lead, f"For {'those' if len(slowest) > 1 else 'that one'}, {reasons[0]}", *reasons[1:]]
+        if waits.is_plain:
+            return [f"{lead}, hardly waiting for anything but the channel"]
+        return [
+            lead,
+            f"For {'those' if len(slowest) > 1 else 'that one'}, {reasons[0]}",
+            *(f"Another {reason}" for reason in reasons[1:]),
+        ]
 
     def _slowest(self) -> pd.DataFrame:
         """Of those above the 95th percentile."""
         p95_ms = (self.figures.latency_ms and self.figures.latency_ms.p95) or 0
         slow = self._deliveries(field("latency_ms") >= p95_ms * (1 - 1e-9))
-        return slow.nlargest(_MESSAGES_FOLLOWED, "latency_ms")
-
-    def _blockage(self, place: pd.DataFrame) -> str | None:
-        """What the oldest message in a source's queue waited for, when others found no room behind it."""
-        first = as_rows(place.head(1))[0]
-        if first["cause"] != "source_queue":
-            return None
-        ends = (field("source") == first["source"], among("target", place["target"]))
-        arrived = self._deliveries(*ends, field("time_s") >= first["time_s"])
-        lost = self.losses.rows.query("source == @first['source'] and cause != 'source_queue'")
-        held = pd.concat([arrived, lost.assign(end_s=lost["time_s"])[[*MESSAGE, "due_s", "end_s"]]])
-        held = held.dropna(subset=["sequence", "due_s"]).sort_values("due_s")
-        times_s = spread(place, _MESSAGES_FOLLOWED)["time_s"]
-        heads = pd.concat(held[(held["due_s"] <= t) & (held["end_s"] >= t)].head(1) for t in times_s)
-        if heads.empty:
-            return None
-        waits = self._waits(heads.drop_duplicates(MESSAGE)).describe(1, times_s)
-        return f"for the messages at the head of that queue, {waits[0]}" if waits else None
+        return slow.nlargest(MOST_FOLLOWED, "latency_ms")
 
     def _longest_gap(self) -> tuple[str | None, float, float] | None:
         """The member, the start and the end. None if the deliveries do not show the summary's gap."""
@@ -319,7 +304,7 @@ class FlowDiagnosis:
     def _deliveries(self, *conditions: object) -> pd.DataFrame:
         """Of numbered messages, with `due_s` and `end_s`."""
         rows = self._records.rows("deliveries", *self._own, field("sequence").is_valid(), *conditions)
-        return rows.assign(due_s=rows["time_s"] - rows["latency_ms"] / 1000, end_s=rows["time_s"])
+        return with_span(rows)
 
     def _waits(self, messages: pd.DataFrame) -> Waits:
-        return Waits(self._records, self._states, self._name, messages[[*MESSAGE, "due_s", "end_s"]])
+        return Waits(self._records, self._states, self._name, messages)

@@ -8,7 +8,7 @@ from testbed.results.diagnosis.explanation import Explanation
 from testbed.results.diagnosis.lost import Losses, describe_loss
 from testbed.results.diagnosis.records import Records, Row, as_rows, field
 from testbed.results.diagnosis.states import States
-from testbed.results.diagnosis.waits import MESSAGE, Waits, reason_words
+from testbed.results.diagnosis.waits import Waits, reason_words, with_span
 from testbed.results.diagnosis.words import counted, length, listed
 
 _MEMBERS_SHOWN = 10
@@ -27,8 +27,7 @@ def explain_message(
         records.rows(table, *own, sequence=sequence if is_possible else -1)
         for table in ("deliveries", "losses")
     )
-    arrived = arrived.assign(due_s=arrived["time_s"] - arrived["latency_ms"] / 1000)
-    lost = Losses(records, states, lost).with_states(lost)
+    arrived, lost = with_span(arrived), with_span(Losses(records, states, lost).with_states(lost))
     endings = [*as_rows(lost), *as_rows(arrived.sort_values("latency_ms", ascending=False))]
     answer = Explanation(evidence={"deliveries": arrived, "losses": lost})
     if not endings:
@@ -85,11 +84,11 @@ def _story(records: Records, states: States, ending: Row) -> Explanation:
         [f"Message {ending['sequence']:.0f} of {ending['flow']}{', ' if due else ' went '}{ends}{due}."]
     )
     if due_s is not None:
-        message = pd.DataFrame(
-            [{**{key: ending[key] for key in MESSAGE}, "due_s": due_s, "end_s": ending["time_s"]}]
-        )
-        waits = Waits(records, states, ending["flow"], message)
+        waits = Waits(records, states, ending["flow"], pd.DataFrame([ending]))
         answer.evidence |= {"journeys": waits.hops, "waits": waits.table}
+        for wait in as_rows(waits.table[waits.table["reason"].isin(["server", "unsent"])]):
+            if wait["waited_ms"] >= _NOTABLE_MS:
+                answer.say(f"{length(wait['waited_ms'])} went on {reason_words(wait['reason'])}.")
         answer.say(*(_hop(records, states, waits, hop) for hop in as_rows(waits.hops)))
     return answer.say(_ending(records, ending))
 
@@ -126,6 +125,9 @@ def _hop(records: Records, states: States, waits: Waits, hop: Row) -> str:
             parts.append(
                 f"{counted(row['rows'], 'frame')} failed{whose} as {row['what']} (frame {row['frame']:.0f})"
             )
+    after = table[(table["node"] == next_node) & table["next_node"].isna() & (table["reason"] == "onward")]
+    if (after_ms := after.loc[after["is_reply"] == hop["is_reply"], "waited_ms"].sum()) >= _NOTABLE_MS:
+        parts.append(f"then it waited {length(after_ms)} at {next_node}")
     if hop["has_arrived"] is False:
         parts.append("it did not get across")
     return "; ".join(parts) + "."

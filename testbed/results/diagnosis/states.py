@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -58,18 +59,21 @@ class States:
         times_s, nodes = rows["time_s"], rows["node"].fillna("").astype(str)
         goals = goals.astype(str)
         here, there = self._place_of(nodes, times_s), self._place_of(goals, times_s)
-        is_placed = here["partition"].notna()
-        is_apart = is_placed & there["partition"].notna() & (here["partition"] != there["partition"])
-        lacks_border = is_placed & (goals == SERVER)
-        borders_are_off = goals == SERVER
+        is_apart = (
+            here["partition"].notna() & there["partition"].notna() & (here["partition"] != there["partition"])
+        )
+        is_from_server = nodes == SERVER
+        borders_are_off = is_from_server | (goals == SERVER)
+        partition = here["partition"].mask(is_from_server, there["partition"])
+        lacks_border = borders_are_off & partition.notna()
         for name in self._records.border_routers if borders_are_off.any() else ():
             border = pd.Series(name, rows.index)
-            lacks_border &= self._place_of(border, times_s)["partition"] != here["partition"]
+            lacks_border &= self._place_of(border, times_s)["partition"] != partition
             borders_are_off &= self.are_off(border, times_s)
         found = pd.Series("", rows.index)
         for is_so, text in (  # the last that holds is told
             (is_apart, "the mesh was split, with " + goals + " in another partition"),
-            (lacks_border, "no border router was in the partition of " + nodes),
+            (lacks_border, "no border router was in the partition of " + nodes.mask(is_from_server, goals)),
             (there["role"] == "detached", goals + " was detached from the mesh"),
             (here["role"] == "detached", nodes + " was detached from the mesh"),
             (borders_are_off, "no border router had power"),
@@ -85,13 +89,9 @@ class States:
         """If the last way that one of them had towards `goal` led to a node that is off at that time."""
         if not any(self.off_since_s(node, time_s) is not None for node in self.outages):
             return None
-        before = self.places[self.places["time_s"] <= time_s]
-        attached = before[before["role"].isin(_ATTACHED)].drop_duplicates("node", keep="last")
-        parents = attached.dropna(subset="parent").set_index("node")["parent"].to_dict()
-        targets = self._records.border_routers if goal == SERVER else [parents.get(goal, goal)]
-        wanted = (among("node", nodes), among("target", targets), field("next_hop").is_valid())
-        routes = self._records.rows("routes", *wanted, field("time_s") <= time_s)
-        hops = routes.groupby("node")["next_hop"].last().to_dict()
+        parents = self._last_parents(time_s)
+        routes = self._routes_towards(nodes, goal, time_s)
+        hops = routes.dropna(subset="next_hop").groupby("node")["next_hop"].last().to_dict()
         for node in nodes:
             what, last = ("parent", parents[node]) if node in parents else ("next hop", hops.get(node))
             if (off_s := self.off_since_s(last, time_s)) is not None:
@@ -99,6 +99,27 @@ class States:
                 way = f"the last {what} of {node}{towards} was {last}"
                 return f"{way}, which lost power at {self._records.at(off_s)}"
         return None
+
+    def lost_route(self, node: str, goal: str, time_s: float) -> str | None:
+        """If it had had a route towards `goal`, and had none at that time."""
+        routes = self._routes_towards([node], goal, time_s)
+        had = routes.dropna(subset="next_hop")
+        if had.empty or routes.drop_duplicates("target", keep="last")["next_hop"].notna().any():
+            return None
+        gone = self._records.at(routes["time_s"].iloc[-1])
+        return f"{node} lost its route towards {goal}, through {had['next_hop'].iloc[-1]}, at {gone}"
+
+    def _last_parents(self, time_s: float) -> dict[Any, str]:
+        """Of the nodes that were children when they were last attached."""
+        before = self.places[self.places["time_s"] <= time_s]
+        attached = before[before["role"].isin(_ATTACHED)].drop_duplicates("node", keep="last")
+        return attached.dropna(subset="parent").set_index("node")["parent"].to_dict()
+
+    def _routes_towards(self, nodes: Collection[str], goal: str, time_s: float) -> pd.DataFrame:
+        parents = self._last_parents(time_s)
+        goals = self._records.border_routers if goal == SERVER else [goal]
+        targets = among("target", (parents.get(name, name) for name in goals))
+        return self._records.rows("routes", among("node", nodes), targets, field("time_s") <= time_s)
 
     def _place_of(self, nodes: "pd.Series[str]", times_s: "pd.Series[float]") -> pd.DataFrame:
         asked = pd.DataFrame({"time_s": times_s.astype(float), "node": nodes.astype(object)})

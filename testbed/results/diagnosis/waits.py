@@ -2,22 +2,27 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
+from testbed.basics import SECOND
 from testbed.results.diagnosis.air import describe_failures, tally_of
 from testbed.results.diagnosis.records import Records, Row, among, as_rows, within
 from testbed.results.diagnosis.states import States
 from testbed.results.diagnosis.words import percent
-from testbed.scenario.model.flow import SERVER
+from testbed.scenario.model import SERVER, OpenThreadFirmware
 
 MESSAGE = ["source", "target", "sequence"]
+MOST_FOLLOWED = 30  # messages: each costs a look into `frames`
 
 # Each follows "went on".
 _REASONS = {
     "batch": "waiting for the batch to fill and its turn in it",
     "source": "waiting in the source's queue",
+    "unsent": "waiting in vain to be sent",
+    "server": "waiting at the server or the border router",
     "wire": "the wire and the server",
     "poll": "waiting for a poll",
     "csl": "waiting for a CSL window",
@@ -27,22 +32,30 @@ _REASONS = {
     "retries": "link retries",
     "resend": "waiting for the transport to send again",
     "packets": "waiting for further packets",
-    "onward": "the time after a hop",
+    "onward": "waiting after a hop",
 }
 _COLUMNS = [*MESSAGE, "is_reply", "time_s", "node", "next_node", "reason", "waited_ms", "frame"]
 # A parent answers a poll at once. This leaves room for its backoffs on a busy channel.
 _ANSWERS_POLL_S = 0.1
+_ROUNDING_MS = 1e-4
 _LONGEST_BACKOFFS_S = 0.04  # of one round of CSMA-CA: 7 + 15 + 3 * 31 periods of 320 µs
 
 
+def with_span(rows: pd.DataFrame) -> pd.DataFrame:
+    """Rows of `deliveries` or of `losses`, as `Waits` takes them."""
+    is_lost = "cause" in rows
+    due_s = rows["due_s"] if is_lost else rows["time_s"] - rows["latency_ms"] / 1000
+    return rows.assign(due_s=due_s, end_s=rows["time_s"], is_lost=is_lost)
+
+
 class Waits:
-    """Of a few messages of one flow, each with `MESSAGE`, `due_s` and `end_s`."""
+    """Of a few messages of one flow, each `with_span`."""
 
     def __init__(self, records: Records, states: States, flow: str, messages: pd.DataFrame) -> None:
         self._records = records
         self._states = states
         self._flow = flow
-        self._messages = messages
+        self._messages = messages[[*MESSAGE, "due_s", "end_s", "is_lost"]]
         self._spans = within(zip(messages["due_s"], messages["end_s"], strict=True))
         wanted = (among("sequence", messages["sequence"].astype(int)), among("source", messages["source"]))
         hops = records.rows("journeys", self._spans, *wanted, flow=flow)
@@ -56,7 +69,7 @@ class Waits:
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        """The waits of a message add up to its time. One without hops has none."""
+        """The waits of a message add up to its time. One that arrived by unknown hops has none."""
         hops: dict[tuple[object, ...], list[Row]] = {}
         for hop in as_rows(self.hops):
             hops.setdefault(tuple(hop[key] for key in MESSAGE), []).append(hop)
@@ -64,9 +77,18 @@ class Waits:
             {**message, **wait}
             for message in as_rows(self._messages)
             for wait in self._split(message, hops.get(tuple(message[key] for key in MESSAGE), []))
-            if wait["waited_ms"] > 0
+            if wait["waited_ms"] > _ROUNDING_MS
         ]
         return pd.DataFrame(rows, columns=_COLUMNS)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the messages hardly waited for anything but their turn on the channel."""
+        waits_ms, reasons = self.table["waited_ms"], self.table["reason"]
+        is_brief = reasons.isin(["access", "sending", "wire", "onward"]) & (
+            waits_ms < 1000 * _LONGEST_BACKOFFS_S
+        )
+        return bool(len(waits_ms) and waits_ms[is_brief].sum() >= 0.95 * waits_ms.sum())
 
     def describe(self, most: int, at_times_s: Iterable[float] | None = None) -> list[str]:
         """The reasons that took the most time, each with its worst place. No full stops.
@@ -90,25 +112,25 @@ class Waits:
             worst = max(places, key=lambda rows: rows["waited_ms"].sum())
             longest = as_rows(worst.nlargest(1, "waited_ms"))[0]
             place = f"at {longest['node']}" + (f" for {longest['next_node']}" if longest["next_node"] else "")
-            if len(places) > 1:
+            if worst["waited_ms"].sum() < 0.99 * reason_ms:
                 place = f"{percent(worst['waited_ms'].sum(), reason_ms)} of that {place}"
             text = f"{percent(reason_ms, total_ms)} of the time went on {_REASONS[str(reason)]}"
-            text += "" if reason == "wire" else f", {place}"
-            if fact := self._fact(worst, longest):
+            text += "" if reason in ("wire", "server") else f", {place}"
+            if fact := self._fact(worst, longest, with_mesh=at_times_s is None):
                 text += f"; {fact}"
             elif longest["frame"] is not None:
                 text += f" (frame {longest['frame']:.0f})"
             texts.append(text)
         return texts
 
-    def _fact(self, waits: pd.DataFrame, longest: Row) -> str | None:
+    def _fact(self, waits: pd.DataFrame, longest: Row, *, with_mesh: bool) -> str | None:
         """What else the tables hold on the waits at one place."""
         node, next_node = longest["node"], longest["next_node"]
         middle_s = longest["time_s"] + longest["waited_ms"] / 2000
         if (off_s := self._states.off_since_s(next_node, middle_s)) is not None:
             return f"{next_node} had lost power at {self._records.at(off_s)}"
         goal = longest["source" if longest["is_reply"] else "target"]
-        if obstacle := self._states.obstacle(node, goal, middle_s):
+        if with_mesh and (obstacle := self._states.obstacle(node, goal, middle_s)):
             return f"at {self._records.at(middle_s)} {obstacle}"
         if longest["reason"] not in ("retries", "resend"):
             return None
@@ -121,30 +143,41 @@ class Waits:
         return failures and f"meanwhile {failures}"
 
     def _split(self, message: Row, hops: list[Row]) -> Iterator[Row]:
-        """A hop's part ends when the next begins, so what is sent again counts where it had failed."""
         hops = [hop for hop in hops if hop["time_s"] <= message["end_s"]]
+        source, due_s = message["source"], message["due_s"]
         if not hops:
-            return
-        source = message["source"]
-        yield _wait(
-            {"node": source}, "wire" if source == SERVER else "source", message["due_s"], hops[0]["time_s"]
-        )
-        for hop, end_s in zip(hops, [*(hop["time_s"] for hop in hops[1:]), message["end_s"]], strict=True):
-            done_s = min(end_s, hop["time_s"] + (hop["waited_ms"] or 0) / 1000)
-            sent = self._sent_by(hop["node"])
-            attempt = sent.loc[sent["frame"] == hop["frame"], "time_s"]
-            first_s = min(done_s, attempt.iloc[0]) if len(attempt) else done_s
-            yield _wait(hop, self._before_attempt(hop, first_s), hop["time_s"], first_s)
-            yield _wait(hop, self._after_attempt(hop, message, done_s), first_s, done_s)
-            if not hop["has_arrived"]:
+            if message["is_lost"] and self._has_journeys:
                 yield _wait(
-                    hop, "resend" if self._was_resent(message, first_s, end_s) else "onward", done_s, end_s
+                    {"node": source}, "server" if source == SERVER else "unsent", due_s, message["end_s"]
                 )
-                continue
-            goal = source if hop["is_reply"] else message["target"]
-            is_wired = goal == SERVER and hop["next_node"] in self._records.border_routers
-            arrived = {"node": hop["next_node"], "is_reply": hop["is_reply"]}
-            yield _wait(arrived, "wire" if is_wired else "onward", done_s, end_s)
+            return
+        begin_s, reason = hops[0]["time_s"], "source"
+        if source == SERVER:
+            reason = "wire" if begin_s - due_s <= self._records.scenario.server.rtt_ns / SECOND else "server"
+        yield _wait({"node": source}, reason, due_s, begin_s)
+        for hop, next_s in zip(hops, [*(hop["time_s"] for hop in hops[1:]), message["end_s"]], strict=True):
+            # The next hop begins with the first fragment, but cannot end before this one has.
+            last_s = hop["time_s"] + (hop["waited_ms"] or 0) / 1000
+            is_piped = (hop["frames"] or 0) > 1 and hop["has_arrived"] and not self._has_resent(hop)
+            end_s = min(message["end_s"], max(begin_s, next_s, last_s if is_piped else next_s))
+            for wait in self._split_hop(hop, begin_s, max(begin_s, min(end_s, last_s)), end_s):
+                is_elsewhere = wait["reason"] == "resend" and hop["has_arrived"]
+                yield wait | _place(_where_packets_ended(hops) or hop) if is_elsewhere else wait
+            begin_s = end_s
+
+    def _split_hop(self, hop: Row, begin_s: float, done_s: float, end_s: float) -> Iterator[Row]:
+        sent = self._sent_by(hop["node"])
+        attempt = sent.loc[sent["frame"] == hop["frame"], "time_s"]
+        first_s = max(begin_s, min(done_s, attempt.iloc[0])) if len(attempt) else done_s
+        yield _wait(hop, self._before_attempt(hop, first_s), begin_s, first_s)
+        yield _wait(hop, self._after_attempt(hop), first_s, done_s)
+        if not hop["has_arrived"]:
+            yield _wait(hop, "resend" if self._was_resent(hop, first_s, end_s) else "onward", done_s, end_s)
+            return
+        goal = hop["source" if hop["is_reply"] else "target"]
+        is_wired = goal == SERVER and hop["next_node"] in self._records.border_routers
+        arrived = {"node": hop["next_node"], "is_reply": hop["is_reply"]}
+        yield _wait(arrived, "wire" if is_wired else "onward", done_s, end_s)
 
     def _before_attempt(self, hop: Row, first_s: float) -> str:
         node, next_node = hop["node"], hop["next_node"]
@@ -163,10 +196,14 @@ class Waits:
         longest_silence_s = np.diff([hop["time_s"], *sent["time_s"][is_other], first_s]).max()
         return "queue" if longest_silence_s < (first_s - hop["time_s"]) / 2 else "access"
 
-    def _after_attempt(self, hop: Row, message: Row, done_s: float) -> str:
+    def _after_attempt(self, hop: Row) -> str:
         if (hop["packets"] or 0) > 1:
-            return "resend" if self._was_resent(message, hop["time_s"], done_s) else "packets"
+            return "resend" if self._has_resent(hop) else "packets"
         return "retries" if (hop["attempts"] or 0) > (hop["frames"] or 1) else "sending"
+
+    def _has_resent(self, hop: Row) -> bool:
+        last_s = hop["time_s"] + (hop["waited_ms"] or 0) / 1000
+        return (hop["packets"] or 0) > 1 and self._was_resent(hop, hop["time_s"], last_s)
 
     def _was_resent(self, message: Row, first_s: float, last_s: float) -> bool:
         resends = self._resends
@@ -175,16 +212,24 @@ class Waits:
 
     @cached_property
     def _resends(self) -> pd.DataFrame:
-        """The rows of `tcp` and `coap` at which a count of retransmissions rose."""
+        """The rows of `tcp` and `coap` at which a count of retransmissions or timeouts rose."""
         ends = (among("source", self._messages["source"]), among("target", self._messages["target"]))
         found = []
         for table, keys in (("tcp", ["source", "target", "node"]), ("coap", ["source", "target"])):
-            rows = self._records.rows(
-                table, *ends, flow=self._flow, columns=["time_s", *keys, "retransmissions"]
-            )
-            before = rows.groupby(keys)["retransmissions"].shift(fill_value=0)
-            found.append(rows[rows["retransmissions"] > before])
+            counts = ["retransmissions", "timeouts"]
+            rows = self._records.rows(table, *ends, flow=self._flow, columns=["time_s", *keys, *counts])
+            before = rows.groupby(keys)[counts].shift(fill_value=0)
+            found.append(rows[(rows[counts] > before).any(axis="columns")])
         return max(found, key=len)
+
+    @cached_property
+    def _has_journeys(self) -> bool:
+        """Whether a message without hops is known to have had none."""
+        nodes = self._records.scenario.nodes
+        sources = (nodes[name] for name in self._messages["source"] if name != SERVER)
+        return all(
+            isinstance(node.firmware, OpenThreadFirmware) and node.backend != "board" for node in sources
+        )
 
     @cached_property
     def _by_sender(self) -> dict[object, pd.DataFrame]:
@@ -198,6 +243,20 @@ def reason_words(reason: str) -> str:
     return _REASONS[reason]
 
 
+def _where_packets_ended(hops: list[Row]) -> Row | None:
+    """The hop that carried more of a message's packets than the next one did."""
+    drops = [
+        (hop["packets"] - onward["packets"], n)
+        for n, (hop, onward) in enumerate(pairwise(hops))
+        if hop["packets"] and onward["packets"] and hop["is_reply"] == onward["is_reply"]
+    ]
+    count, number = max(drops, default=(0, 0))
+    return hops[number] if count > 0 else None
+
+
+def _place(hop: Row) -> Row:
+    return {key: hop.get(key) for key in ("node", "next_node", "frame", "is_reply")}
+
+
 def _wait(hop: Row, reason: str, first_s: float, last_s: float) -> Row:
-    place = {key: hop.get(key) for key in ("node", "next_node", "frame", "is_reply")}
-    return {**place, "reason": reason, "time_s": first_s, "waited_ms": 1000 * (last_s - first_s)}
+    return {**_place(hop), "reason": reason, "time_s": first_s, "waited_ms": 1000 * (last_s - first_s)}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from testbed.summary.digits import beside, written
+from testbed.summary.digits import written
 
 _NAMES_SHOWN = 5
 
@@ -13,7 +13,8 @@ def counted(count: float, noun: str, plural: str = "") -> str:
 
 def percent(part: float, whole: float = 1) -> str:
     """It reads as none or all only if it is."""
-    return f"{beside(100 * part / whole, 0, 100, digits=3 if part > 0.1 * whole else 2)}%"
+    value = round(100 * part / whole, 7)  # sums of floats miss 100 by a little
+    return "over 99.9%" if 99.9 < value < 100 else f"{written(value, 3 if value > 10 else 2)}%"
 
 
 def length(span_ms: float) -> str:
