@@ -101,7 +101,7 @@ def test_losses_are_told_by_place_with_their_culprit_and_a_frame(tmp_path):
     assert answer.sentences[:2] == [
         "Flow up lost 40 of 100 messages (40%): 31 retries and 9 source_off.",
         "31 of 40 lost at n7, after 16 attempts to n9, from 0.5 s to 30.5 s; "
-        "n5 was sending, and n7 cannot hear it (such as message 0, frame 1000).",
+        "n5 was sending, and n7 cannot hear it; see message 0, frame 1000.",
     ]
     assert answer.sentences[2].startswith("9 of 40 lost at n3")
     assert len(answer["losses"]) == 40

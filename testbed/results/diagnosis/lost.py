@@ -102,7 +102,7 @@ class Losses:
         if first["cause"] == "relay_queue" and first["node"]:
             facts += filter(None, [describe_congestion(self._records, self._states, place)])
         example = as_rows(place[air == air.value_counts().index[0]].head(1))[0]
-        return f"{'; '.join([lead, *facts])} ({self._example(example, count)})"
+        return "; ".join([lead, *facts, *self._example(example)])
 
     def _air_facts(self, place: pd.DataFrame) -> "pd.Series[str]":
         kinds = place.groupby(["fate", "culprit", "is_hidden", "is_next_off"], dropna=False).ngroup()
@@ -110,11 +110,11 @@ class Losses:
         facts = map(_in_the_air, as_rows(place.loc[samples.index]))
         return kinds.map(dict(zip(samples, facts, strict=True)))
 
-    def _example(self, row: Row, count: int) -> str:
+    def _example(self, row: Row) -> list[str]:
         parts = [] if row["sequence"] is None else [self._records.message_name(row)]
         if row["frame"] is not None:
             parts.append(f"frame {row['frame']:.0f}")
-        return "such as " * (count > 1) + ", ".join(parts or ["a message without a number"])
+        return [f"see {', '.join(parts)}"] if parts else []
 
 
 def _where(row: Mapping[str, Any], attempts: str) -> str:

@@ -84,9 +84,8 @@ def describe_roles(records: Records, states: States, name: str) -> str:
         return f"{name} was {earlier[-1]} throughout"
     if len(later) > _STEPS_SHOWN:
         half = _STEPS_SHOWN // 2
-        later[half:-half] = [f"changed {counted(len(later) - 2 * half, 'more time')}"]
-        later[half + 1] = f"was {later[half + 1]}"
-    lead = f"{name} began as {earlier[-1]}, and was then" if earlier else f"{name} was"
+        later[half:-half] = [f"({counted(len(later) - 2 * half, 'more change')})"]
+    lead = f"{name} was at first {earlier[-1]}, then" if earlier else f"{name} was"
     return f"{lead} {listed(later)}"
 
 
