@@ -112,6 +112,17 @@ def test_the_form_names_the_leader(office):
     roles = office.result.table("events").query("event == 'role'").groupby("node").detail.last()
     (leader,) = roles.index[roles == "leader"]
     expect(office.page.locator("#target option", has_text="leader")).to_have_text(f"{leader} (leader)")
+    office.http.post("api/inject", json={"console": {"node": {"role": "leader"}, "send": "state"}})
+    expect(office.page.locator("#waiting li")).to_contain_text("role: leader")
+    advance(office, 1)
+
+
+def test_a_paused_run_shows_its_figures_so_far(office):
+    advance(office, 30)
+    figures = office.http.get("api/state").json()["figures"]
+    assert figures["simulated_s"] == run_state(office)["now_s"]
+    assert "network_key" not in figures
+    expect(office.page.locator("#flows")).to_contain_text("pings")
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import asyncio
 from abc import ABC, abstractmethod
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from aiohttp import web
 
@@ -20,6 +20,7 @@ from testbed.views.live.receptions import Receptions
 from testbed.views.live.steering import Steering, Waiting
 from testbed.views.page.digest import Digest
 from testbed.views.page.messages import RunState, State
+from testbed.views.page.outcome import shown_figures
 from testbed.views.page.report import final_state
 
 _REPORTS_LATE_S = 2  # nodes send their records in batches
@@ -37,6 +38,7 @@ class ShownRun(ABC):
     digest: Digest
     _summary: Summary | None = None  # once it has ended
     _final: State | None = None
+    _figures: tuple[int, dict[str, Any]] | None = None  # with the time at which their file was written
 
     async def state(self) -> State:
         if self._summary is None:
@@ -64,7 +66,17 @@ class ShownRun(ABC):
         self.digest.catch_up()
         origin_s = self.digest.origin_s or 0
         now_s = max(saved_s, origin_s)
-        return self.digest.state(now_s, _REPORTS_LATE_S), now_s - origin_s
+        state = self.digest.state(now_s, _REPORTS_LATE_S)
+        if self.digest.origin_s is not None:
+            state["figures"] = self._saved_figures()
+        return state, now_s - origin_s
+
+    def _saved_figures(self) -> dict[str, Any]:
+        """A run saves its summary every few seconds anyway, so these cost it nothing."""
+        written_ns = (self.digest.folder / "summary.json").stat().st_mtime_ns
+        if self._figures is None or self._figures[0] != written_ns:
+            self._figures = written_ns, shown_figures(read_summary(self.digest.folder))
+        return self._figures[1]
 
 
 class SteeredRun(ShownRun):

@@ -11,6 +11,7 @@ from testbed.basics import SECOND
 from testbed.errors import InputError
 from testbed.mesh.mesh import Mesh
 from testbed.mesh.progress import Phase
+from testbed.scenario.events.casting import Casting
 from testbed.scenario.model import Scenario
 from testbed.scenario.model.event import Event
 from testbed.views.live.form import injectable
@@ -48,12 +49,15 @@ class Steering:
 
     @property
     def waiting(self) -> list[Waiting]:
+        """Who has a role is not known before the event begins."""
         return [
             {
                 "name": event.name,
                 "event": event.action.kind,
-                "nodes": list(event.action.subjects),
-                "detail": event.action.detail,
+                "nodes": [Casting(self.scenario, event).mark]
+                if event.has_roles
+                else list(event.action.subjects),
+                "detail": "" if event.has_roles else event.action.detail,
                 "at_s": event.at_ns / SECOND,
                 "for_s": event.for_ns and event.for_ns / SECOND,
             }
