@@ -4,6 +4,7 @@
 
 #include "console/records.h"
 #include "schemes/scheme.h"
+#include "trace/activity.h"
 #include "workloads/core/message.h"
 #include "workloads/core/source.h"
 #include "workloads/notes.h"
@@ -47,17 +48,23 @@ static bool seal(flow_t *flow, uint32_t sequence, uint8_t *out) {
     uint8_t reading[CONSOLE_MAX_SEALED_BYTES];
     size_t size = PLAN(flow)->size_bytes - overhead_bytes;
     message_write(flow, sequence, false, 0, reading, size);
+    CORE_NOTE(CIPHER_BEGINS);
     insist(scheme->seal(reading, size, out));
+    CORE_NOTE(WORK_ENDS);
     return true;
 }
 
 static void load(void) {
+    CORE_NOTE(CIPHER_BEGINS);
     job_error = scheme->load ? scheme->load() : 0;
+    CORE_NOTE(WORK_ENDS);
 }
 
 static void rotate(void) {
     wrapped->size = 0;
+    CORE_NOTE(CIPHER_BEGINS);
     job_error = scheme->rotate ? scheme->rotate(wrapped->bytes, &wrapped->size) : 0;
+    CORE_NOTE(WORK_ENDS);
 }
 
 static void start_rotation(flow_t *flow) {
@@ -76,7 +83,9 @@ static void start_rotation(flow_t *flow) {
     rotation.length_us = (scheme_true_span(&rotation, plan.rotation_us) + 500) / 1000 * 1000;
     rotation.clock_offset_ms = scheme_readers_ms(&rotation, now_us) - now_us / 1000;
     platform_random(rotation.entropy, sizeof rotation.entropy);
+    CORE_NOTE(CIPHER_BEGINS);
     insist(scheme->begin_rotation ? scheme->begin_rotation(&rotation) : 0);
+    CORE_NOTE(WORK_ENDS);
     session_is_current = true; /* unless news comes meanwhile */
     state = ROTATING;
     platform_start_job(rotate);

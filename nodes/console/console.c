@@ -6,6 +6,7 @@
 #include "console/records.h"
 #include "platforms/platform.h"
 #include "support/timers.h"
+#include "trace/activity.h"
 
 /* A program sends its frames back to back; a person needs time to type. */
 #define LINGER_AFTER_FRAME_US 10000
@@ -65,6 +66,9 @@ static void run_command(void) {
 void console_service(void) {
     uint32_t linger_us = 0;
     for (int byte; (byte = platform_console_read()) >= 0;) {
+        if (!linger_us) {
+            CORE_NOTE(CONSOLE_BEGINS);
+        }
         frame_reading_t reading = framing_read(&reader, (uint8_t)byte);
         if (reading == READ_TEXT) {
             read_text((uint8_t)byte);
@@ -72,6 +76,9 @@ void console_service(void) {
             run_command();
         }
         linger_us = reading == READ_WHOLE_FRAME ? LINGER_AFTER_FRAME_US : LINGER_AFTER_TEXT_US;
+    }
+    if (linger_us) {
+        CORE_NOTE(WORK_ENDS);
     }
     if (may_sleep && (linger_us || (!closing && platform_console_is_open()))) {
         closing = true;

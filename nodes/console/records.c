@@ -7,6 +7,7 @@
 
 #include "console/framing.h"
 #include "platforms/platform.h"
+#include "trace/activity.h"
 
 #define LONGEST_WAIT_US 1000000
 
@@ -15,8 +16,10 @@ static uint64_t oldest_us;
 
 void records_send(void) {
     if (records_batch.used) {
+        CORE_NOTE(CONSOLE_BEGINS);
         framing_write(records_batch.bytes, records_batch.used, platform_console_write);
         records_batch.used = 0;
+        CORE_NOTE(WORK_ENDS);
     }
 }
 
@@ -29,7 +32,9 @@ void records_send_alone(uint8_t kind, const void *head, size_t head_size, const 
     frame.header = (header_t){.kind = kind, .size = (uint16_t)(head_size + tail_size)};
     memcpy(frame.body, head, head_size);
     memcpy(frame.body + head_size, tail, tail_size);
+    CORE_NOTE(CONSOLE_BEGINS);
     framing_write((const uint8_t *)&frame, sizeof frame.header + frame.header.size, platform_console_write);
+    CORE_NOTE(WORK_ENDS);
 }
 
 void records_send_if_old(void) {

@@ -10,6 +10,7 @@
 #include "mac/window.h"
 #include "platforms/platform.h"
 #include "support/prng.h"
+#include "trace/activity.h"
 
 /* Tables 85 and 86 */
 #define BACKOFF_PERIOD_US (20 * PHY_SYMBOL_US)
@@ -50,10 +51,13 @@ static void rest(void) {
         phy_listen(heard_channel = channel);
     } else if (window_state() == WINDOW_OPEN) {
         phy_listen(heard_channel = window_channel());
+        RADIO_NOTE(WINDOW_OPENS);
     } else if (window_state() == WINDOW_WARMING_UP) {
         phy_warm_up();
+        RADIO_NOTE(WINDOW_OPENS);
     } else {
         phy_sleep();
+        RADIO_NOTE(RADIO_SLEEPS);
     }
 }
 
@@ -62,6 +66,11 @@ static void finish(mac_outcome_t result) {
     state = IDLE;
     listening = true;
     rest();
+    if (attempt.listens_while_waiting) {
+        RADIO_NOTE(ATTEMPT_ENDS);
+    } else {
+        RADIO_NOTE(ATTEMPT_ENDS_AWAKE);
+    }
     platform_request_service();
 }
 
@@ -290,9 +299,20 @@ static void listen_on(uint8_t new_channel) {
 
 static void listen_at(uint8_t new_channel, uint64_t start_us, uint32_t duration_us) {
     uint32_t lock = platform_lock();
+    CORE_NOTE(WINDOW_PLANNED);
     window_plan(new_channel, start_us, duration_us);
     rest();
     platform_unlock(lock);
+}
+
+static void note_attempt(void) {
+    static const trace_activity_changed_t notes[2][2] = {
+        {{TRACE_ACTIVITY_ATTEMPT_BEGINS}, {TRACE_ACTIVITY_RETRY_BEGINS}},
+        {{TRACE_ACTIVITY_POLL_BEGINS}, {TRACE_ACTIVITY_POLL_RETRY_BEGINS}},
+    };
+    bool is_poll = (attempt.psdu[0] & 7) == FRAME_COMMAND && frame_wants_ack(attempt.psdu);
+    trace_note(TRACE_ACTIVITY_CHANGED, &notes[is_poll][attempt.is_retry || attempt.was_sent_before],
+               sizeof **notes);
 }
 
 static void send_frame(const mac_attempt_t *new_attempt) {
@@ -301,6 +321,7 @@ static void send_frame(const mac_attempt_t *new_attempt) {
     }
     uint32_t lock = platform_lock();
     attempt = *new_attempt;
+    note_attempt();
     channel = attempt.channel;
     backoffs = 0;
     listening = attempt.listens_while_waiting || attempt.is_timed; /* the crystal must be running */

@@ -39,7 +39,8 @@ typedef struct {
     bool listens_while_waiting;
     bool needs_sealing; /* with a key index of 0, the MAC writes its key's and a frame counter into `psdu` */
     bool is_retry;
-    bool is_timed; /* it gets one CCA at most, and finds the channel busy if it is too late */
+    bool was_sent_before; /* to a sleepy child, and the stack has made it anew */
+    bool is_timed;        /* it gets one CCA at most, and finds the channel busy if it is too late */
     uint64_t delimiter_end_us;
 } mac_attempt_t;
 

@@ -3,6 +3,7 @@
 #include <stddef.h>
 
 #include "platforms/platform.h"
+#include "trace/activity.h"
 
 #define KEY_INDEXES 128u
 #define LEVEL 5
@@ -85,6 +86,7 @@ static aes_block_t encrypted(const aes_block_t *key, aes_block_t nonce, uint8_t 
 }
 
 void security_seal(uint8_t *psdu, uint8_t length, const frame_parts_t *parts) {
+    CORE_NOTE(CIPHER_BEGINS);
     const frame_security_t *header = (const void *)(psdu + parts->security_at);
     const aes_block_t *key = key_of(header->key_index);
     key = key ? key : &settings.keys[SECURITY_CURRENT_KEY]; /* before the stack has given any */
@@ -109,4 +111,5 @@ void security_seal(uint8_t *psdu, uint8_t length, const frame_parts_t *parts) {
     for (unsigned at = 0; at < FRAME_MIC_BYTES; at++) {
         mic[at] = chain.block.bytes[at] ^ stream.bytes[at];
     }
+    CORE_NOTE(WORK_ENDS);
 }

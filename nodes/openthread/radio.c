@@ -8,6 +8,7 @@
 #include "openthread/libraries/hooks.h"
 #include "openthread/port.h"
 #include "platforms/platform.h"
+#include "trace/activity.h"
 
 /* As Nordic's SDK declares it for this chip, in tens of microseconds. Ours stamps and sends a frame within
  * a tick of the sleep clock each, and rounds its phase by up to 80 us. */
@@ -80,6 +81,7 @@ static void end_transmission(otInstance *instance, otRadioFrame *ack, otError er
     csl_rescue_note_sent(instance, &transmit_frame);
 #endif
     otPlatRadioTxDone(instance, &transmit_frame, ack, error);
+    CORE_NOTE(RADIO_SERVED);
 }
 
 static void finish_transmission(otInstance *instance, const mac_outcome_t *outcome) {
@@ -124,6 +126,7 @@ void port_radio_service(otInstance *instance) {
         csl_rescue_note_received(&received);
 #endif
         otPlatRadioReceiveDone(instance, &received, OT_ERROR_NONE);
+        CORE_NOTE(RADIO_SERVED);
         child_is_waiting |= frame->acked_with_pending && state == OT_RADIO_STATE_TRANSMIT;
     }
     if (child_is_waiting && indirect_first && link_retry_preempt()) {
@@ -135,6 +138,14 @@ void port_radio_service(otInstance *instance) {
 
 bool port_frame_was_preempted(void) {
     return was_preempted;
+}
+
+void port_cipher_begins(void) {
+    CORE_NOTE(CIPHER_BEGINS);
+}
+
+void port_cipher_ends(void) {
+    CORE_NOTE(WORK_ENDS);
 }
 
 otRadioCaps otPlatRadioGetCaps(otInstance *) {
@@ -223,6 +234,7 @@ otError otPlatRadioTransmit(otInstance *instance, otRadioFrame *frame) {
         .max_backoffs = info->mMaxCsmaBackoffs,
         .listens_while_waiting = listens_when_idle(instance),
         .needs_sealing = security != NULL,
+        .was_sent_before = info->mIsARetx,
         .is_timed = is_timed,
         .delimiter_end_us = is_timed ? whole_time_us(info->mTxDelayBaseTime + info->mTxDelay) : 0,
     };

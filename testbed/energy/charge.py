@@ -7,7 +7,6 @@ import numpy as np
 
 from testbed.basics import SECOND
 from testbed.chips.catalogue import CHIPS
-from testbed.chips.facts import DataSheet
 from testbed.scenario.model import Node
 from testbed.simulation.usage import Usage, Values
 from testbed.wire.emulated import Load, loads_in
@@ -41,9 +40,9 @@ class ChargeMeter:
 
     def totals(self, usage: Usage) -> Values:
         """The radio's charge and the rest's, each with the time that it covers; a column for each node."""
-        radio_ua_ns = usage.rx_ns * self._mixed_ua(usage, Load.RX, None)
+        radio_ua_ns = usage.rx_ns * self.radio_ua(usage, None)
         for power_dbm, tx_ns in usage.tx_ns_by_dbm.items():
-            radio_ua_ns += tx_ns * self._mixed_ua(usage, Load.TX, power_dbm)
+            radio_ua_ns += tx_ns * self.radio_ua(usage, power_dbm)
         rest_ua_ns = np.where(np.isnan(usage.busy_ns), np.nan, 0)
         for combination, spent_ns in usage.ns_by_loads.items():
             rest_ua_ns += spent_ns * self._rest_ua(combination)
@@ -52,15 +51,15 @@ class ChargeMeter:
         totals: Values = np.array([radio_ua_ns, usage.radio_counted_ns, rest_ua_ns, usage.cpu_counted_ns])
         return totals / SECOND
 
-    def _mixed_ua(self, usage: Usage, mode: Load, power_dbm: int | None) -> Values:
-        """The air knows the power, and the chip which regulator supplied it."""
+    def radio_ua(self, usage: Usage, power_dbm: int | None) -> Values:
+        """No power means receiving. The air knows the power, and the chip which regulator supplied it."""
+        mode = Load.RX if power_dbm is None else Load.TX
         ldo_share = usage.ns_with(mode, Load.LDO) / np.maximum(usage.ns_with(mode), 1)
         return np.add(
             (1 - ldo_share) * self._radio_ua(power_dbm, False), ldo_share * self._radio_ua(power_dbm, True)
         )
 
     def _radio_currents_ua(self, power_dbm: int | None, on_ldo: bool) -> Values:
-        """Without a power, for receiving."""
         return np.array(
             [
                 _chosen(node.currents.rx_ua, sheet.rx_ua(on_ldo=on_ldo))
@@ -73,22 +72,28 @@ class ChargeMeter:
 
     def _rest_currents_ua(self, combination: int) -> Values:
         loads = loads_in(combination)
-        return np.array([_rest_ua(node, sheet, loads) for node, sheet in self._nodes], float)
+        return np.array([_rest_ua(node, loads) for node, _ in self._nodes], float)
 
 
-def _rest_ua(node: Node, sheet: DataSheet, loads: frozenset[Load]) -> float:
+def _rest_ua(node: Node, loads: frozenset[Load]) -> float:
     if Load.POWERED not in loads:
         return 0
-    own = node.currents
-    total_ua = (
-        _chosen(own.sleep_ua, sheet.sleep_ua) * CHIPS[node.chip].sleep_share(loads) + node.extra_current_ua
-    )
-    if Load.CPU in loads:
-        total_ua += _chosen(own.cpu_ua, sheet.cpu_ua(loads))
+    return sleep_ua(node, loads) + node.extra_current_ua + working_ua(node, loads)
+
+
+def sleep_ua(node: Node, loads: frozenset[Load]) -> float:
+    chip = CHIPS[node.chip]
+    return _chosen(node.currents.sleep_ua, chip.data_sheet.sleep_ua) * chip.sleep_share(loads)
+
+
+def working_ua(node: Node, loads: frozenset[Load]) -> float:
+    """What the core and the peripherals add."""
+    own, sheet = node.currents, CHIPS[node.chip].data_sheet
+    cpu_ua = _chosen(own.cpu_ua, sheet.cpu_ua(loads)) if Load.CPU in loads else 0
     peripherals_ua = sheet.peripherals_ua(loads)
     if own.idle_ua is None:
-        return total_ua + peripherals_ua
-    return total_ua + own.idle_ua * (peripherals_ua > 0 and not loads & {Load.CPU, Load.RX, Load.TX})
+        return cpu_ua + peripherals_ua
+    return cpu_ua + own.idle_ua * (peripherals_ua > 0 and not loads & {Load.CPU, Load.RX, Load.TX})
 
 
 def _chosen(own_ua: float | None, sheets_ua: float) -> float:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from testbed.wire import emulated, link
+from testbed.wire import charge, emulated, link
 from testbed.wire.layout import Rows
 
 Values = np.ndarray[Any, np.dtype[np.float64]]
@@ -31,6 +31,7 @@ class Usage:
     cpu_counted_ns: Values
     device_charges_uc: dict[tuple[int, int], float]  # by node, and place in its list
     wire_counts: dict[int, link.WireCounts]  # of the border routers
+    purpose_times: bytes  # `PurposeTime`s, since they were cleared; read only for figures
 
     @property
     def tx_ns(self) -> Values:
@@ -65,6 +66,8 @@ def read_usage(time_ns: int, node_count: int, answers: Iterable[link.Message]) -
             _spread(emulated.LoadTime.array(message.rows), ns_by_loads, node_count)
         elif isinstance(message, emulated.DeviceCharge):
             charges_uc[message.node, message.device] = message.charge_uc
+        elif isinstance(message, charge.PurposeTimes):
+            purpose_times = message.rows
         elif isinstance(message, link.WireCounts):
             wire_counts[message.node] = message
     counts = (radios["frames"].copy(), radios["retries"].copy(), radios["polls"].copy())
@@ -83,6 +86,7 @@ def read_usage(time_ns: int, node_count: int, answers: Iterable[link.Message]) -
         counted_ns[1],
         charges_uc,
         wire_counts,
+        purpose_times,
     )
 
 

@@ -3,6 +3,7 @@
 from testbed.wire import (
     board,
     border,
+    charge,
     console,
     debugging,
     emulated,
@@ -20,7 +21,7 @@ from testbed.wire.layout import Protocol
 LINK = Protocol(
     [
         message
-        for module in (link, emulated, debugging, journeys, trace)
+        for module in (link, emulated, debugging, charge, journeys, trace)
         for message in link.Message.__subclasses__()
         if message.__module__ == module.__name__
     ],
@@ -38,6 +39,7 @@ LINK = Protocol(
         journeys.Hop,
         journeys.Verdict,
         journeys.HopCount,
+        charge.PurposeTime,
         trace.NoteHeader,
     ],
     enums=[emulated.Load],
@@ -58,6 +60,7 @@ NOTES = Protocol[trace.Note](
         note
         for module in (
             trace,
+            charge,
             routes,
             journeys,
         )

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "channel/spectra.h"
+#include "charge/use.h"
 #include "link.h"
 
 class Radio;
@@ -57,6 +58,7 @@ struct Signal : ns3::SpectrumSignalParameters {
     int channel = 0;
     std::vector<uint8_t> psdu, remains;
     uint8_t delimiter;
+    FrameUse use;
     ns3::EventId end;
     uint32_t number = 0;   // in the capture
     uint64_t sender_count; // of the sender's own frames

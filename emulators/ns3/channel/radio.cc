@@ -4,6 +4,7 @@
 
 #include "channel/draws.h"
 #include "channel/error_curve.h"
+#include "channel/frame_kinds.h"
 #include "channel/recorder.h"
 #include "node_host.h"
 
@@ -14,17 +15,6 @@ namespace {
 
 // The lowest value that a radio's RSSI register can hold.
 const double kSilenceMilliwatts = FromDb(-127);
-
-bool CountsAsFrame(const std::vector<uint8_t>& psdu) {
-    constexpr int kAckType = 2;
-    return !psdu.empty() && (psdu[0] & 7) != kAckType;
-}
-
-// Which command it is may be encrypted. Data requests are the only ones that Thread sends to one node.
-bool IsPoll(const std::vector<uint8_t>& psdu) {
-    constexpr int kTypeAndAckRequest = 0x27, kAcknowledgedCommand = 0x23;
-    return (psdu[0] & kTypeAndAckRequest) == kAcknowledgedCommand;
-}
 
 } // namespace
 
@@ -40,17 +30,6 @@ ns3::Ptr<const ns3::SpectrumModel> Radio::GetRxSpectrumModel() const {
     return FrameSpectrum(channel_).psd->GetSpectrumModel();
 }
 
-wire::RadioTime Radio::TimeSpent() {
-    uint64_t passed_ns = NowNs() - mode_since_ns_;
-    mode_since_ns_ += passed_ns;
-    if (mode_ == RadioMode::TxIdle) {
-        tx_ns_by_dbm_[power_dbm_] += passed_ns;
-    } else if (mode_ != RadioMode::Off) {
-        spent_.rx_ns += passed_ns;
-    }
-    return spent_;
-}
-
 void Radio::RecordSleep() {
     constexpr uint64_t kTurnaroundNs = 192'000;
     if (is_recorded_on_ && mode_ == RadioMode::Off && NowNs() - off_since_ns_ > kTurnaroundNs) {
@@ -60,7 +39,7 @@ void Radio::RecordSleep() {
 
 void Radio::Tune(RadioMode mode, int channel) {
     Account();
-    TimeSpent();
+    bookkeeper_.Tune(NowNs(), mode);
     if (reception_) {
         StopReceiving(mode == RadioMode::TxIdle ? Fate::Collided : Fate::RadioOff);
     }
@@ -79,12 +58,13 @@ void Radio::Tune(RadioMode mode, int channel) {
 }
 
 void Radio::Transmit(int power_dbm, Bytes psdu) {
-    power_dbm_ = power_dbm; // first, for the ramp-up belongs to this frame
+    FrameUse use = bookkeeper_.Transmit(NowNs(), power_dbm, psdu); // first: the ramp-up is this frame's
     Tune(RadioMode::TxIdle, channel_);
     transmission_ = NewSignal(FrameSpectrum(channel_), power_dbm, AirtimeNs(psdu.size()));
     transmission_->channel = channel_;
     transmission_->psdu.assign(psdu.begin(), psdu.end());
     transmission_->sender = this;
+    transmission_->use = use;
     transmission_->sender_count = frames_sent_++;
     transmission_->delimiter = delimiter_;
     recorder_.AddFrame(transmission_);
@@ -107,6 +87,7 @@ void Radio::CutFrame() {
 }
 
 void Radio::Measure(uint64_t duration_ns) {
+    bookkeeper_.Measure(NowNs());
     Account();
     if (measurement_) {
         ns3::Simulator::Remove(measurement_->end);
@@ -167,6 +148,7 @@ void Radio::StartRx(ns3::Ptr<ns3::SpectrumSignalParameters> parameters) {
     } else {
         reception_ = Reception{&signal, power_mw, signal.doom, sinr, Blame(&signal)};
         accounted_ns_ = signal.start_ns;
+        bookkeeper_.StartReceiving(NowNs());
         host_.link.Send(node_, signal.start_ns, wire::FrameStart{float(ToDb(power_mw))}, signal.psdu);
         host_.ExpectEventAt(signal.start_ns + wire::kLookaheadNs);
     }
@@ -191,10 +173,10 @@ void Radio::EndFrame(const Signal& signal) {
     if (ns3::PeekPointer(transmission_) == &signal) {
         transmission_ = nullptr;
     }
-    if (signal.sender == this && CountsAsFrame(signal.psdu)) { // only now are its bytes certain
-        spent_.frames++;
-        spent_.retries += last_psdu_ == signal.psdu;
-        spent_.polls += IsPoll(signal.psdu);
+    if (signal.sender == this && !signal.psdu.empty() && !IsAck(signal.psdu)) { // its bytes are certain now
+        counts_.frames++;
+        counts_.retries += last_psdu_ == signal.psdu;
+        counts_.polls += IsPoll(signal.psdu);
         last_psdu_ = signal.psdu;
     }
     if (!reception_ || reception_->signal != &signal) {
@@ -213,6 +195,8 @@ void Radio::EndFrame(const Signal& signal) {
     } else if (fate == Fate::Delivered) {
         last_heard_ = {signal.sender->node(), signal.number};
     }
+    bool is_for_me = fate == Fate::Delivered && (signal.is_broadcast || signal.addressee == node_);
+    bookkeeper_.EndReceiving(NowNs(), signal.psdu, signal.use, is_for_me);
     host_.link.Send(node_, NowNs(), wire::FrameEnd{fate == Fate::Delivered});
     StopReceiving(fate);
     mode_ = RadioMode::RxIdle;

@@ -6,11 +6,11 @@
 #include <ns3/spectrum-channel.h>
 #include <ns3/spectrum-phy.h>
 
-#include <map>
 #include <optional>
 
 #include "channel/frame_signal.h"
 #include "channel/propagation.h"
+#include "charge/bookkeeper.h"
 
 class NodeHost;
 class Recorder;
@@ -39,7 +39,7 @@ public:
     void Transmit(int power_dbm, Bytes psdu);
     void AmendFrame(Bytes psdu);
     void CutFrame();
-    void SetTxPower(int power_dbm) { power_dbm_ = power_dbm; }
+    void SetTxPower(int power_dbm) { bookkeeper_.SetTxPower(power_dbm); }
     void SetDelimiter(uint8_t delimiter) { delimiter_ = delimiter; }
     void Measure(uint64_t duration_ns);
     void WatchEnergy(int channel);
@@ -56,9 +56,9 @@ public:
     NodeHost& host() const { return host_; }
     int channel() const { return channel_; }
     LastHeard last_heard() const { return last_heard_; }
-    wire::RadioTime TimeSpent();
-    // As of the last `TimeSpent`.
-    const std::map<int, uint64_t>& tx_ns_by_dbm() const { return tx_ns_by_dbm_; }
+    // Its time is the bookkeeper's to add.
+    wire::RadioTime counts() const { return counts_; }
+    Bookkeeper& bookkeeper() { return bookkeeper_; }
     // Records that it is off, once it has been for longer than a turnaround.
     void RecordSleep();
 
@@ -122,11 +122,10 @@ private:
     uint64_t frames_sent_ = 0;
     LastHeard last_heard_;
 
-    uint64_t accounted_ns_ = 0, mode_since_ns_ = 0;
+    uint64_t accounted_ns_ = 0;
     uint64_t off_since_ns_ = 0;
     bool is_recorded_on_ = false;
-    wire::RadioTime spent_{};
-    int power_dbm_ = settings_.tx_power_dbm;
-    std::map<int, uint64_t> tx_ns_by_dbm_;
+    wire::RadioTime counts_{};
+    Bookkeeper bookkeeper_{settings_.tx_power_dbm};
     std::vector<uint8_t> last_psdu_;
 };

@@ -1,6 +1,7 @@
 #include "channel/world.h"
 
 #include "channel/interferer.h"
+#include "charge/books.h"
 
 using wire::Kind;
 
@@ -17,6 +18,7 @@ World::World(const Received& opening, std::deque<NodeHost>& hosts)
     : recorder(CapturePath(opening)), medium(ns3::CreateObject<Medium>(opening.As<wire::OpenAir>())),
       fates(*medium), follower(trace, *medium, fates), survey(*medium), hosts_(hosts) {
     medium->SetObserver(follower);
+    KeepBooks(trace, follower, *medium);
 }
 
 void World::Flush(Link& controller, const std::vector<wire::Arrival>& arrivals) {
@@ -36,6 +38,12 @@ bool World::Obey(const Received& message) {
     case Kind::StartTracing:
         trace.is_on = true;
         return false;
+    case Kind::ClearPurposes:
+        ClearBooks(*medium);
+        return true;
+    case Kind::FollowMember:
+        EnterEnds(*medium, message.As<wire::FollowMember>());
+        return false; // it is also the follower's
     case Kind::UsesAddress:
         fates.directory.Tell(message.node, message.As<wire::UsesAddress>().short_address);
         return true;

@@ -6,6 +6,8 @@
 
 #include <stdexcept>
 
+#include "charge/books.h"
+
 using wire::Kind;
 
 namespace {
@@ -182,6 +184,12 @@ void Air::AwaitIdle(NodeHost& host) {
         case Kind::Measure:
             Enqueue(message, message.time_ns + message.As<wire::Measure>().duration_ns);
             break;
+        case Kind::LoadsChanged:
+            world_->medium->radios()
+                .at(message.node)
+                ->bookkeeper()
+                .ChangeLoads(NowNs(), message.time_ns, message.As<wire::LoadsChanged>().combination);
+            break;
         case Kind::Noted:
             world_->trace.Enqueue(message.node, message.time_ns, message.As<wire::Noted>().note,
                                   message.Tail<wire::Noted>());
@@ -291,7 +299,7 @@ void Air::Obey(const Received& message) {
         wired_->SendFromServer(message.time_ns, message.body);
     } else if (message.node == wire::kServerNode) {
         server_->TypeAt(message.time_ns, message.body);
-    } else if (!world_->follower.Obey(message, controller_) && !world_->Obey(message)) {
+    } else if (!world_->Obey(message) && !world_->follower.Obey(message, controller_)) {
         NodeHost& host = world_->medium->radios().at(message.node)->host();
         host.link.Forward(message);
         if (message.kind == Kind::Peek) {
@@ -320,18 +328,9 @@ void Air::Sample(const Received& request) {
         host.link.Send(0, NowNs(), request.As<wire::Sample>());
         AwaitIdle(host);
     }
-    std::vector<wire::RadioTime> rows;
-    std::vector<wire::SendingTime> sending;
-    for (const auto& radio : world_->medium->radios()) {
-        rows.push_back(radio->TimeSpent());
-        for (auto [power_dbm, tx_ns] : radio->tx_ns_by_dbm()) {
-            sending.push_back({radio->node(), int8_t(power_dbm), tx_ns});
-        }
-    }
     if (wired_) {
         wired_->ReportCounts();
     }
-    controller_.Send(0, NowNs(), wire::SendingTimes{}, AsBytes(sending));
-    controller_.Send(0, NowNs(), wire::RadioTimes{}, AsBytes(rows));
+    ReportTimes(*world_->medium, controller_);
     SayReached();
 }

@@ -24,7 +24,7 @@ public sealed class Node : ICoreWiring
         Time = new NodeTime(Core);
         Reporter = new Reporter(link, number, Time, Core);
         Tracer = settings.MustSleep ? new Tracer(Core, Reporter) : null;
-        Loads = new LoadMeter(Time);
+        Loads = new LoadMeter(link, number, Time);
         notices = new Notices(Reporter, Core);
         Spins = new SpinShortcut(Time, Core, notices) { MayPoll = !settings.MustSleep };
         Spins.IsOn &= profile == null;

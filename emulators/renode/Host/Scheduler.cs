@@ -55,10 +55,6 @@ public sealed class Scheduler(Link link)
                 var countsRam = Link.Read<Sample>(body, out _).CountsRam;
                 var rows = boards.Values.Select(board => board.Sample(header.TimeNs, countsRam)).ToArray();
                 link.Send(0, header.TimeNs, new CpuTimes(), MemoryMarshal.AsBytes(rows.AsSpan()));
-                var loads = boards
-                    .SelectMany(pair => pair.Value.Node.Loads.Sample((ushort)pair.Key, header.TimeNs))
-                    .ToArray();
-                link.Send(0, header.TimeNs, new LoadTimes(), MemoryMarshal.AsBytes(loads.AsSpan()));
                 SayIdle();
                 break;
             case Kind.AddNode:

@@ -5,6 +5,7 @@
 
 #include "platforms/nrf52840/chip.h"
 #include "platforms/nrf52840/pins.h"
+#include "trace/activity.h"
 
 #define STACK_GUARD 0x57AC6A2Du
 #define JOB_STACK_WORDS (24 * 1024 / sizeof(uint32_t))
@@ -18,8 +19,15 @@ void PendSV_Handler(void) {
         started = true;
         node_start();
     }
+    bool preempts_job = job != NULL;
+    if (preempts_job) {
+        CORE_NOTE(JOB_PREEMPTED);
+    }
     pins_service();
     node_service();
+    if (preempts_job) {
+        CORE_NOTE(WORK_ENDS);
+    }
 }
 
 __attribute__((naked, noipa)) static void call_on_stack(void (*)(void), uint32_t *) {
@@ -35,7 +43,9 @@ __attribute__((used)) static void run_jobs(void) {
     platform_request_service();
     for (;;) {
         SLEEP_UNTIL(job != NULL);
+        CORE_NOTE(JOB_BEGINS);
         call_on_stack(job, job_stack + JOB_STACK_WORDS);
+        CORE_NOTE(WORK_ENDS);
         assert(*job_stack == STACK_GUARD);
         job = NULL;
         platform_request_service();

@@ -12,6 +12,7 @@
 #include "platforms/nrf52840/pins.h"
 #include "platforms/nrf52840/rtc.h"
 #include "platforms/nrf52840/sleep.h"
+#include "trace/activity.h"
 
 #define OUTPUT_BYTES 2048u
 #define POLL_US 1000
@@ -93,6 +94,7 @@ static void empty_fifo(void) {
 }
 
 void UARTE0_IRQHandler(void) {
+    CORE_NOTE(CONSOLE_WOKE);
     serve_transmitter();
     if ((NRF_UARTE0->INTEN & UARTE_INTEN_RXDRDY_Msk) && NRF_UARTE0->EVENTS_RXDRDY) {
         NRF_UARTE0->INTENCLR = UARTE_INTENCLR_RXDRDY_Msk;
@@ -124,6 +126,7 @@ void GPIOTE_IRQHandler(void) {
 }
 
 void uart_on_timer(void) {
+    CORE_NOTE(CONSOLE_WOKE);
     if (receiver == WAKING) {
         open_receiver();
         platform_request_service();

@@ -134,7 +134,7 @@ class Measurement:
 
     def node_so_far(self, name: str) -> NodeFigures:
         lives = self._node_meter.batteries.lives()
-        return self._node_meter.figures([name], lives, self._usage_now())[name]
+        return self._node_meter.figures([name], lives, self._usage_now(), self.measured_ns)[name]
 
     def _flow_figures(self, members: Sequence[MemberStats]) -> FlowFigures:
         journeys = self._network.flows.journeys
@@ -186,7 +186,7 @@ class Measurement:
             },
             fairness=fairness(stats, self._counted_ns),
             mesh=self._network.routes.figures(),
-            nodes=self._node_meter.figures(self._scenario.nodes, lives, now),
+            nodes=self._node_meter.figures(self._scenario.nodes, lives, now, measured_ns),
         ).extended(*self._network.flows.server_side.figures())
         if failure := silent.failure():
             summary.fail(failure)

@@ -9,7 +9,9 @@ import numpy as np
 
 from testbed.basics import SECOND
 from testbed.energy.charge import ChargeMeter, current_ua, radio_current_ua
+from testbed.energy.parts import Splitter
 from testbed.mesh.measuring.batteries import Batteries, Lives
+from testbed.mesh.measuring.charge_figures import ChargeFigures
 from testbed.mesh.measuring.device_figures import device_figures
 from testbed.mesh.measuring.memory_figures import add_memory_figures
 from testbed.mesh.network import Network
@@ -18,6 +20,7 @@ from testbed.results.tables import Tables
 from testbed.simulation.clocks import crystals
 from testbed.simulation.usage import Usage, Values
 from testbed.summary.nodes import NodeFigures
+from testbed.wire.charge import ClearPurposes
 
 
 class _Mark(NamedTuple):
@@ -58,6 +61,7 @@ class NodeMeter:
 
     def begin(self, usage: Usage) -> None:
         self._first = self._last = self._mark(usage)
+        self._simulation.tell(ClearPurposes())
         self.batteries.begin(usage)
 
     def sample(self, usage: Usage) -> None:
@@ -89,12 +93,19 @@ class NodeMeter:
         counts = np.maximum(self._last.usage.frames, (self._seen or self._last).usage.frames)
         return {self._names[number] for number in np.flatnonzero(counts > self._first.usage.frames)}
 
-    def figures(self, names: Iterable[str], lives: Lives, now: Usage | None) -> dict[str, NodeFigures]:
+    def figures(
+        self, names: Iterable[str], lives: Lives, now: Usage | None, measured_ns: int | None
+    ) -> dict[str, NodeFigures]:
         """Up to `now`, or else to the last sample."""
         first, last = self._first, self._last
         if now and last and now.time_ns > last.usage.time_ns:
             last = self._seen = self._seen if self._seen and self._seen.usage is now else self._mark(now)
         span = self._span(first, last) if first and last and last is not first else None
+        charges = (
+            ChargeFigures(self._network, Splitter(self._meter, first.usage, last.usage), measured_ns)
+            if first and last and span and measured_ns
+            else None
+        )
         figures = {}
         for name in names:
             number = self._numbers[name]
@@ -113,6 +124,9 @@ class NodeMeter:
             devices_ua = sum(device.current_ua or 0.0 for device in devices.values())
             short = stack.rloc16 if stack and stack.is_attached else self._network.air.short_address(name)
             backend = self._simulation.scenario.nodes[name].backend
+            is_counted = span and not math.isnan(
+                (span.radio_ua if backend == "native" else span.current_ua)[number]
+            )
             sleep, fast = crystals(self._simulation.scenario, name)
             figures[name] = NodeFigures(
                 radio_duty_cycle=_measured(min(span.rx[number] + span.tx[number], 1.0)) if span else None,
@@ -120,6 +134,7 @@ class NodeMeter:
                 current_ua=_measured(span.current_ua[number]) if span else None,
                 radio_current_ua=_measured(span.radio_ua[number]) if span else None,
                 device_current_ua=devices_ua if span and not math.isnan(span.current_ua[number]) else None,
+                charge_uc=charges.of(name, number) if charges and is_counted else None,
                 battery_life_days=lives.days.get(name),
                 joined_s=None if joined_ns is None else joined_ns / SECOND,
                 commissioned_s=None if commissioned_ns is None else commissioned_ns / SECOND,
