@@ -1,6 +1,6 @@
 """Says in plain sentences why a run went as it did. Each states what the tables hold, and guesses nothing."""
 
+from testbed.results.diagnosis.base.explanation import Explanation
 from testbed.results.diagnosis.diagnosis import Diagnosis
-from testbed.results.diagnosis.explanation import Explanation
 
 __all__ = ["Diagnosis", "Explanation"]

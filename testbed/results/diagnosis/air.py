@@ -5,10 +5,10 @@ from typing import Any
 
 import pandas as pd
 
-from testbed.results.diagnosis.explanation import Explanation
-from testbed.results.diagnosis.records import Records, among, as_rows, field, within
-from testbed.results.diagnosis.states import States
-from testbed.results.diagnosis.words import counted
+from testbed.results.diagnosis.base.explanation import Explanation
+from testbed.results.diagnosis.base.records import Records, among, as_rows, field, within
+from testbed.results.diagnosis.base.states import States
+from testbed.results.diagnosis.base.words import counted
 
 _NO_POWER = "no_power"  # in place of the fate of a frame to a node that was off
 _MEANINGS = {

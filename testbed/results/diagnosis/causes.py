@@ -1,22 +1,31 @@
 """The top cause of a failed expectation, by the family of its figure."""
 
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, partial
 
 from testbed.results.diagnosis.air import worst_links
+from testbed.results.diagnosis.base.records import Records
+from testbed.results.diagnosis.base.states import States
 from testbed.results.diagnosis.charge import describe_charge
-from testbed.results.diagnosis.flow import FlowDiagnosis
+from testbed.results.diagnosis.flow import describe_slower_than, headline
+from testbed.results.diagnosis.flow_rows import FlowRows
 from testbed.results.diagnosis.lost import by_cause
 from testbed.results.diagnosis.mesh import MeshDiagnosis
 from testbed.results.diagnosis.node import describe_roles
-from testbed.results.diagnosis.records import Records
-from testbed.results.diagnosis.states import States
-from testbed.summary.flows import MemberFigures
+from testbed.results.diagnosis.throughput import (
+    describe_gap,
+    describe_goodput,
+    describe_retries,
+    describe_unfinished,
+)
 from testbed.summary.run import Expectation
 
 _MOST_LOOKUPS = 25  # `*` may reach a thousand members, and each look-up reads the tables
 _ARRIVALS = ("reliability", "delivered", "reached_all")
 _RATES = ("goodput_kbps", "delivered_bytes")
 _LATENCIES = ("latency_ms", "last_member_ms", "rtt_ms")
+_PROGRESS = ("progress", "completed_s")
+_FROM_RETRIES = ("retransmissions", "segment_loss", "timeouts", "completed_s", "rtt_ms")
 _CURRENTS = ("current_ua", "charge_uc")
 _RADIO_USE = ("radio_current_ua", "radio_duty_cycle")
 
@@ -45,9 +54,13 @@ class Causes:
         is_high = value is not None and not is_low
         match expectation.key.split("."):
             case ["flows", flow, "members", member, *figure] if flow in summary.flows:
-                return self._of_flow(expectation, flow, member, figure, is_high)
+                return self._of_flow(
+                    expectation, FlowRows(self._records, self._states, flow, member), figure, is_high
+                )
             case ["flows", flow, *figure] if flow in summary.flows:
-                return self._of_flow(expectation, flow, None, figure, is_high)
+                return self._of_flow(
+                    expectation, FlowRows(self._records, self._states, flow), figure, is_high
+                )
             case ["nodes", node, "battery_life_days"] if is_low and value is not None:
                 return describe_charge(summary, node)
             case ["nodes", node, figure, *_] if is_high:
@@ -71,46 +84,49 @@ class Causes:
         return None
 
     def _of_flow(
-        self, expectation: Expectation, name: str, member: str | None, path: list[str], is_high: bool
+        self, expectation: Expectation, flow: FlowRows, path: list[str], is_high: bool
     ) -> str | None:
-        flow, figure = FlowDiagnosis(self._records, self._states, name, member), path[0]
-        lacks_latency = figure in _LATENCIES and expectation.value is None
-        if (figure in _ARRIVALS and not is_high) or lacks_latency:
-            if not flow.missing:
-                return flow.headline() if figure in _ARRIVALS else None
-            return flow.top_loss() if self._may_look_up() else _counted_causes(flow.figures)
-        if figure in ("lost", "queue_drops") and is_high:
-            cause = "source_queue" if figure == "queue_drops" else path[-1]
-            return flow.top_loss(cause) if self._may_look_up() else None
-        if figure in _RATES and not is_high:
-            return flow.goodput() if self._may_look_up() else _counted_causes(flow.figures)
-        if figure == "rtt_ms" and flow.figures.sent is None and is_high and self._may_look_up():
-            return next(iter(flow.stream()), None)
-        if figure in _LATENCIES and is_high and expectation.max is not None and self._may_look_up():
-            return flow.slower_than(expectation.max)
-        if figure == "longest_gap_s" and is_high and self._may_look_up():
-            return flow.gap()
-        is_behind = (
-            is_high if figure == "unfinished" else figure in ("progress", "completed_s") and not is_high
+        if not (explain := _explainer(expectation, flow, path, is_high)):
+            return None
+        if self._may_look_up():
+            return explain()
+        lost = flow.figures.as_dict().get("lost") or {}
+        return (
+            f"Messages lost: {by_cause(lost)}"
+            if path[0] in (*_ARRIVALS, *_RATES) and flow.missing and lost
+            else None
         )
-        if is_behind and (flow.figures.unfinished or flow.missing) and self._may_look_up():
-            return flow.unfinished()
-        if (
-            figure in ("retransmissions", "segment_loss", "timeouts", "completed_s")
-            and is_high
-            and self._may_look_up()
-        ):
-            return next(iter(flow.stream()), None)
-        return None
 
     def _may_look_up(self) -> bool:
         self._lookups += 1
         return self._lookups <= _MOST_LOOKUPS
 
 
-def _counted_causes(figures: MemberFigures) -> str | None:
-    lost = figures.as_dict().get("lost") or {}
-    return f"Messages lost: {by_cause(lost)}" if any(lost.values()) else None
+def _explainer(
+    expectation: Expectation, flow: FlowRows, path: list[str], is_high: bool
+) -> Callable[[], str | None] | None:
+    figure, is_null = path[0], expectation.value is None
+    is_behind = (
+        is_high
+        if figure == "unfinished"
+        else figure in _PROGRESS and (is_null or (figure == "progress" and not is_high))
+    )
+    if (figure in _ARRIVALS and not is_high) or (figure in _LATENCIES and is_null) or is_behind:
+        if flow.is_unfinished:
+            return partial(describe_unfinished, flow)
+        return (lambda: flow.losses.describe_top()) if flow.missing else partial(headline, flow)
+    if figure in _RATES and not is_high:
+        return partial(describe_goodput, flow)
+    if not is_high or expectation.max is None:
+        return None
+    if figure in ("lost", "queue_drops"):
+        cause = path[-1] if figure == "lost" else "source_queue"
+        return lambda: flow.losses.where(flow.losses.rows["cause"] == cause).describe_top()
+    if figure in _LATENCIES and flow.figures.sent is not None:
+        return partial(describe_slower_than, flow, expectation.max)
+    if figure == "longest_gap_s":
+        return partial(describe_gap, flow)
+    return partial(describe_retries, flow) if figure in _FROM_RETRIES else None
 
 
 def _shortfall(expectation: Expectation) -> float:

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from testbed.results.diagnosis.words import listed, percent
+from testbed.results.diagnosis.base.words import listed, percent
 from testbed.summary.charge import describe_part
 from testbed.summary.digits import written
 from testbed.summary.run import Summary

@@ -6,17 +6,19 @@ from typing import Any
 
 from testbed.errors import InputError
 from testbed.results.diagnosis.air import explain_link, worst_links
+from testbed.results.diagnosis.base.explanation import Explanation
+from testbed.results.diagnosis.base.records import Records
+from testbed.results.diagnosis.base.states import States
+from testbed.results.diagnosis.base.words import counted, length, moment, percent, some_of
 from testbed.results.diagnosis.causes import Causes
 from testbed.results.diagnosis.charge import describe_charge
-from testbed.results.diagnosis.explanation import Explanation
-from testbed.results.diagnosis.flow import FlowDiagnosis
-from testbed.results.diagnosis.lost import Losses, by_cause, describe_loss
+from testbed.results.diagnosis.flow import explain_flow, headline, slowest
+from testbed.results.diagnosis.flow_rows import FlowRows
+from testbed.results.diagnosis.lost import Losses, describe_loss
 from testbed.results.diagnosis.mesh import MeshDiagnosis
 from testbed.results.diagnosis.message import explain_message
 from testbed.results.diagnosis.node import explain_node
-from testbed.results.diagnosis.records import Records
-from testbed.results.diagnosis.states import States
-from testbed.results.diagnosis.words import counted, length, moment, percent, some_of
+from testbed.results.diagnosis.throughput import describe_goodput
 from testbed.results.reading import read_summary
 from testbed.scenario.model import Scenario
 from testbed.scenario.syntax.spelling import unknown
@@ -60,9 +62,9 @@ class Diagnosis:
             answer.say(f"Failed: {expectation.describe().removesuffix('.')}.")
         if len(summary.missed) > _SHOWN:
             answer.say(f"{counted(len(summary.missed) - _SHOWN, 'more expectation')} failed.")
-        found = self._lost_anywhere().say(*(f"{part}." for part in self._mesh_and_flows()))
+        found = self._lost_anywhere().state(*self._mesh_and_flows())
         told = {expectation.cause for expectation in summary.missed[:_SHOWN]}
-        found.sentences = [s for s in found.sentences if not any(c and c.startswith(s[:-1]) for c in told)]
+        found.sentences = [s for s in found.sentences if not any(c and s[:-1] in c for c in told)]
         if not self._records.has("losses") or not summary.flows:
             found.add(worst_links(self._records, self._states, None, 1))
         return answer.add(found) if answer.sentences or found.sentences else answer.say("Nothing stands out.")
@@ -70,11 +72,13 @@ class Diagnosis:
     def flow(self, name: str, member: str | None = None) -> Explanation:
         """`member` is one source or target of a group's flow."""
         member = self._member(name, member)
-        return self._caveats().add(FlowDiagnosis(self._records, self._states, name, member).explain())
+        return self._caveats().add(explain_flow(FlowRows(self._records, self._states, name, member)))
 
     def message(self, flow: str, sequence: int, member: str | None = None) -> Explanation:
         member = self._member(flow, member)
-        return self._caveats().add(explain_message(self._records, self._states, flow, sequence, member))
+        return self._caveats().add(
+            explain_message(FlowRows(self._records, self._states, flow, member), sequence)
+        )
 
     def node(self, name: str) -> Explanation:
         self._check_node(name)
@@ -138,7 +142,7 @@ class Diagnosis:
         losses = Losses(self._records, self._states, self._records.rows("losses"))
         flows = sorted((name for name in missing if missing[name]), key=lambda name: -missing[name])
         verb = "were lost" if self._summary.is_complete else "were lost or had yet to arrive"
-        causes = f": {by_cause(losses.rows['cause'].value_counts().to_dict())}" if len(losses.rows) else ""
+        causes = f": {losses.causes}" if len(losses.rows) else ""
         lead = f"{total:,} of {counted(sent, 'message')} ({percent(total, sent)}) {verb}"
         lead += f", in {some_of(flows)}{causes}."
         places = losses.places(_SHOWN) if len(losses.rows) else ()
@@ -151,14 +155,16 @@ class Diagnosis:
         parts: list[str | None] = [*MeshDiagnosis(self._records, self._states).breaks()]
         if streams := [n for n, f in summary.flows.items() if f.sent is None and f.goodput_kbps is not None]:
             name = min(streams, key=lambda name: summary.flows[name].goodput_kbps or 0)
-            flow = FlowDiagnosis(self._records, self._states, name)
-            parts += [flow.headline(), flow.goodput()]
+            flow = FlowRows(self._records, self._states, name)
+            parts += [headline(flow), describe_goodput(flow)]
         tails_ms = {
             n: f.latency_ms.p95 for n, f in summary.flows.items() if f.latency_ms and f.latency_ms.p95
         }
         if tails_ms:
             name = max(tails_ms, key=lambda name: tails_ms[name])
-            waits = FlowDiagnosis(self._records, self._states, name).slowest_waits()
+            flow = FlowRows(self._records, self._states, name)
+            slow = flow.waits(slowest(flow))
+            waits = None if slow.is_plain else next(iter(slow.describe(1)), None)
             lead = f"Flow {name}" + ", the slowest," * (len(tails_ms) > 1)
             lead += f" took up to {length(tails_ms[name])} for 95% of its deliveries"
             parts.append(f"{lead}; for its slowest, {waits}" if waits else lead)

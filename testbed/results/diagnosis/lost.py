@@ -6,14 +6,14 @@ from typing import Any
 import pandas as pd
 
 from testbed.results.diagnosis.air import describe_fate
+from testbed.results.diagnosis.base.records import Records, Row, as_rows
+from testbed.results.diagnosis.base.states import States
+from testbed.results.diagnosis.base.words import between, counted, listed, moment
 from testbed.results.diagnosis.queues import describe_blockage, describe_congestion
-from testbed.results.diagnosis.records import Records, Row, as_rows
-from testbed.results.diagnosis.states import States
-from testbed.results.diagnosis.words import between, counted, listed, moment
 from testbed.summary.losses import CAUSES
 
 _NEED_NO_MESH = ("source_off", "injected", "wire", "node_off")
-_LEAST_SHARE = 0.25  # of the commonest fact: a rarer one is left out
+_LEAST_SHARE = 0.15  # of a place's losses: a rarer fact is left out
 _PLACE = ["cause", "detail", "node", "next_node", "is_reply"]
 
 
@@ -24,6 +24,8 @@ def describe_loss(row: Mapping[str, Any], start_s: float = 0) -> str:
     where = _where(row, attempts)
     facts = [fact for fact in (_in_the_air(row), row.get("obstacle")) if fact]
     frame = "" if row["frame"] is None else f" (frame {row['frame']:.0f})"
+    if row["cause"] == "under_way":
+        return f"{subject.capitalize()} {where}."
     return f"At {moment(row['time_s'] - start_s, 3)} {subject} {'; '.join([where, *facts])}{frame}."
 
 
@@ -55,9 +57,24 @@ class Losses:
         )
         return (self.rows[groups == group] for group in chosen)
 
-    def top_place(self) -> pd.DataFrame:
+    @property
+    def causes(self) -> str:
+        return by_cause(self.rows["cause"].value_counts().to_dict())
+
+    def where(self, is_kept: "pd.Series[bool]") -> "Losses":
+        return Losses(self._records, self._states, self.rows[is_kept])
+
+    def describe_top(self) -> str | None:
         """The worst place of the commonest cause."""
-        return next(self.places(len(CAUSES)))
+        if self.rows.empty:
+            return None
+        place = next(self.places(len(CAUSES)))
+        cause = place["cause"].iloc[0]
+        count = (self.rows["cause"] == cause).sum()
+        if count == len(place):
+            return self.describe(place)
+        most = self.describe(place, with_total=False)
+        return f"{count:,} of {len(self.rows):,} losses were from {cause}; at the worst place, {most}"
 
     def with_states(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Adds `is_next_off`, `is_interferer` and `obstacle`."""
@@ -68,41 +85,40 @@ class Losses:
         is_interferer = ~rows["culprit"].isin(self._records.summary.nodes)
         return rows.assign(is_next_off=is_next_off, is_interferer=is_interferer, obstacle=obstacle)
 
-    def describe(self, place: pd.DataFrame) -> str:
+    def describe(self, place: pd.DataFrame, *, with_total: bool = True) -> str:
         """Without a full stop."""
         place = self.with_states(place)
-        first, count = as_rows(place.head(1))[0], len(place)
-        tried = place["attempts"][place["attempts"] > 0]
-        attempts = ""
+        air, obstacles = self._air_facts(place), place["obstacle"]
+        typical = place[air == air.value_counts().index[0]]
+        row = as_rows(typical[typical["obstacle"] == typical["obstacle"].value_counts().index[0]].head(1))[0]
+        tried, attempts = place["attempts"][place["attempts"] > 0], ""
         if len(tried):
-            attempts = (
-                between(f"{tried.min():.0f}", f"{tried.max():.0f}") + " attempt" + "s" * int(tried.max() > 1)
-            )
-        where = _where(first, attempts)
-        when = self._records.during(place["time_s"].min(), place["time_s"].max())
-        replies = (" as a reply" if count == 1 else " as replies") * bool(first["is_reply"])
-        lead = f"{count:,} of {len(self.rows):,}{replies} {where}, {when}"
-        air = self._air_facts(place)
-        facts = [*_commonest(air, 2), *_commonest(place["obstacle"], 1)]
-        if first["cause"] == "no_route" and first["node"]:
-            goal = first["source" if first["is_reply"] else "target"]
-            way = self._states.dead_end([first["node"]], goal, first["time_s"])
-            facts += filter(
-                None,
-                [
-                    way
-                    or (
-                        not first["obstacle"]
-                        and self._states.lost_route(first["node"], goal, first["time_s"])
-                    )
-                ],
-            )
-        if first["cause"] == "source_queue":
-            facts += filter(None, [describe_blockage(self._records, self._states, place)])
-        if first["cause"] == "relay_queue" and first["node"]:
-            facts += filter(None, [describe_congestion(self._records, self._states, place)])
-        example = as_rows(place[air == air.value_counts().index[0]].head(1))[0]
-        return "; ".join([lead, *facts, *self._example(example)])
+            noun = "attempts" if tried.max() > 1 else "attempt"
+            attempts = f"{between(f'{tried.min():.0f}', f'{tried.max():.0f}')} {noun}"
+        lead = f"{len(place):,}" + (f" of {len(self.rows):,}" if with_total else "")
+        if row["is_reply"]:
+            lead += " as replies" if len(place) > 1 else " as a reply"
+        lead += f" {_where(row, attempts)}"
+        # One without a number was due at some random time of an outage.
+        if row["cause"] != "under_way" and row["sequence"] is not None:
+            lead += f", {self._records.during(place['time_s'].min(), place['time_s'].max())}"
+        facts = [*_commonest(air, 2), *_commonest(obstacles, 1), self._background(place, row)]
+        return "; ".join([lead, *filter(None, facts), *self._example(row)])
+
+    def _background(self, place: pd.DataFrame, row: Row) -> str | None:
+        """What other tables hold on such a cause at that node. `row` is a typical one."""
+        node, time_s, goal = row["node"], row["time_s"], row["source" if row["is_reply"] else "target"]
+        match node and row["cause"]:
+            case "no_route":
+                dead_end = self._states.dead_end([node], goal, time_s)
+                return dead_end or (None if row["obstacle"] else self._states.lost_route(node, goal, time_s))
+            case "source_queue":
+                return describe_blockage(self._records, self._states, place)
+            case "relay_queue":
+                return describe_congestion(self._records, self._states, place)
+            case "source_off" | "node_off" if self._states.off_since_s(node, time_s) is not None:
+                return self._states.describe_outages(node)
+        return None
 
     def _air_facts(self, place: pd.DataFrame) -> "pd.Series[str]":
         kinds = place.groupby(["fate", "culprit", "is_hidden", "is_next_off"], dropna=False).ngroup()
@@ -142,5 +158,5 @@ def _commonest(facts: "pd.Series[str]", most: int) -> list[str]:
     return [
         str(fact) if n == len(facts) else f"for {n:,} of them {fact}"
         for fact, n in counts.items()
-        if n >= _LEAST_SHARE * counts.max()
+        if n >= _LEAST_SHARE * len(facts)
     ]

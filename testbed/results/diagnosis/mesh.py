@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from testbed.results.diagnosis.records import Records, Row, as_rows, field, within
-from testbed.results.diagnosis.states import States
-from testbed.results.diagnosis.words import counted, some_of
+from testbed.results.diagnosis.base.records import Records, Row, as_rows, field, within
+from testbed.results.diagnosis.base.states import States
+from testbed.results.diagnosis.base.words import counted, some_of
 
 _LEADS = ("leader", "root")
 _STOPPED = ("off", "disabled")

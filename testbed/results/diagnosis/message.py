@@ -4,24 +4,21 @@ import pandas as pd
 
 from testbed.errors import InputError
 from testbed.results.diagnosis.air import hindrances, tally_of
-from testbed.results.diagnosis.explanation import Explanation
+from testbed.results.diagnosis.base.explanation import Explanation
+from testbed.results.diagnosis.base.records import Records, Row, as_rows
+from testbed.results.diagnosis.base.states import States
+from testbed.results.diagnosis.base.words import counted, length, listed
+from testbed.results.diagnosis.flow_rows import FlowRows
 from testbed.results.diagnosis.lost import Losses, describe_loss
-from testbed.results.diagnosis.records import Records, Row, as_rows, field
-from testbed.results.diagnosis.states import States
 from testbed.results.diagnosis.waits import Waits, reason_words, with_span
-from testbed.results.diagnosis.words import counted, length, listed
 
 _MEMBERS_SHOWN = 10
 _NEAREST_SHOWN = 3
 _NOTABLE_MS = 20  # a frame takes up to 5 ms, and its backoffs as much
 
 
-def explain_message(
-    records: Records, states: States, flow: str, sequence: int, member: str | None
-) -> Explanation:
-    own = [field("flow") == flow]
-    if member:
-        own.append((field("source") == member) | (field("target") == member))
+def explain_message(rows: FlowRows, sequence: int) -> Explanation:
+    records, states, flow, own = rows.records, rows.states, rows.name, rows.conditions
     is_possible = 0 <= sequence < 2**63
     arrived, lost = (
         records.rows(table, *own, sequence=sequence if is_possible else -1)
@@ -31,7 +28,7 @@ def explain_message(
     endings = [*as_rows(lost), *as_rows(arrived.sort_values("latency_ms", ascending=False))]
     answer = Explanation(evidence={"deliveries": arrived, "losses": lost})
     if not endings:
-        return answer.say(_without_ending(records, flow, sequence, member, own))
+        return answer.say(_without_ending(rows, sequence))
     if len(endings) == 1:
         return answer.add(_story(records, states, endings[0]))
     answer.say(
@@ -46,8 +43,8 @@ def explain_message(
     return answer
 
 
-def _without_ending(records: Records, flow: str, sequence: int, member: str | None, own: list[object]) -> str:
-    whole = records.summary.flows[flow]
+def _without_ending(rows: FlowRows, sequence: int) -> str:
+    records, flow, member, whole, own = rows.records, rows.name, rows.member, rows.whole, rows.conditions
     members = whole.members or {}
     figures = [members[member]] if member in members else list(members.values()) or [whole]
     if whole.sent is None:

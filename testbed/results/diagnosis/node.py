@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import pandas as pd
 
 from testbed.results.diagnosis.air import worst_links
+from testbed.results.diagnosis.base.explanation import Explanation
+from testbed.results.diagnosis.base.records import Records, Row, as_rows, field
+from testbed.results.diagnosis.base.states import States
+from testbed.results.diagnosis.base.words import counted, listed
 from testbed.results.diagnosis.charge import charge_table, describe_charge
-from testbed.results.diagnosis.explanation import Explanation
-from testbed.results.diagnosis.lost import Losses, by_cause
-from testbed.results.diagnosis.records import Records, Row, as_rows, field
-from testbed.results.diagnosis.states import States
-from testbed.results.diagnosis.words import counted, listed
+from testbed.results.diagnosis.lost import Losses
 from testbed.summary.digits import written
 
 _PLACES_SHOWN = 3
@@ -37,7 +37,7 @@ def explain_node(records: Records, states: States, name: str) -> Explanation:
         states.describe_outages(name),
         *_happenings(records, events),
     ]
-    answer.say(*(f"{part}." for part in parts if part))
+    answer.state(*parts)
 
     concerns = (
         (field("node") == name)
@@ -47,8 +47,9 @@ def explain_node(records: Records, states: States, name: str) -> Explanation:
     )
     answer.evidence["losses"] = lost = records.rows("losses", concerns)
     if records.has("losses") and records.summary.flows:
-        answer.say(*(f"{part}." for part in _losses(records, states, name, lost)))
-    failed_hops = lost.dropna(subset=["node", "next_node"])
+        answer.state(*_losses(records, states, name, lost))
+    unicasts = [flow for flow, figures in records.summary.flows.items() if figures.messages is None]
+    failed_hops = lost[lost["flow"].isin(unicasts)].dropna(subset=["node", "next_node"])
     answer.add(
         worst_links(
             records,
@@ -123,13 +124,10 @@ def _happenings(records: Records, events: pd.DataFrame) -> Iterator[str]:
     if len(boots := measured.loc[(measured["event"] == "boot") & records.has_measured, "time_s"]):
         times = "" if len(boots) == 1 else f"{len(boots):,} times, "
         yield f"It booted {times}{records.during(boots.min(), boots.max())}"
-    others = [
-        ("" if len(rows) == 1 else f"{len(rows):,} times ")
-        + f"{kind} {records.during(rows.min(), rows.max())}"
-        for kind, rows in measured[~measured["event"].isin(_TOLD_ELSEWHERE)].groupby("event", sort=False)[
-            "time_s"
-        ]
-    ]
+    others = []
+    for kind, rows in measured[~measured["event"].isin(_TOLD_ELSEWHERE)].groupby("event", sort=False):
+        when = records.during(rows["time_s"].min(), rows["until_s"].fillna(rows["time_s"]).max())
+        others.append(f"{kind} {when}" if len(rows) == 1 else f"{kind} {len(rows):,} times {when}")
     if others:
         yield f"Its events: {listed(others)}"
 
@@ -145,5 +143,5 @@ def _losses(records: Records, states: States, name: str, lost: pd.DataFrame) -> 
     ):
         if len(rows):
             losses = Losses(records, states, rows)
-            yield f"Messages {where}: {by_cause(rows['cause'].value_counts().to_dict())}"
+            yield f"Messages {where}: {losses.causes}"
             yield from map(losses.describe, losses.places(most))

@@ -3,8 +3,8 @@
 import pandas as pd
 
 from testbed.results.diagnosis.air import describe_failures, tally_of
-from testbed.results.diagnosis.records import Records, among, field, spread, within
-from testbed.results.diagnosis.states import States
+from testbed.results.diagnosis.base.records import Records, among, field, spread, within
+from testbed.results.diagnosis.base.states import States
 from testbed.results.diagnosis.waits import MESSAGE, MOST_FOLLOWED, Waits, with_span
 
 

@@ -9,9 +9,9 @@ import pandas as pd
 
 from testbed.basics import SECOND
 from testbed.results.diagnosis.air import describe_failures, tally_of
-from testbed.results.diagnosis.records import Records, Row, among, as_rows, within
-from testbed.results.diagnosis.states import States
-from testbed.results.diagnosis.words import percent
+from testbed.results.diagnosis.base.records import Records, Row, among, as_rows, field, within
+from testbed.results.diagnosis.base.states import States
+from testbed.results.diagnosis.base.words import percent
 from testbed.scenario.model import SERVER, OpenThreadFirmware
 
 MESSAGE = ["source", "target", "sequence"]
@@ -43,9 +43,14 @@ _LONGEST_BACKOFFS_S = 0.04  # of one round of CSMA-CA: 7 + 15 + 3 * 31 periods o
 
 def with_span(rows: pd.DataFrame) -> pd.DataFrame:
     """Rows of `deliveries` or of `losses`, as `Waits` takes them."""
-    is_lost = "cause" in rows
-    due_s = rows["due_s"] if is_lost else rows["time_s"] - rows["latency_ms"] / 1000
-    return rows.assign(due_s=due_s, end_s=rows["time_s"], is_lost=is_lost)
+    if "cause" not in rows:
+        return rows.assign(
+            due_s=rows["time_s"] - rows["latency_ms"] / 1000, end_s=rows["time_s"], is_unsent=False
+        )
+    is_at_source = (rows["node"] == rows["source"]) & rows["cause"].isin(
+        ["no_route", "under_way", "source_off"]
+    )
+    return rows.assign(end_s=rows["time_s"], is_unsent=is_at_source & ~(rows["attempts"] > 0))
 
 
 class Waits:
@@ -55,7 +60,7 @@ class Waits:
         self._records = records
         self._states = states
         self._flow = flow
-        self._messages = messages[[*MESSAGE, "due_s", "end_s", "is_lost"]]
+        self._messages = messages[[*MESSAGE, "due_s", "end_s", "is_unsent"]]
         self._spans = within(zip(messages["due_s"], messages["end_s"], strict=True))
         wanted = (among("sequence", messages["sequence"].astype(int)), among("source", messages["source"]))
         hops = records.rows("journeys", self._spans, *wanted, flow=flow)
@@ -139,14 +144,23 @@ class Waits:
         is_meanwhile = np.zeros(len(sent), bool)
         for first_s, span_ms in zip(waits["time_s"], waits["waited_ms"], strict=True):
             is_meanwhile |= sent["time_s"].between(first_s, first_s + span_ms / 1000).to_numpy()
-        failures = describe_failures(tally_of(sent[is_meanwhile], self._states))
+        sent = sent[is_meanwhile]
+        if longest["reason"] == "resend" and (sent["fate"] == "delivered").mean() > 0.5:
+            return self._injected_loss([node, next_node], longest["time_s"])  # the link hardly explains it
+        failures = describe_failures(tally_of(sent, self._states))
         return failures and f"meanwhile {failures}"
+
+    def _injected_loss(self, nodes: list[str], time_s: float) -> str | None:
+        lasts = field("until_s").is_null() | (field("until_s") > time_s)
+        begun = (among("node", filter(None, nodes)), field("time_s") <= time_s, lasts)
+        events = self._records.rows("events", *begun, event="packet_loss")
+        return f"a packet_loss event was on at {events['node'].iloc[0]}" if len(events) else None
 
     def _split(self, message: Row, hops: list[Row]) -> Iterator[Row]:
         hops = [hop for hop in hops if hop["time_s"] <= message["end_s"]]
         source, due_s = message["source"], message["due_s"]
         if not hops:
-            if message["is_lost"] and self._has_journeys:
+            if message["is_unsent"] and self._has_journeys:
                 yield _wait(
                     {"node": source}, "server" if source == SERVER else "unsent", due_s, message["end_s"]
                 )
@@ -189,12 +203,12 @@ class Waits:
             polls = answers[(answers["receiver"] == node) & (answers["type"] == "command")]
             was_polled = polls["time_s"].between(first_s - _ANSWERS_POLL_S, first_s).any()
             return "poll" if was_polled or not self._records.scenario.nodes[next_node].csl_ns else "csl"
-        if is_source and first_s - hop["time_s"] > _LONGEST_BACKOFFS_S:
-            return "source"
         sent = self._sent_by(node)
-        is_other = sent["time_s"].between(hop["time_s"], first_s, "left") & (sent["type"] != "ack")
-        longest_silence_s = np.diff([hop["time_s"], *sent["time_s"][is_other], first_s]).max()
-        return "queue" if longest_silence_s < (first_s - hop["time_s"]) / 2 else "access"
+        is_other = sent["time_s"].between(hop["time_s"], first_s, "left") & (sent["type"] == "data")
+        waited_s = first_s - hop["time_s"]
+        if np.diff([hop["time_s"], *sent["time_s"][is_other], first_s]).max() < waited_s / 2:
+            return "queue"
+        return "source" if is_source and waited_s > _LONGEST_BACKOFFS_S else "access"
 
     def _after_attempt(self, hop: Row) -> str:
         if (hop["packets"] or 0) > 1:

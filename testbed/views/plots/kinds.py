@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 
 from testbed.basics import SECOND
 from testbed.errors import InputError
+from testbed.results.diagnosis.base.words import moment
 from testbed.results.diagnosis.charge import charge_table
-from testbed.results.diagnosis.words import moment
 from testbed.results.mesh_state import NodeState, mesh_at
 from testbed.scenario.load import load_stored_scenario
 from testbed.scenario.syntax.spelling import unknown

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from testbed.errors import InputError
 from testbed.results.columns import LAYOUTS
-from testbed.results.diagnosis import words
+from testbed.results.diagnosis.base import words
 from testbed.results.reading import table_paths
 from testbed.scenario.load import load_stored_scenario
 from testbed.scenario.model import Scenario

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from testbed.results.diagnosis.records import Records, among, as_rows, field
-from testbed.results.diagnosis.words import some_of
+from testbed.results.diagnosis.base.records import Records, among, as_rows, field
+from testbed.results.diagnosis.base.words import some_of
 from testbed.scenario.model.flow import SERVER
 
 _ATTACHED = ("child", "router", "leader", "root")

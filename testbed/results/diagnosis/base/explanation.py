@@ -22,6 +22,10 @@ class Explanation:
         self.sentences += filter(None, sentences)
         return self
 
+    def state(self, *texts: str | None) -> Self:
+        """Each gets a full stop."""
+        return self.say(*(f"{text}." for text in texts if text))
+
     def add(self, other: "Explanation") -> Self:
         self.evidence |= other.evidence
         return self.say(*other.sentences)
