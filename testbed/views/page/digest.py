@@ -1,7 +1,7 @@
 """All that the page shows of a result folder, kept up to date as the folder grows."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -15,10 +15,10 @@ from testbed.scenario.model import Scenario
 from testbed.summary.losses import CAUSES
 from testbed.views.page.bins import Array
 from testbed.views.page.frames import Radios, addressed
-from testbed.views.page.losses import Losses
+from testbed.views.page.losses import Losses, Row
 from testbed.views.page.marks import Marks
 from testbed.views.page.mesh_map import MeshMap
-from testbed.views.page.messages import Frame, Lane, LostMessage, Map, RadioWindow, State
+from testbed.views.page.messages import Frame, Hop, Lane, LostMessage, Map, Message, RadioWindow, State
 from testbed.views.page.outcome import facts
 from testbed.views.page.series import Series
 
@@ -96,31 +96,11 @@ class Digest:
     def lost_messages(
         self, most: int, cause: str | None = None, node: str | None = None
     ) -> list[LostMessage]:
-        """Of one cause at one node, or else of all. Each has its way."""
-        origin_s, rows = self.origin_s or 0, self._losses.sample(most, cause, node)
-        return [
-            {
-                "number": row["number"],
-                "at_s": round(row["time_s"] - origin_s, 6),
-                "flow": row["flow"],
-                "source": row["source"],
-                "target": row["target"],
-                "sequence": row["sequence"],
-                "cause": row["cause"],
-                "node": row["node"],
-                "next_node": row["next_node"],
-                "culprit": row["culprit"],
-                "culprit_places": self._map.places_of(
-                    row["culprit"], row["time_s"] - origin_s, origin_s, self.scenario
-                ),
-                "words": describe_loss(
-                    {**row, "is_next_off": self._map.routing.is_off(row["next_node"], row["time_s"])},
-                    origin_s,
-                ),
-                "hops": hops,
-            }
-            for row, hops in zip(rows, self._losses.hops(rows, origin_s), strict=True)
-        ]
+        """Of one cause at one node, or else of all."""
+        return [self._lost_message(row) for row in self._losses.sample(most, cause, node)]
+
+    def hops(self, lost: Sequence[Message]) -> list[list[Hop]]:
+        return self._losses.hops(lost, self.origin_s or 0)
 
     def radios(self, from_s: float, to_s: float, *nodes: str | None) -> RadioWindow:
         """`nodes` get a lane before all others."""
@@ -171,6 +151,26 @@ class Digest:
                 self._map.links.add(rows)
         if self.origin_s is not None and table in Series.TABLES:
             self._series.add(table, rows, self.origin_s)
+
+    def _lost_message(self, row: Row) -> LostMessage:
+        origin_s = self.origin_s or 0
+        at_s = round(row["time_s"] - origin_s, 6)
+        is_next_off = self._map.routing.is_off(row["next_node"], row["time_s"])
+        return {
+            "number": row["number"],
+            "flow": row["flow"],
+            "source": row["source"],
+            "target": row["target"],
+            "sequence": row["sequence"],
+            "due_s": 0 if row["due_s"] is None else round(row["due_s"] - origin_s, 6),
+            "at_s": at_s,
+            "cause": row["cause"],
+            "node": row["node"],
+            "next_node": row["next_node"],
+            "culprit": row["culprit"],
+            "culprit_places": self._map.places_of(row["culprit"], at_s, origin_s, self.scenario),
+            "words": describe_loss({**row, "is_next_off": is_next_off}, origin_s),
+        }
 
     def _splits(self) -> list[Lane]:
         if self.origin_s is None:

@@ -2,7 +2,7 @@
 
 import heapq
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,14 +12,15 @@ import pyarrow.compute as pc
 
 from testbed.results.pieces import Pieces
 from testbed.views.page.frames import Indexed
-from testbed.views.page.messages import Hop, LossFigures, LossPlace
+from testbed.views.page.messages import Hop, LossFigures, LossPlace, Message
 
 Row = dict[str, Any]  # of the table, and its `number` there
 
 _MOST_KEPT = 5_000
 _MOST_PLACES = 200
 _MOST_HOPS = 64
-_MESSAGE = ("flow", "source", "target", "sequence")
+_TRAVELS_ON_S = 60  # the other fragments of a message may do so after it was lost
+_IDENTITY = ("flow", "source", "target", "sequence")
 
 
 @dataclass
@@ -88,27 +89,23 @@ class Losses:
             rows += (place.kept[step * len(place.kept) // share] for step in range(share))
         return sorted(rows, key=lambda row: (row["time_s"], row["number"]))
 
-    def hops(self, lost: Sequence[Row], origin_s: float) -> list[list[Hop]]:
+    def hops(self, lost: Sequence[Message], origin_s: float) -> list[list[Hop]]:
         """Of each, in order. It reads the pieces of `journeys` once, and only those from their times."""
-        found: dict[tuple[Any, ...], list[Hop]] = {
-            _message(row): [] for row in lost if row["sequence"] is not None
-        }
-        for rows in self._pieces_of([row for row in lost if _message(row) in found]):
-            for column, values in zip(_MESSAGE, zip(*found, strict=True), strict=True):
-                rows = rows.filter(pc.is_in(rows[column], pa.array(set(values), rows[column].type)))
-            messages = zip(*rows.select(_MESSAGE).to_pydict().values(), strict=True)
-            for row in rows.filter(np.array([message in found for message in messages], bool)).to_pylist():
-                found[_message(row)].append(_hop(row, origin_s))
-        return [
-            sorted(found.get(_message(row), []), key=lambda hop: hop["at_s"])[:_MOST_HOPS] for row in lost
+        numbered = [each for each in lost if each["sequence"] is not None]
+        found: dict[tuple[Any, ...], list[Hop]] = {_identity(each): [] for each in numbered}
+        if numbered:
+            self._journeys.catch_up()
+        spans_s = [
+            (origin_s + each["due_s"] - 1, origin_s + each["at_s"] + _TRAVELS_ON_S) for each in numbered
         ]
-
-    def _pieces_of(self, lost: Sequence[Row]) -> Iterable[pa.Table]:
-        if not lost:
-            return ()
-        self._journeys.catch_up()
-        # The fragments of a message may travel on after the moment at which it was lost.
-        return self._journeys.touching([((row["due_s"] or 0) - 1, row["time_s"] + 60) for row in lost])
+        for rows in self._journeys.touching(spans_s):
+            for column, values in zip(_IDENTITY, zip(*found, strict=True), strict=True):
+                rows = rows.filter(pc.is_in(rows[column], pa.array(set(values), rows[column].type)))
+            identities = zip(*rows.select(_IDENTITY).to_pydict().values(), strict=True)
+            for row in rows.filter(np.array([each in found for each in identities], bool)).to_pylist():
+                found[_identity(row)].append(_hop(row, origin_s))
+        ways = (found.get(_identity(each), []) for each in lost)
+        return [sorted(hops, key=lambda hop: hop["at_s"])[:_MOST_HOPS] for hops in ways]
 
     def _worst_places(self) -> list[tuple[tuple[str, str | None], _Place]]:
         return heapq.nlargest(_MOST_PLACES, self._places.items(), key=lambda each: each[1].count)
@@ -123,8 +120,8 @@ class Losses:
             fullest.kept, fullest.stride = fullest.kept[::2], 2 * fullest.stride
 
 
-def _message(row: Row) -> tuple[Any, ...]:
-    return tuple(row[column] for column in _MESSAGE)
+def _identity(row: Mapping[str, Any]) -> tuple[Any, ...]:
+    return tuple(row[column] for column in _IDENTITY)
 
 
 def _describe(cause: str, node: str | None, place: _Place) -> LossPlace:

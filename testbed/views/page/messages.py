@@ -106,20 +106,25 @@ class Hop(TypedDict):
     is_reply: bool
 
 
-class LostMessage(TypedDict):
-    number: int  # of its row in the table
-    at_s: float
+class Message(TypedDict):
+    """What finds a lost message's hops."""
+
     flow: str
     source: str
     target: str
     sequence: int | None
+    due_s: float
+    at_s: float  # when it was lost
+
+
+class LostMessage(Message):
+    number: int  # of its row in the table
     cause: str
     node: str | None
     next_node: str | None
     culprit: str | None
     culprit_places: list[Sequence[float]]  # of an interferer
     words: str
-    hops: list[Hop]
 
 
 class Heading(TypedDict):
@@ -196,3 +201,4 @@ class Snapshot(TypedDict):
     radios: list[RadioWindow]
     stills: list[Still]
     lost: list[LostMessage]
+    hops: list[list[Hop]]  # of each of those

@@ -5,12 +5,13 @@ from typing import Any
 
 from testbed.scenario.model import Scenario
 from testbed.summary.charge import describe_part
+from testbed.summary.flows import MemberFigures
 from testbed.summary.run import Status, Summary
 from testbed.views.page.messages import Heading
 
 _BACKENDS = {"native": "native", "renode": "in Renode", "board": "on boards"}
 _MOST_MEMBERS = 1_000
-_MEMBER_FIGURES = {"goodput_kbps", "sent", "delivered", "reliability", "latency_ms", "hops", "lost"}
+_MEMBER_FIGURES = {"goodput_kbps", "sent", "delivered", "reliability", "latency_ms", "hops"}
 
 
 def facts(scenario: Scenario) -> list[str]:
@@ -49,6 +50,12 @@ def heading(summary: Summary) -> Heading:
     return {"kind": "met", "words": f"completed, {count} {noun} passed" if count else "completed"}
 
 
+def _worst_first(member: MemberFigures) -> tuple[float, float]:
+    if member.reliability is None:
+        return 1, member.goodput_kbps or 0
+    return member.reliability, -((member.latency_ms and member.latency_ms.p95) or 0)
+
+
 def shown_figures(summary: Summary) -> dict[str, Any]:
     """The summary with the words that go with it. A report gets passed around, so it has no network's key."""
     left_out: Any = {"network_key": True, "later_network_keys": True, "flows": {"__all__": {"members"}}}
@@ -60,7 +67,7 @@ def shown_figures(summary: Summary) -> dict[str, Any]:
     members = [
         (flow, *each) for flow, figures in summary.flows.items() for each in (figures.members or {}).items()
     ]
-    members.sort(key=lambda each: (each[2].reliability or 0, each[2].goodput_kbps or 0))
+    members.sort(key=lambda each: _worst_first(each[2]))
     shown["member_count"] = len(members)
     shown["members"] = [
         {

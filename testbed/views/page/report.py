@@ -37,11 +37,13 @@ def add_report(folder: Path, scenario: Scenario, summary: Summary) -> None:
 def write_report(folder: Path, scenario: Scenario, summary: Summary) -> None:
     digest = Digest(folder, scenario)
     state = final_state(digest, summary)
+    lost = digest.lost_messages(_MOST_LOST_MESSAGES)
     snapshot: Snapshot = {
         "state": state,
         "radios": _first_windows(digest),
         "stills": stills(digest, state["until_s"]),
-        "lost": digest.lost_messages(_MOST_LOST_MESSAGES),
+        "lost": lost,
+        "hops": digest.hops(lost),
     }
     with (folder / "report.html").open("w", encoding="utf-8") as file:
         file.writelines(standalone_page(state["name"], snapshot))

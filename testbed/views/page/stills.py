@@ -36,7 +36,7 @@ def _moments_s(digest: Digest, until_s: float) -> list[float]:
     step_s = _round_up(max(1, until_s / _EVEN_STEPS))
     changes_s: set[float] = set()
     for times_s in digest.changes_s():
-        after_s = np.ceil((times_s[(times_s >= 0) & (times_s < until_s)] + _AFTER_S) * 10) / 10
+        after_s = np.round(times_s[(times_s >= 0) & (times_s < until_s)] + _AFTER_S, 3)
         new_s = sorted(set(np.unique(after_s).tolist()) - changes_s)
         count = min(len(new_s), _MOST_CHANGES - len(changes_s))
         changes_s.update(new_s[step * len(new_s) // count] for step in range(count))

@@ -3,7 +3,7 @@
 
 const LABEL_HEIGHT = 13;
 const LABEL_GAP = 2;
-const MOST_LABELS = 120; // of nodes in sight; with more, only those that matter are named
+const MOST_LABELS = 120; // of nodes in sight; with more, only the major ones are named
 
 const ruler = Object.assign(document.createElement("canvas").getContext("2d"), { font: "11px system-ui, sans-serif" });
 
@@ -34,14 +34,15 @@ function overlap(one, other) {
 }
 
 // Plotly's annotations for those of `labels` that find room, the first ones first. Each has a `place`, a `text`, the
-// `radius` of its marker, and perhaps a `color` and `matters`. `frame` has the ranges in sight and the size in pixels.
+// `radius` of its marker, and perhaps a `color`. One that `isMajor` is named in a crowd too, and one that `matters`
+// even over a marker. `frame` has the ranges in sight and the size in pixels.
 function placeLabels(labels, frame) {
   const points = labels
     .map((label) => ({ ...label, x: (label.place[0] - frame.x[0]) * frame.scale, y: (frame.y[1] - label.place[1]) * frame.scale }))
     .filter(({ x, y }) => x >= 0 && x <= frame.width && y >= 0 && y <= frame.height);
   const isCrowded = points.length > MOST_LABELS;
   const box = (x, y, width, height) => ({ left: x - width / 2, right: x + width / 2, top: y - height / 2, bottom: y + height / 2 });
-  const wanted = points.filter((point) => point.matters || !isCrowded);
+  const wanted = points.filter((point) => point.matters || point.isMajor || !isCrowded);
   const markers = wanted.map(({ x, y, radius }) => box(x, y, 1.6 * radius, 1.6 * radius));
   const taken = [];
   return wanted.flatMap(({ place, text, x, y, radius, color, matters }) => {

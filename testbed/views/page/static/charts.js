@@ -90,7 +90,7 @@ function drawLanes(state, unit) {
     base: lane.spans_s.map(([at_s]) => at_s / unit.size_s), marker: { color: laneColour(lane), line: { color: laneColour(lane), width: 1.5 } },
     x: lane.spans_s.map(([at_s, until_s]) => Math.max((until_s ?? state.duration_s) - at_s, state.duration_s / 1000) / unit.size_s),
     hovertext: lane.spans_s.map(([at_s, until_s]) => `${until_s === at_s ? "at" : "from"} ${seconds(at_s)}${until_s > at_s ? ` to ${seconds(until_s)}` : ""}`),
-    customdata: lane.spans_s.map(([at_s]) => ({ at_s: at_s + 0.1 })),
+    customdata: lane.spans_s.map(([at_s]) => ({ at_s: at_s + JUST_AFTER_S })),
   }));
   const annotations = state.lanes.map((lane, index) => {
     const share = lane.spans_s[0][0] / (state.duration_s || 1);
@@ -118,7 +118,7 @@ function drawTail(state) {
   const least = Math.min(10, ...traces.map((trace) => trace.y.at(-1)));
   return draw(byId("tail"), traces, {
     height: 130, margin: CHART_MARGIN, hovermode: "closest",
-    xaxis: { ...AXIS, type: "log", range: [from, to], dtick: to - from > 1.3 ? Math.ceil((to - from) / 4) : "D2", tickformat: ",~r", ticksuffix: " ms" },
+    xaxis: { ...AXIS, type: "log", range: [from, to], dtick: to - from > 2 ? Math.ceil((to - from) / 4) : "D2", tickformat: ",~r", ticksuffix: " ms" },
     yaxis: { ...AXIS, type: "log", range: [Math.log10(least) - 0.2, 2.2], dtick: 1, tickformat: "~r", ticksuffix: " %", fixedrange: true, automargin: true },
   });
 }

@@ -3,6 +3,8 @@
 
 const byId = (id) => document.getElementById(id);
 
+const JUST_AFTER_S = 0.002; // the map at the very moment of a change does not show it yet
+
 // What is shown. A `moment_s` of null is the latest, and `lost` is the lost message that was chosen.
 const page = { state: null, moment_s: null, radios: null, collision: null, node: null, lost: null, isReplaying: false };
 
@@ -10,7 +12,7 @@ const page = { state: null, moment_s: null, radios: null, collision: null, node:
 const source = { ask: null, isReport: false };
 
 // The page's reactions to the plots and the tables.
-const reactions = { pickNode() {}, pickMoment() {}, moveRadios() {}, pickLost() {} };
+const reactions = { pickNode() {}, pickMoment() {}, moveRadios() {}, pickPlace() {}, pickLost() {} };
 
 function element(tag, text = "", className = "") {
   return Object.assign(document.createElement(tag), { textContent: text, className });

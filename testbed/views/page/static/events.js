@@ -34,6 +34,6 @@ function fillEvents(marks) {
     name: textColumn((mark) => mark.name, "name"),
   }, {
     noun: "event", worstBy: ["at"], firstRows: Math.max(FIRST_ROWS, folded.length),
-    key: (mark) => `${mark.event} ${mark.at_s}`, pick: (mark) => reactions.pickMoment(mark.at_s + 0.001),
+    key: (mark) => `${mark.event} ${mark.at_s}`, pick: (mark) => reactions.pickMoment(mark.at_s + JUST_AFTER_S),
   });
 }

@@ -32,11 +32,7 @@ function fillPlaces({ losses }) {
     "in the way": textColumn(describeCulprit, "name"),
   }, {
     noun: "place", worstBy: ["lost"], firstRows: 5, key, isChosen: (place) => key(place) === key(lossList.place),
-    pick: async (place) => {
-      lossList.place = key(place) === key(lossList.place) ? null : place;
-      await showLosses(page.state);
-      reactions.pickLost(lossList.place ? lossList.messages[0] ?? null : null);
-    },
+    pick: (place) => reactions.pickPlace(key(place) === key(lossList.place) ? null : place),
   });
   const leftOut = losses.place_count - losses.places.length;
   say("places-note", leftOut ? `the worst ${losses.places.length} of ${losses.place_count.toLocaleString("en")}` : "");
@@ -60,7 +56,8 @@ function fillMessages(state) {
     noun: "message", worstBy: ["at"], firstRows: 5, key: (lost) => lost.number, isChosen: (lost) => lost.number === page.lost?.number,
     pick: (lost) => reactions.pickLost(lost.number === page.lost?.number ? null : lost),
   });
-  say("messages-place", place ? `${spaced(place.cause)}${place.node ? ` at ${place.node}` : ""};` : "");
+  say("messages-place", place ? `${spaced(place.cause)}${place.node ? ` at ${place.node}` : ""}` : "choose one to see its way on the map");
+  Object.assign(byId("all-places"), { hidden: !place, onclick: () => reactions.pickPlace(null) });
   const all = lossesAtChosenPlace(state);
   const held = `${source.isReport ? "This report holds" : "This list holds"} ${messages.length.toLocaleString("en")} of the ${all.toLocaleString("en")}, spread over time and place.`;
   say("messages-note", messages.length < all ? `${held} "testbed why DIR --flow NAME --message N" explains any of them.` : "");

@@ -64,7 +64,7 @@ function mapLabels(map, interferers) {
   const [concerned, { lost }] = [wayNodes(page.lost), page];
   const weight = (node) => 4 * concerned.has(node.name) + 2 * ["off", "leader", "border router"].includes(node.state) + (node.state === "router");
   const nodes = [...map.nodes].sort((one, other) => weight(other) - weight(one)).map((node) => ({
-    place: node.place, text: node.name, matters: weight(node) > 1, color: lost && !concerned.has(node.name) ? "#9aa5b1" : undefined,
+    place: node.place, text: node.name, matters: weight(node) > 1, isMajor: weight(node) > 0, color: lost && !concerned.has(node.name) ? "#9aa5b1" : undefined,
     radius: node.name === lost?.culprit ? 16 : node.name === lost?.node ? 13 : nodeSize(map, node.state) / 2 + 1,
   }));
   const ended = (lost?.culprit_places ?? []).filter((place) => !interferers.some((other) => String(other.place) === String(place)));

@@ -8,6 +8,7 @@ const USUAL_SPAN_S = 0.1;
 
 let replayTimer = 0;
 let radiosAsked = 0;
+let lostPicked = null;
 let searchedTo_s = 0; // Next collision looks on from here, or from a later window
 
 // Returns the view, null if there is none, and undefined if the answer failed or a later question overtook it.
@@ -81,13 +82,21 @@ reactions.pickMoment = (moment_s) => {
   goTo(moment_s);
 };
 reactions.moveRadios = (from_s, to_s) => showRadiosFrom(from_s, to_s - from_s);
-reactions.pickLost = async (lost) => {
+reactions.pickPlace = async (place) => {
+  lossList.place = place;
+  await showLosses(page.state);
+  await reactions.pickLost(lossList.place ? lossList.messages[0] ?? null : null);
+};
+reactions.pickLost = async (picked) => {
+  lostPicked = picked;
+  const lost = picked && { ...picked, hops: await askHops(picked) };
+  if (picked !== lostPicked) return undefined;
   page.lost = lost;
   fillMessages(page.state);
   showWay(lost);
   if (!lost) return goTo(page.moment_s);
   jumpRadios(lost.at_s - 0.9 * USUAL_SPAN_S, USUAL_SPAN_S, lost.node);
-  await goTo(Math.max(0, Math.min(lost.at_s + 0.001, page.state.duration_s)));
+  await goTo(Math.max(0, Math.min(lost.at_s + JUST_AFTER_S, page.state.duration_s)));
   return byId("map").scrollIntoView({ block: "nearest" });
 };
 

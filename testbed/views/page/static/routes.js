@@ -17,7 +17,7 @@ function routeTargets(map) {
 // For each node, whom it sends to for its target and at what cost, or null. A child is reached through its parent.
 function nextHops(map, targets) {
   const hops = map.parents.map((parent) => (parent === null ? null : { to: parent, cost: null }));
-  for (const target of targets) {
+  for (const target of targets.filter((node) => map.nodes[node].state !== "not in Thread")) {
     const router = map.nodes[target].state.includes("child") ? map.parents[target] : target;
     for (const [node, goal, to, cost] of map.routes) if (goal === router) hops[node] = { to, cost };
     if (router !== null) hops[router] = { to: target, cost: null };

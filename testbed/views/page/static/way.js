@@ -3,6 +3,10 @@
 
 const WAY_COLOURS = { way: "#0072b2", reply: "#009e73", end: "#c62828", culprit: "#6a51a3" };
 
+function askHops({ number, flow, source: from, target, sequence, due_s, at_s }) {
+  return source.ask("hops", { number, flow, source: from, target, sequence, due_s, at_s }).catch(() => []);
+}
+
 // The nodes that it concerns.
 function wayNodes(lost) {
   return new Set(lost ? [lost.node, lost.culprit, lost.source, lost.target, lost.next_node, ...lost.hops.flatMap((hop) => [hop.node, hop.next_node])] : []);
