@@ -1,12 +1,20 @@
 """What the page is told, against the tables."""
 
+from collections import Counter
+
 import numpy as np
+import pyarrow as pa
 import pytest
 from support.runs import run
 
+from testbed.results.columns import LOSSES
+from testbed.results.pieces import Pieces
 from testbed.scenario import load_scenario
 from testbed.views.page.bins import Bins
 from testbed.views.page.digest import Digest
+from testbed.views.page.links import Links
+from testbed.views.page.losses import Losses
+from testbed.views.page.marks import Marks
 
 SLEEPY = """
 duration: 40s
@@ -55,3 +63,39 @@ def test_the_map_follows_moves_interferers_and_link_quality(sleepy):
     assert [len(moment["interferers"]) for moment in at.values()] == [0, 1, 0]
     arrived = {time_s: moment["links"][0][3] / moment["links"][0][2] for time_s, moment in at.items()}
     assert arrived[27] > 0.97 > 0.9 > arrived[40]
+
+
+def test_any_number_of_losses_is_counted_whole_and_sampled_over_time_and_place(tmp_path):
+    losses = Losses(Pieces(tmp_path, "journeys"))
+    for times_s in np.array_split(np.arange(60_000.0), 6):
+        nodes = np.where(times_s == 45_678, "rare", np.where(times_s % 3, "a", "b"))
+        known = {"time_s": times_s, "node": nodes, "cause": ["retries"] * len(nodes)}
+        columns = {field.name: pa.nulls(len(nodes), field.type) for field in LOSSES.schema} | known
+        losses.add(pa.table(columns, LOSSES.schema))
+    assert losses.figures()["nodes"] == {"a": 40_000, "b": 19_999, "rare": 1}
+    assert len(losses.sample(10**6)) <= 5_000
+    sample = losses.sample(101)
+    assert Counter(row["node"] for row in sample) == {"a": 50, "b": 50, "rare": 1}
+    assert np.diff([0, *(row["time_s"] for row in sample if row["node"] == "a"), 60_000]).max() < 1_300
+
+
+def test_a_week_of_links_keeps_its_totals_in_wider_bins():
+    links, week_s = Links(["a", "b"]), 7 * 86_400
+    for times_s in np.array_split(np.arange(0.0, week_s), 12):
+        ends = {"sender": ["a"] * len(times_s), "receiver": ["b"] * len(times_s)}
+        links.add(
+            pa.table({"time_s": times_s, "fate": np.where(times_s % 4, "delivered", "collided"), **ends})
+        )
+    whole, recent = links.at(week_s, week_s), links.at(1_000 - 1e-6, 20)
+    assert (links.width_s, *whole.frames, *whole.arrived) == (4, week_s, 0.75 * week_s)
+    assert (*recent.frames, *recent.arrived) == (20, 15)
+
+
+def test_events_past_the_bound_of_their_kind_are_counted_and_crowd_out_no_other(sleepy):
+    marks = Marks(sleepy[1].scenario)
+    row = {"node": "child", "name": None, "until_s": None}
+    marks.add([{**row, "time_s": 1, "event": "reset", "detail": None}], 0)
+    marks.add(({**row, "time_s": 2 + n / 200, "event": "console", "detail": str(n)} for n in range(5_000)), 0)
+    first, *typed = marks.listed
+    assert (first["event"], len(typed), sum(mark["count"] for mark in typed)) == ("reset", 201, 5_000)
+    assert max(len(lane["spans_s"]) for lane in marks.lanes) <= 500
