@@ -1,5 +1,5 @@
+using System;
 using System.Collections.Generic;
-using Testbed.Core.Tracing;
 
 namespace Testbed.Core;
 
@@ -12,8 +12,8 @@ public sealed class Bus(
     public SysTick SysTick { get; set; } = null!;
     public Debugger? Debugger { get; set; }
 
-    /// <summary>Only the built-in firmware has one.</summary>
-    public Tracer? Tracer { get; init; }
+    /// <summary>Takes the address of each write to one, in the ITM's place.</summary>
+    public Action<uint>? OnTracePort { get; set; }
 
     public void Fix(uint address, uint value) => (fixedRegisters ??= [])[address] = value;
 
@@ -31,12 +31,12 @@ public sealed class Bus(
 
     public void Write(uint address, uint value, uint lanes)
     {
-        if (Tracer != null && Tracer.Holds(address))
+        if (address is DebugRegisters.ObservePort or DebugRegisters.NotePort && OnTracePort != null)
         {
             if (Debugger is not { IsPreviewing: true }) // the core itself comes here afterwards
             {
                 spins.Disturb();
-                Tracer.OnWrite(address);
+                OnTracePort(address);
             }
             return;
         }

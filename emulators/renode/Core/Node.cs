@@ -1,5 +1,4 @@
 using System;
-using Testbed.Core.Tracing;
 using Testbed.Wire;
 
 namespace Testbed.Core;
@@ -23,7 +22,6 @@ public sealed class Node : ICoreWiring
         Core = new RenodeCore(this, model.RenodeName);
         Time = new NodeTime(Core);
         Reporter = new Reporter(link, number, Time, Core);
-        Tracer = settings.MustSleep ? new Tracer(Core, Reporter) : null;
         Loads = new LoadMeter(link, number, Time);
         notices = new Notices(Reporter, Core);
         Spins = new SpinShortcut(Time, Core, notices) { MayPoll = !settings.MustSleep };
@@ -48,7 +46,6 @@ public sealed class Node : ICoreWiring
     public RenodeCore Core { get; }
     public NodeTime Time { get; }
     public Reporter Reporter { get; }
-    public Tracer? Tracer { get; }
     public LoadMeter Loads { get; }
     public SpinShortcut Spins { get; }
     public Slices Slices { get; }
@@ -68,12 +65,13 @@ public sealed class Node : ICoreWiring
 
     /// <summary>A chip is built on its node, so it comes second.</summary>
     public void Attach(IChip built) =>
-        (chip, bus) = (built, new Bus(built, Interrupts, Spins, hangs, notices) { Tracer = Tracer });
+        (chip, bus) = (built, new Bus(built, Interrupts, Spins, hangs, notices));
 
     public Alarm NewAlarm(Action action) => Time.NewAlarm(action);
     public void Notice(NoticeCause cause, uint address) => notices.Add(cause, address);
     public void Fail(FaultCause cause, uint detail) => Reporter.Fail(cause, detail);
     public void FixRegister(uint address, uint value) => bus.Fix(address, value);
+    public void WatchTracePorts(Action<uint> onWrite) => bus.OnTracePort = onWrite;
     public void DivideCoreClock(uint divisor) => Time.SetInstructionTime(divisor * instructionSixteenthsNs);
 
     /// <summary>A bus fault if the access is the core's own. Any other ends the run.</summary>
@@ -103,10 +101,6 @@ public sealed class Node : ICoreWiring
 
     public void Stop(bool keepsPins = false)
     {
-        if (IsPowered)
-        {
-            Tracer?.OnStopped();
-        }
         (IsPowered, KeepsPins) = (false, keepsPins);
         Slices.Stop();
         Stopped?.Invoke();

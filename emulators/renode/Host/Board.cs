@@ -3,9 +3,9 @@ using System.Collections.Generic;
 using System.Runtime.CompilerServices;
 using System.Text;
 using Testbed.Core;
-using Testbed.Core.Tracing;
 using Testbed.Devices;
 using Testbed.Hardware;
+using Testbed.Tracing;
 using Testbed.Wire;
 
 namespace Testbed.Host;
@@ -18,6 +18,7 @@ public sealed class Board
     private readonly Func<Resume> awaitResume;
     private readonly Chip chip;
     private readonly Circuit devices;
+    private readonly Tracer? tracer;
     private readonly ushort number;
     private readonly string coreName;
     private readonly (uint Start, uint SizeBytes) ram;
@@ -37,6 +38,7 @@ public sealed class Board
         (ram, coreName) = (description.Ram, description.Core.RenodeName);
         Node.Attach(chip);
         devices = new Circuit(Node, chip.Die.Terminals);
+        tracer = settings.MustSleep ? new Tracer(Node) : null; // only the testbed's own firmware must
     }
 
     public Node Node { get; }
@@ -91,7 +93,7 @@ public sealed class Board
                 chip.Die.Consoles.Watch(port, new Rtt(Node, ram, chip.Die.Image));
                 break;
             case Kind.StartTracing:
-                Node.Tracer!.Observers = ObserverCore.Of(SharedImage.Of(chip.Die.Image), coreName);
+                tracer!.Observers = ObserverCore.Of(SharedImage.Of(chip.Die.Image), coreName);
                 break;
             case Kind.SetDrift:
                 var drift = Link.Read<SetDrift>(body, out _);

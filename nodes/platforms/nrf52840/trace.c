@@ -1,6 +1,6 @@
 /* Each call is one write to a stimulus port of the ITM, which a chip ignores while that port is off (ARMv7-M
- * Architecture Reference Manual, C1.7). The emulator takes the arguments from the registers; see
- * emulators/renode/Core/Tracing. */
+ * Architecture Reference Manual, C1, as recalled). The emulator takes the arguments from the registers; see
+ * emulators/renode/Tracing. */
 #include "trace/trace.h"
 
 #define WRITE_PORT(number) __asm volatile("mov ip, #0xE0000000; str r0, [ip, #4 * " #number "]; bx lr")

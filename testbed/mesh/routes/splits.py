@@ -67,8 +67,11 @@ class Splits:
         for lineage, split in self._open.items():
             yield _describe(split, _parts(lineage), now_ns, when)
         still = {name: (now_ns - since_ns, since_ns) for name, since_ns in self._detached_ns.items()}
-        for spans, ending in ((self._stranded, ""), (still, ", and had found none by the end")):
-            if long := {name: span for name, span in spans.items() if span[0] >= _STRANDED_NS}:
+        for spans, least_ns, ending in (
+            (self._stranded, _STRANDED_NS, ""),
+            (still, _ELECTION_NS, ", and had found none by the end"),
+        ):
+            if long := {name: span for name, span in spans.items() if span[0] >= least_ns}:
                 length = ("up to " if len(long) > 1 else "") + _seconds(max(long.values())[0])
                 moment = when(min(start_ns for _, start_ns in long.values()))
                 yield f"{_were_cut_off(sorted(long))} the mesh {moment}, with no parent for {length}{ending}"

@@ -1,9 +1,10 @@
 using System;
 using System.Collections.Generic;
 using System.Runtime.InteropServices;
+using Testbed.Core;
 using Testbed.Wire;
 
-namespace Testbed.Core.Tracing;
+namespace Testbed.Tracing;
 
 /// <summary>The node that an observer looks at.</summary>
 public interface IObserved
@@ -21,9 +22,6 @@ public interface IObserved
 /// </summary>
 public sealed unsafe class ObserverCore : ICoreWiring, IExceptionUnit
 {
-    /// <summary>Stimulus ports 30 and 31 of the ITM, as in nodes/platforms/nrf52840/trace.c.</summary>
-    public const uint ObservePort = 0xE0000078, NotePort = 0xE000007C;
-
     private const uint StackStart = 0x30100000, StackBytes = 0x8000, CodeGrainBytes = 0x10000;
     private const ushort Wfi = 0xBF30;
     private const uint HardFault = 3;
@@ -98,11 +96,11 @@ public sealed unsafe class ObserverCore : ICoreWiring, IExceptionUnit
     void ICoreWiring.Write(uint address, uint value, uint lanes)
     {
         var registers = core.Processor.R;
-        if (address == NotePort)
+        if (address == DebugRegisters.NotePort)
         {
             observed.Note((byte)value, Memory(registers[1], registers[2]));
         }
-        else if (address != ObservePort) // what an observer calls is not observed in its turn
+        else if (address != DebugRegisters.ObservePort) // what an observer calls is not observed in its turn
         {
             Fail(FaultCause.BadAddress, address);
         }
