@@ -8,7 +8,7 @@ from pathlib import Path
 from testbed.toolchain import builds, packages
 from testbed.toolchain.cache import cached, digest_files, run_tool
 
-_FOLDERS = ("Core", "Hardware", "Chips", "Devices", "Host")
+_FOLDERS = ("Core", "Hardware", "Chips", "Devices", "Tracing", "Host")
 _RENODE_ASSEMBLIES = ("Infrastructure", "Migrant", "ELFSharp", "crypto")
 
 
