@@ -42,6 +42,11 @@ class Piece(NamedTuple):
     size_bytes: int
     data: bytes  # what follows the transport header
 
+    @property
+    def data_bytes(self) -> int:
+        """Of the whole packet, if this is its start."""
+        return self.size_bytes - self.end + len(self.data)
+
 
 def interface_of(link_address: bytes) -> bytes:
     """The interface identifier that a link-layer address stands for."""
@@ -56,6 +61,12 @@ def read_piece(payload: bytes, sender: bytes, receiver: bytes) -> Piece | None:
         return _Reader(payload, sender, receiver).piece()
     except (IndexError, KeyError):
         return None
+
+
+def read_ipv6(head: bytes) -> Piece | None:
+    """The start of a packet without compression."""
+    piece = read_piece(bytes([_UNCOMPRESSED]) + head, b"", b"")
+    return piece and piece._replace(size_bytes=_IPV6_BYTES + int.from_bytes(head[4:6]))
 
 
 class _Reader:

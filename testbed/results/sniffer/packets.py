@@ -30,6 +30,7 @@ class Attempt(NamedTuple):
     time_ns: int
     end_ns: int
     reception: Reception
+    mic: int  # by which a stack knows a secured frame
 
 
 @dataclass(slots=True)
@@ -40,6 +41,7 @@ class Frame:
     sequence: int | None
     attempts: list[Attempt] = field(default_factory=list)
     arrived_ns: int | None = None
+    has_lost_acks: bool = False  # and none came through
 
 
 @dataclass(slots=True, eq=False)
@@ -125,6 +127,7 @@ class Follower:
             due = self._unanswered.pop(sent.sender, None)
             if due and sent.time_ns - due.end_ns < _ACK_WITHIN_NS:
                 due.packet.receive(sent.sender, due.frame, due.end_ns)
+                due.frame.has_lost_acks = all(each.fate != "delivered" for each in sent.receptions)
             return None
         if not (piece := self._read(sent)):
             return None
@@ -163,7 +166,7 @@ class Follower:
         """Packets can be alike in every byte. A relay is then taken to pass them on in their order."""
         start, node = piece.start, sent.sender
         assert start
-        data_bytes = piece.size_bytes - piece.end + len(piece.data)
+        data_bytes = piece.data_bytes
         if _is_upkeep(start, data_bytes):
             return None
         alike = self._alike.setdefault((start.source, start.kind, start.check, start.flood, data_bytes), [])
@@ -189,6 +192,7 @@ class Follower:
 
     def _add_attempt(self, packet: Packet, sent: Transmission, piece: Piece) -> None:
         node, sequence = sent.sender, sequence_number(sent.psdu)
+        mic = int.from_bytes(sent.psdu[-6:-2], "little")
         if node == packet.origin:
             packet.data_by_offset.setdefault(piece.offset, piece.data)
         elif node not in packet.begun_ns:
@@ -205,7 +209,7 @@ class Follower:
             )
             if not frame:
                 hop.frames.append(frame := Frame(piece, sequence))
-            frame.attempts.append(Attempt(sent.number, sent.time_ns, sent.end_ns, reception))
+            frame.attempts.append(Attempt(sent.number, sent.time_ns, sent.end_ns, reception, mic))
             if reception.node and reception.fate == "delivered":
                 if asks_for_ack(sent.psdu):
                     self._unanswered[reception.node] = _Unanswered(node, sent.end_ns, packet, frame)

@@ -9,6 +9,7 @@ from testbed.basics import MILLISECOND
 from testbed.results.sniffer.packets import Frame, Hop, Packet
 
 _NOT_SENT_ON = "it got the packet, and did not send it on"
+_ACKS_LOST = "a fragment arrived but its ACKs did not, and the rest was not sent"
 _LEAST_RETRY_GAP_NS = 20 * MILLISECOND
 
 
@@ -64,7 +65,7 @@ def legs(packets: Sequence[Packet], since_ns: int, targets: Collection[str]) -> 
             frames=len(frames),
             attempts=sum(len(frame.attempts) for frame in frames),
             end_ns=max(hop.end_ns for _, hop in found),
-            has_arrived=any(next_node in each.whole_ns and not _failed(hop) for each, hop in found),
+            has_arrived=any(_came_whole(each, hop) for each, hop in found),
             was_heard=any(each.reception.fate == "delivered" for frame in frames for each in frame.attempts),
             frame=first.frames[0].attempts[0].number,
         )
@@ -94,9 +95,14 @@ class Ends:
             return End(packet.time_ns, packet.origin, "unknown", "no copy came within reach of the target")
         if not (own := [hop for hop in hops if hop.node == node and hop.end_ns > since_ns]):
             return self.held(node, since_ns, _NOT_SENT_ON)
-        hop = max(own, key=lambda hop: hop.end_ns)
-        if failed := _failed(hop, packet.begun_ns.get(node, 0)):  # in a loop, its last time round
-            return self._failure(hop, failed[0])
+        own.sort(key=lambda hop: hop.end_ns, reverse=True)  # its route may have changed between fragments
+        for hop in own:
+            if failed := _failed(hop, packet.begun_ns.get(node, 0)):  # in a loop, its last time round
+                return self._failure(hop, failed[0])
+        hop = own[0]
+        if hop.frames[-1].has_lost_acks:
+            last = hop.frames[-1].attempts
+            return End(hop.end_ns, node, "retries", _ACKS_LOST, hop.next_node, len(last), last[-1].number)
         return self.held(node, hop.end_ns, "it sent only some of the fragments")
 
     def _failure(self, hop: Hop, frame: Frame) -> End:
@@ -120,6 +126,13 @@ class Ends:
         if (stop_ns := self._power.next_stop_ns(node, since_ns)) <= since_ns + within_ns:
             return End(stop_ns, node, "node_off")
         return End(self._run_end_ns, node, "under_way") if self._run_end_ns <= since_ns + within_ns else None
+
+
+def _came_whole(packet: Packet, hop: Hop) -> bool:
+    """The next node may have had the packet before, if it has come back."""
+    return (
+        not _failed(hop) and packet.whole_ns.get(hop.next_node or "", 0) > hop.frames[0].attempts[0].time_ns
+    )
 
 
 def _failed(hop: Hop, since_ns: int = 0) -> list[Frame]:

@@ -85,7 +85,7 @@ class ToCli(FlowMember):
     def __init__(self, socket: Socket, *arguments: Any) -> None:
         super().__init__(*arguments)
         self._socket = socket
-        self._latest_sequence = self._captured_sequence = 0
+        self._latest_sequence = 0
         socket.readers[self.port] = self._on_datagram
 
     def on_record(self, time_ns: int, record: console.Message, node: str) -> None:
@@ -93,13 +93,11 @@ class ToCli(FlowMember):
             self._latest_sequence = record.sequence
         super().on_record(time_ns, record, node)
 
-    def carried_by(self, packet: Packet, is_reply: bool) -> list[int]:
+    def carried_by(self, packet: Packet, near_sequence: int) -> list[int]:
         """The numbers of its messages that a packet in the capture has."""
         if (packet.start.protocol, packet.start.kind) != (UDP, (self.port, CLI_PORT)):
             return []
-        sequences = [_nearest(number, self._captured_sequence) for number in _numbers_in(packet)]
-        self._captured_sequence = max(sequences, default=self._captured_sequence)
-        return sequences
+        return [_nearest(number, near_sequence) for number in _numbers_in(packet)]
 
     def _tell_target(self) -> None:
         self._socket.listen()

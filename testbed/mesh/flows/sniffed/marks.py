@@ -23,8 +23,10 @@ _WINDOW_BYTES = 1 << 20  # a segment further from the last belongs to another co
 
 def marks_of(member: MemberStats) -> Marks | None:
     """None if its packets hide their messages, or have them at places that are not known."""
-    if isinstance(member, CliSource | ToCli):
+    if isinstance(member, CliSource):
         return member.carried_by
+    if isinstance(member, ToCli):
+        return _Letters(member).read
     flow = member.flow
     if not isinstance(member, FlowMember) or not isinstance(flow.traffic, Periodic):
         return None
@@ -38,6 +40,17 @@ def marks_of(member: MemberStats) -> Marks | None:
     if flow.protocol == "udp":
         return partial(_in_datagram, member.port, sizes)
     return _Tcp(member.port, sizes).read if flow.protocol == "tcp" else None
+
+
+class _Letters:
+    def __init__(self, member: ToCli) -> None:
+        self._member = member
+        self._latest = 0
+
+    def read(self, packet: Packet, is_reply: bool) -> list[int]:
+        sequences = self._member.carried_by(packet, self._latest)
+        self._latest = max(sequences, default=self._latest)
+        return sequences
 
 
 class _Body:

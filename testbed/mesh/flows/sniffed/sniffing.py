@@ -10,6 +10,7 @@ from testbed.mesh.flows.sniffed.carriers import Carriers, LoggedCarriers, Marked
 from testbed.mesh.flows.sniffed.marks import marks_of
 from testbed.mesh.flows.sniffed.messages import Messages, read_messages
 from testbed.mesh.flows.sniffed.probes import tell_probes
+from testbed.mesh.flows.sniffed.stack_drops import StackDrops
 from testbed.mesh.flows.sniffed.stories import Story
 from testbed.mesh.flows.stats import MemberStats
 from testbed.mesh.nodes.on_air import OnAir
@@ -29,7 +30,12 @@ _POLLS_IN_A_LIFE = 5
 
 
 def sniff(
-    simulation: Simulation, stats: Sequence[MemberStats], folder: ResultFolder, air: OnAir, outages: Outages
+    simulation: Simulation,
+    stats: Sequence[MemberStats],
+    folder: ResultFolder,
+    air: OnAir,
+    outages: Outages,
+    drops: StackDrops,
 ) -> None:
     members = [member for member in stats if member.sent and not member.is_followed]
     for member in members:
@@ -40,9 +46,8 @@ def sniff(
     known = list(zip(members, read_messages(folder.tables.deliveries, members), strict=True))
     if probes := [pair for pair in known if not pair[0].flow.transport.is_routed]:
         tell_probes(probes, folder.tables, outages)
-    _Sniffer(simulation, folder, air, outages).tell(
-        [pair for pair in known if pair[0].flow.transport.is_routed]
-    )
+    routed = [pair for pair in known if pair[0].flow.transport.is_routed]
+    _Sniffer(simulation, folder, air, outages).tell(routed, drops)
 
 
 class _Sniffer:
@@ -60,10 +65,10 @@ class _Sniffer:
         self._by_reply_address: defaultdict[bytes, dict[Story, None]] = defaultdict(dict)
         self._live: deque[Packet] = deque()
 
-    def tell(self, members: Sequence[tuple[MemberStats, Messages]]) -> None:
+    def tell(self, members: Sequence[tuple[MemberStats, Messages]], drops: StackDrops) -> None:
         for member, messages in members:
             carriers = self._carriers(member, messages)
-            self._stories.append(story := Story(member, carriers, self._ends, self._scenario))
+            self._stories.append(story := Story(member, carriers, self._ends, drops, self._scenario))
             for source in story.sources:
                 self._by_source[source].append(story)
         if not self._stories:

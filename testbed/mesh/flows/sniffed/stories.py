@@ -3,9 +3,12 @@
 from collections.abc import Collection, Iterator, Sequence
 
 from testbed.basics import MILLISECOND, SECOND
+from testbed.mesh.flows.journeys.reasons import AT_SOURCE
 from testbed.mesh.flows.losses import Loss
 from testbed.mesh.flows.sniffed.carriers import Carried, Carriers
+from testbed.mesh.flows.sniffed.marks import marks_of
 from testbed.mesh.flows.sniffed.messages import LOST, Message, explain
+from testbed.mesh.flows.sniffed.stack_drops import Drop, StackDrops
 from testbed.mesh.flows.stats import MemberStats
 from testbed.results.sniffer.packets import Packet
 from testbed.results.sniffer.ways import End, Ends, legs
@@ -17,7 +20,9 @@ _NO_PACKET = "the capture shows no packet that is surely its own"
 
 
 class Story:
-    def __init__(self, member: MemberStats, carriers: Carriers, ends: Ends, scenario: Scenario) -> None:
+    def __init__(
+        self, member: MemberStats, carriers: Carriers, ends: Ends, drops: StackDrops, scenario: Scenario
+    ) -> None:
         border_routers = scenario.border_routers
 
         def on_radio(name: str) -> Collection[str]:
@@ -27,8 +32,10 @@ class Story:
         self.sources, self.targets = on_radio(member.source_name), on_radio(member.target_name)
         self.member = member
         self._ends = ends
+        self._drops = drops
         self._nodes = scenario.nodes
         self._unexplained = set(carriers.messages.lost_places())
+        self._unsent = self._find_unsent(is_reply=False), self._find_unsent(is_reply=True)
 
     def rows_before(self, time_ns: int) -> Iterator[Row]:
         for place, carried in self.carriers.take_before(time_ns):
@@ -45,15 +52,25 @@ class Story:
                 )
             if message.arrived_ns == LOST:
                 self._unexplained.discard(place)
-                self._explain(message, *self._end(carried))
+                self._explain(message, *self._end(message, carried))
 
     def explain_rest(self) -> None:
         source, traffic = self.member.source_name, self.member.flow.traffic
         batched_ns = traffic.every_ns * (traffic.batch - 1) if isinstance(traffic, Periodic) else 0
         for place in self._unexplained:
             message = self.carriers.messages[place]
-            end = self._ends.held(source, message.sent_ns, _NO_PACKET, batched_ns)
+            drop = self._unsent[False].get(message.sequence)
+            end = drop.end if drop else self._ends.held(source, message.sent_ns, _NO_PACKET, batched_ns)
             self._explain(message, end, is_reply=False)
+
+    def _find_unsent(self, *, is_reply: bool) -> dict[int, Drop]:
+        """By sequence: what was dropped at the node that would have been the first to send it."""
+        if not self._unexplained or not (marks := marks_of(self.member)):
+            return {}
+        drops = [
+            drop for node in (self.targets if is_reply else self.sources) for drop in self._drops.at(node)
+        ]
+        return {sequence: drop for drop in drops for sequence in marks(drop.packet, is_reply)}
 
     def _rows(
         self, message: Message, packets: Sequence[Packet], since_ns: int, is_reply: bool
@@ -79,7 +96,7 @@ class Story:
                 _polls(self._nodes[leg.next_node]) if leg.next_node else None,
             )
 
-    def _end(self, carried: Carried) -> tuple[End, bool]:
+    def _end(self, message: Message, carried: Carried) -> tuple[End, bool]:
         """And whether it is the reply's."""
         is_reply = bool(carried.replies)
         packets, targets = carried[is_reply], self.sources if is_reply else self.targets
@@ -88,15 +105,24 @@ class Story:
             if not any(
                 packet.data_bytes == each.data_bytes and each.data.startswith(packet.data) for each, _ in got
             ):
-                return self._ends.of(packet, targets), is_reply
-        arrival = got[-1][1]
+                return self._by_stack(packet, self._ends.of(packet, targets)), is_reply
+        packet, (time_ns, node) = got[-1]
         is_unanswered = self.member.is_answered and not is_reply
+        drop = self._unsent[True].get(message.sequence) if is_unanswered else None
+        if drop and drop.packet.start.destination == packet.start.source:
+            return drop.end, True
         detail = "no reply to it shows on the air" if is_unanswered else "it was never counted as delivered"
-        return self._ends.held(arrival[1], arrival[0], f"it came this far, and {detail}"), is_reply
+        return self._by_stack(
+            packet, self._ends.held(node, time_ns, f"it came this far, and {detail}")
+        ), is_reply
+
+    def _by_stack(self, packet: Packet, end: End) -> End:
+        """Where no frame failed, a built-in node knows better than the air."""
+        return (end.frame is None and self._drops.of(packet, end.node)) or end
 
     def _explain(self, message: Message, end: End, is_reply: bool) -> None:
-        if end.cause == "node_off" and end.node == self.member.source_name and not is_reply:
-            end = end._replace(cause="source_off")
+        if end.node == self.member.source_name and not (is_reply and end.cause == "relay_queue"):
+            end = end._replace(cause=AT_SOURCE.get(end.cause, end.cause))
         explain(self.member, message, Loss(is_reply=is_reply, **end._asdict()))
 
 
