@@ -9,6 +9,7 @@ from testbed.errors import RunError
 from testbed.mesh.debugging.gdb_stub import GdbStub
 from testbed.mesh.flows.flows import Flows
 from testbed.mesh.flows.log_reader import LogReader
+from testbed.mesh.flows.sniffed.stack_drops import StackDrops
 from testbed.mesh.life_cycle.life_cycle import RECORDS as LIFE_CYCLE_RECORDS
 from testbed.mesh.life_cycle.life_cycle import LifeCycle
 from testbed.mesh.nodes import faults
@@ -39,6 +40,7 @@ from testbed.wire import (
     border,
     console,
     debugging,
+    drops,
     emulated,
     journeys,
     link,
@@ -84,6 +86,7 @@ class Network:
         self.log_reader = LogReader(scenario, self.outages, self.air, folder.logs, self._on_line)
         hosts: dict[str, Host] = {**self.nodes, **self.clis}
         self.flows = Flows(simulation, hosts, self.air, self.log_reader, folder.tables)
+        self.stack_drops = StackDrops(simulation, folder.tables.frames.culprits)
         self.devices = Devices(simulation, folder.tables.devices)
         self.on_other_record: Callable[[str, console.Message], None] = lambda name, record: None
         self.gdb: GdbStub | None = None
@@ -157,6 +160,7 @@ class Network:
         now_ns = self.simulation.now_ns
         self.simulation.tell_short_addresses()
         self.flows.give_commands()
+        self.stack_drops.watch_for(self.flows.stats)
         self.life_cycle.give_commands()
         self.routes.on_second()
         self.clis.on_second(self.thread_nodes)
@@ -265,6 +269,8 @@ class Network:
         match message:
             case link.Arrivals(rows=rows):
                 self.take_arrivals(rows)
+            case drops.StackDropped():
+                self.stack_drops.take(name, message)
             case journeys.Hops() | journeys.Verdicts():
                 self.flows.journeys.take(message)
             case link.Switches(rows=rows):

@@ -6,6 +6,7 @@ from testbed.wire import (
     charge,
     console,
     debugging,
+    drops,
     emulated,
     journeys,
     life_cycle,
@@ -21,7 +22,7 @@ from testbed.wire.layout import Protocol
 LINK = Protocol(
     [
         message
-        for module in (link, emulated, debugging, charge, journeys, trace)
+        for module in (link, emulated, debugging, charge, drops, journeys, trace)
         for message in link.Message.__subclasses__()
         if message.__module__ == module.__name__
     ],

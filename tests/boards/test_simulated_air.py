@@ -48,6 +48,8 @@ def test_a_board_joins_through_emulated_routers_and_its_readings_arrive(tmp_path
 
     assert readings["delivered"] == readings["sent"] >= 11
     assert readings["hops"] == 2
+    hops = result.table("journeys").query("has_arrived")
+    assert hops.groupby("node")["sequence"].nunique().to_dict() == dict.fromkeys("bc", readings["sent"])
     assert "[parent: b]" in result.log("c")
     assert (result.table("frames").query("sender == 'c'")["fate"] == "injected_loss").any()
     assert board["link_retries"] > 0

@@ -30,7 +30,9 @@ flows:
   link-local: {{sent: '7 local(\d)', received: 'from (?P<address>\S+) \d+ local(\d)'}}
   unknown: {{sent: '7 wide(\d)', received: 'from (?P<address>\S+) \d+ wide(\d)'}}
   echo: {{from: b, to: sink, protocol: ping}}
+  doomed: {{from: b, to: sink, protocol: ping, start: 3600ms}}
 events:
+  - {{at: 3500ms, packet_loss: {{node: sink, rate: 100%}}}}
   - {{at: 1s, console: {{node: a, send: "udp send ff02::1 7 local1"}}}}
   - {{at: 2s, console: {{node: b, send: "udp send ff02::1 7 local1"}}}}
   - {{at: 2.5s, console: {{node: b, send: "udp send ff02::1 7 local2"}}}}
@@ -71,9 +73,12 @@ def test_a_logged_multicast_is_followed_to_its_target(result):
         ["b", "sink", 1, True],
         ["b", "sink", 2, True],
     ]
-    assert result.table("losses")[["flow", "node", "cause"]].values.tolist() == [
-        ["unknown", "sink", "unknown"]
-    ]
+    assert result.table("losses").query("flow == 'unknown'")["node"].tolist() == ["sink"]
+
+
+def test_a_built_in_node_tells_why_it_dropped_an_images_packet(result):
+    loss = result.table("losses").query("flow == 'doomed'")
+    assert loss[["node", "cause", "detail"]].values.tolist() == [["sink", "injected", "packet_loss"]]
 
 
 def test_an_address_that_tells_no_sender_gives_a_warning(summary):

@@ -25,6 +25,7 @@ void World::Flush(Link& controller, const std::vector<wire::Arrival>& arrivals) 
     recorder.Flush(controller);
     trace.Flush(controller, NowNs());
     follower.Flush(controller);
+    stack_drops_.Flush(controller);
     if (!arrivals.empty()) {
         controller.Send(0, NowNs(), wire::Arrivals{}, AsBytes(arrivals));
     }
@@ -44,6 +45,9 @@ bool World::Obey(const Received& message) {
     case Kind::FollowMember:
         EnterEnds(*medium, message.As<wire::FollowMember>());
         return false; // it is also the follower's
+    case Kind::WatchDrops:
+        stack_drops_.Watch();
+        return true;
     case Kind::UsesAddress:
         fates.directory.Tell(message.node, message.As<wire::UsesAddress>().short_address);
         return true;

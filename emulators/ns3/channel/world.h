@@ -7,6 +7,7 @@
 #include "channel/recorder.h"
 #include "channel/survey.h"
 #include "journeys/follower.h"
+#include "journeys/stack_drops.h"
 #include "node_host.h"
 #include "notes/trace.h"
 
@@ -29,6 +30,7 @@ public:
 private:
     void AddRadio(uint16_t node, const wire::AddRadio& settings);
 
+    StackDrops stack_drops_{trace, *medium};
     std::deque<NodeHost>& hosts_;
     std::deque<std::vector<float>> noise_traces_dbm_;
 };

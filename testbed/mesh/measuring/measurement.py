@@ -103,7 +103,14 @@ class Measurement:
         try:
             self._add_flow_rows()
             network = self._network
-            sniff(network.simulation, network.flows.stats, self._folder, network.air, network.outages)
+            sniff(
+                network.simulation,
+                network.flows.stats,
+                self._folder,
+                network.air,
+                network.outages,
+                network.stack_drops,
+            )
             network.flows.journeys.finish(self._counted_ns)
             self._folder.finish_tables()
             self._count_hops()
