@@ -5,6 +5,7 @@ import random
 
 import numpy as np
 import pytest
+from support.charge import check_charge
 
 import testbed
 
@@ -113,6 +114,7 @@ def test_a_random_scenario_keeps_the_invariants_and_repeats_under_the_sanitizers
     result = testbed.run(random_scenario(seed), tmp_path / "plain")
     for name in result.summary["nodes"]:
         check_radio(result, name)
+    check_charge(result.summary)
     for flow in result.summary["flows"].values():
         assert (flow["delivered"] or 0) <= (flow["sent"] or 0)
     assert not result.deliveries.dropna(subset="sequence").duplicated(["flow", "sequence"]).any()
@@ -121,4 +123,5 @@ def test_a_random_scenario_keeps_the_invariants_and_repeats_under_the_sanitizers
     monkeypatch.setenv("TESTBED_SANITIZE", "1")
     again = testbed.run(result.folder / "scenario.yaml", tmp_path / "sanitized")
     assert (again.folder / "capture.pcap").read_bytes() == (result.folder / "capture.pcap").read_bytes()
+    assert again.charge_uc.equals(result.charge_uc)
     assert again.summary["flows"] == result.summary["flows"]
