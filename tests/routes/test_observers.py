@@ -33,10 +33,10 @@ def test_a_run_is_the_same_without_its_observers(tmp_path, backend):
     )
     assert on.flows["pings"].delivered > 0
     assert (tmp_path / "True/capture.pcap").read_bytes() == (tmp_path / "False/capture.pcap").read_bytes()
-    for figure in ("cpu_duty_cycle", "current_ua", "peak_ram_bytes"):
-        assert [getattr(node, figure) for node in on.nodes.values()] == [
-            getattr(node, figure) for node in off.nodes.values()
-        ]
+    for name, node in on.nodes.items():
+        other = off.nodes[name]
+        assert (node.cpu_duty_cycle, node.peak_ram_bytes) == (other.cpu_duty_cycle, other.peak_ram_bytes)
+        assert (node.current_ua or 0) == pytest.approx(other.current_ua or 0, rel=1e-12)  # summed by parts
     assert (on.nodes["c"].current_ua is None) == (backend == "native")
     assert (on.mesh.most_partitions, off.mesh.most_partitions) == (1, None)
     assert pd.read_parquet(tmp_path / "False/tables/routes.parquet").empty
