@@ -22,7 +22,7 @@ _AT_RECEIVER = {
     "too_weak": "the signal was too weak at {}",
     "radio_off": "{} was not listening",
     _NO_POWER: "{} had no power",
-    "injected_loss": "a frame_loss event took the frames",
+    "injected_loss": "a frame_loss event took them",
     "no_receiver": "no node had that address",
     "delivered": "{} got frames whose acknowledgements went unheard",
 }
@@ -34,7 +34,7 @@ def describe_fate(sender: str, receiver: str | None, row: Mapping[str, Any]) -> 
     """From a row with a `fate`, a `culprit` and `is_hidden`. Empty if it has none of them."""
     fate, culprit = row.get("fate"), row.get("culprit")
     if fate == "injected_loss" and culprit not in (None, "frame_loss"):
-        return f"the event {culprit} took the frames"
+        return f"the event {culprit} took them"
     if fate in _AT_RECEIVER:
         return _AT_RECEIVER[fate].format(receiver or "the receiver")
     if not culprit:
@@ -66,7 +66,7 @@ def tally_of(frames: pd.DataFrame, states: States) -> pd.DataFrame:
 
 
 def hindrances(counts: pd.DataFrame) -> pd.DataFrame:
-    """Of a tally: what took the frames that failed, with their `rows` and first `frame`, commonest first."""
+    """Of a tally: what took them that failed, with their `rows` and first `frame`, commonest first."""
     failed = counts[counts["fate"] != "delivered"]
     what = [
         describe_fate(row["sender"], row["receiver"], row)

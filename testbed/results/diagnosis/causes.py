@@ -92,7 +92,7 @@ class Causes:
             return explain()
         lost = flow.figures.as_dict().get("lost") or {}
         return (
-            f"Messages lost: {by_cause(lost)}"
+            f"Messages lost, by cause: {by_cause(lost)}"
             if path[0] in (*_ARRIVALS, *_RATES) and flow.missing and lost
             else None
         )

@@ -142,7 +142,7 @@ class Diagnosis:
         losses = Losses(self._records, self._states, self._records.rows("losses"))
         flows = sorted((name for name in missing if missing[name]), key=lambda name: -missing[name])
         verb = "were lost" if self._summary.is_complete else "were lost or had yet to arrive"
-        causes = f": {losses.causes}" if len(losses.rows) else ""
+        causes = losses.causes_of(total)
         lead = f"{total:,} of {counted(sent, 'message')} ({percent(total, sent)}) {verb}"
         lead += f", in {some_of(flows)}{causes}."
         places = losses.places(_SHOWN) if len(losses.rows) else ()

@@ -52,7 +52,7 @@ def headline(flow: FlowRows) -> str:
     if not flow.missing:
         return f"{name} lost none of its {messages}" if figures.sent else f"{name} had no message due"
     verb = "lost" if flow.records.summary.is_complete else "had lost or not yet delivered"
-    causes = f": {flow.losses.causes}" if len(flow.losses.rows) else ""
+    causes = flow.losses.causes_of(flow.missing)
     return f"{name} {verb} {flow.missing:,} of {messages} ({percent(flow.missing, figures.sent)}){causes}"
 
 

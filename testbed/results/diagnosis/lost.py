@@ -7,8 +7,8 @@ import pandas as pd
 
 from testbed.results.diagnosis.air import describe_fate
 from testbed.results.diagnosis.base.records import Records, Row, as_rows
-from testbed.results.diagnosis.base.states import States
-from testbed.results.diagnosis.base.words import between, counted, listed, moment
+from testbed.results.diagnosis.base.states import DETACHED, States
+from testbed.results.diagnosis.base.words import between, counted, moment
 from testbed.results.diagnosis.queues import describe_blockage, describe_congestion
 from testbed.summary.losses import CAUSES
 
@@ -36,7 +36,7 @@ def describe_place(count: int, total: int, row: Mapping[str, Any]) -> str:
 
 def by_cause(counts: Mapping[Any, Any]) -> str:
     ranked = sorted(((count, cause) for cause, count in counts.items() if count), key=lambda each: -each[0])
-    return listed(f"{count:,} {cause}" for count, cause in ranked)
+    return ", ".join(f"{cause} {count:,}" for count, cause in ranked)
 
 
 class Losses:
@@ -61,6 +61,14 @@ class Losses:
     def causes(self) -> str:
         return by_cause(self.rows["cause"].value_counts().to_dict())
 
+    def causes_of(self, missing: int) -> str:
+        """To follow a count of messages that did not arrive."""
+        if self.rows.empty:
+            return ""
+        if len(self.rows) == missing:
+            return f", by cause: {self.causes}"
+        return f"; the tables have the cause of {len(self.rows):,}: {self.causes}"
+
     def where(self, is_kept: "pd.Series[bool]") -> "Losses":
         return Losses(self._records, self._states, self.rows[is_kept])
 
@@ -81,7 +89,10 @@ class Losses:
         goals = rows["target"].mask(rows["is_reply"].eq(True), rows["source"])
         is_next_off = self._states.are_off(rows["next_node"], rows["time_s"])
         is_beside_the_point = rows["cause"].isin(_NEED_NO_MESH) | (is_next_off & (rows["next_node"] == goals))
-        obstacle = self._states.obstacles(rows, goals).mask(is_beside_the_point, "")
+        obstacle = self._states.obstacles(rows, goals)
+        # A child detaches because its frames fail, and not the other way round.
+        is_effect = (rows["cause"] == "retries") & (obstacle == rows["node"] + DETACHED)
+        obstacle = obstacle.mask(is_beside_the_point | is_effect, "")
         is_interferer = ~rows["culprit"].isin(self._records.summary.nodes)
         return rows.assign(is_next_off=is_next_off, is_interferer=is_interferer, obstacle=obstacle)
 
@@ -97,7 +108,7 @@ class Losses:
             attempts = f"{between(f'{tried.min():.0f}', f'{tried.max():.0f}')} {noun}"
         lead = f"{len(place):,}" + (f" of {len(self.rows):,}" if with_total else "")
         if row["is_reply"]:
-            lead += " as replies" if len(place) > 1 else " as a reply"
+            lead += " had their reply" if len(place) > 1 else " had its reply"
         lead += f" {_where(row, attempts)}"
         # One without a number was due at some random time of an outage.
         if row["cause"] != "under_way" and row["sequence"] is not None:
@@ -136,7 +147,7 @@ class Losses:
 def _where(row: Mapping[str, Any], attempts: str) -> str:
     cause, node, next_node = row["cause"], row["node"], row["next_node"]
     at, to = f" at {node}" if node else "", f" to {next_node}" if next_node and next_node != node else ""
-    if cause == "retries" and attempts and to:
+    if (cause == "retries" or row["fate"] == "injected_loss") and attempts and to:
         return f"lost{at}, after {attempts}{to}"
     reason = row["detail"] or CAUSES.get(cause, cause).replace("`", "")
     seen, onward = at and f", last seen{at}", to and f" on the way{to}"

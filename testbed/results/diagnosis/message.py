@@ -10,7 +10,7 @@ from testbed.results.diagnosis.base.states import States
 from testbed.results.diagnosis.base.words import counted, length, listed
 from testbed.results.diagnosis.flow_rows import FlowRows
 from testbed.results.diagnosis.lost import Losses, describe_loss
-from testbed.results.diagnosis.waits import Waits, reason_words, with_span
+from testbed.results.diagnosis.waits import Waits, reason_words, revisited, with_span
 
 _MEMBERS_SHOWN = 10
 _NEAREST_SHOWN = 3
@@ -87,6 +87,8 @@ def _story(records: Records, states: States, ending: Row) -> Explanation:
             if wait["waited_ms"] >= _NOTABLE_MS:
                 answer.say(f"{length(wait['waited_ms'])} went on {reason_words(wait['reason'])}.")
         answer.say(*(_hop(records, states, waits, hop) for hop in as_rows(waits.hops)))
+        if looped := revisited(as_rows(waits.hops)):
+            answer.say(f"The routes had a loop: it came back to {listed(looped)}.")
     return answer.say(_ending(records, ending))
 
 

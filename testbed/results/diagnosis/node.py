@@ -143,5 +143,5 @@ def _losses(records: Records, states: States, name: str, lost: pd.DataFrame) -> 
     ):
         if len(rows):
             losses = Losses(records, states, rows)
-            yield f"Messages {where}: {losses.causes}"
+            yield f"Messages {where}, by cause: {losses.causes}"
             yield from map(losses.describe, losses.places(most))

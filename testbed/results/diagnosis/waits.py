@@ -32,6 +32,7 @@ _REASONS = {
     "retries": "link retries",
     "resend": "waiting for the transport to send again",
     "packets": "waiting for further packets",
+    "loop": "going round a routing loop",
     "onward": "waiting after a hop",
 }
 _COLUMNS = [*MESSAGE, "is_reply", "time_s", "node", "next_node", "reason", "waited_ms", "frame"]
@@ -175,6 +176,8 @@ class Waits:
             is_piped = (hop["frames"] or 0) > 1 and hop["has_arrived"] and not self._has_resent(hop)
             end_s = min(message["end_s"], max(begin_s, next_s, last_s if is_piped else next_s))
             for wait in self._split_hop(hop, begin_s, max(begin_s, min(end_s, last_s)), end_s):
+                if wait["reason"] == "packets" and revisited(hops):
+                    wait["reason"] = "loop"
                 is_elsewhere = wait["reason"] == "resend" and hop["has_arrived"]
                 yield wait | _place(_where_packets_ended(hops) or hop) if is_elsewhere else wait
             begin_s = end_s
@@ -255,6 +258,18 @@ class Waits:
 
 def reason_words(reason: str) -> str:
     return _REASONS[reason]
+
+
+def revisited(hops: list[Row]) -> list[str]:
+    """The nodes that got a message back from one that had it through them. Its hops are in order."""
+    way: dict[tuple[str, bool], list[str]] = {}  # by which each node first got it
+    found = []
+    for hop in (hop for hop in hops if hop["has_arrived"]):
+        before = [*way.get((hop["node"], hop["is_reply"]), []), hop["node"]]
+        if hop["next_node"] in before:
+            found.append(hop["next_node"])
+        way.setdefault((hop["next_node"], hop["is_reply"]), before)
+    return list(dict.fromkeys(found))
 
 
 def _where_packets_ended(hops: list[Row]) -> Row | None:

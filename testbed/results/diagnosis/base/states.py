@@ -12,6 +12,8 @@ from testbed.results.diagnosis.base.records import Records, among, as_rows, fiel
 from testbed.results.diagnosis.base.words import some_of
 from testbed.scenario.model.flow import SERVER
 
+DETACHED = " was detached from the mesh"
+
 _ATTACHED = ("child", "router", "leader", "root")
 
 
@@ -74,8 +76,8 @@ class States:
         for is_so, text in (  # the last that holds is told
             (is_apart, "the mesh was split, with " + goals + " in another partition"),
             (lacks_border, "no border router was in the partition of " + nodes.mask(is_from_server, goals)),
-            (there["role"] == "detached", goals + " was detached from the mesh"),
-            (here["role"] == "detached", nodes + " was detached from the mesh"),
+            (there["role"] == "detached", goals + DETACHED),
+            (here["role"] == "detached", nodes + DETACHED),
             (borders_are_off, "no border router had power"),
             (self.are_off(goals, times_s), goals + " had no power"),
         ):
