@@ -111,4 +111,4 @@ def _draw_tree(
     draw_tree(
         figure, nodes, [*filter(None, [choice.root]), *scenario.border_routers], places_m if is_map else None
     )
-    figure.axes[0].set_title(f"routes at {moment(at_s, 3)}" if span_s else "routes in the warm-up")
+    figure.suptitle(f"routes at {moment(at_s, 3)}" if span_s else "routes in the warm-up", fontsize="medium")

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.patches import FancyArrowPatch
 
 from testbed.results.mesh_state import NodeState, partitions_of
 from testbed.views.plots.paper import COLOURS, COLUMN_INCHES, add_legend
@@ -44,13 +45,7 @@ def draw_tree(
 
     colours = {name: COLOURS[min(n, 6)] for n, members in enumerate(partitions) for name in members}
     size = float(np.clip(40 / np.sqrt(len(nodes)), 2, 5.5))
-    links = [(name, above) for name, above in upward.items() if name in places and above in places]
-    lines = [(places[name], places[above]) for name, above in links]
-    axes.add_collection(
-        LineCollection(
-            lines, colors=[colours.get(name, "0.4") for name, _ in links], linewidths=size / 7, zorder=1
-        )
-    )
+    _draw_links(axes, places, upward, colours, size)
     legend = {}
     for role in sorted(
         {node.role for node in nodes.values()}, key=[*_MARKERS, *(n.role for n in nodes.values())].index
@@ -78,6 +73,43 @@ def draw_tree(
             )
     _name(axes, places, list(nodes) if len(nodes) <= _MOST_NAMED else tops[:3], tops)
     add_legend(figure, list(legend.values()), list(legend))
+
+
+def _draw_links(
+    axes: Axes,
+    places: Mapping[str, Place],
+    upward: Mapping[str, str],
+    colours: Mapping[str, str],
+    size: float,
+) -> None:
+    links = {name: (places[name], places[above]) for name, above in upward.items() if above in places}
+    if len(places) > _MOST_NAMED:
+        shades = [colours.get(name, "0.4") for name in links]
+        axes.add_collection(
+            LineCollection(list(links.values()), colors=shades, linewidths=size / 7, zorder=1)
+        )
+        return
+    for name, (start, end) in links.items():
+        bend = 0.12 if _passes_a_node(start, end, places) else 0  # or it would seem to end there
+        look: dict[str, Any] = {
+            "arrowstyle": "-|>",
+            "mutation_scale": 6,
+            "shrinkA": 0,
+            "shrinkB": 0.6 * size,
+            "linewidth": 0.7,
+        }
+        axes.add_patch(
+            FancyArrowPatch(
+                start, end, connectionstyle=f"arc3,rad={-bend}", color=colours.get(name, "0.4"), **look
+            )
+        )
+
+
+def _passes_a_node(start: Place, end: Place, places: Mapping[str, Place]) -> bool:
+    seen = (np.array([complex(*place) for place in places.values()]) - complex(*start)) / (
+        complex(*end) - complex(*start)
+    )
+    return bool(((seen.real > 0.05) & (seen.real < 0.95) & (abs(seen.imag) < 0.03)).any())
 
 
 def _root(nodes: Mapping[str, NodeState], members: list[str], wanted: Sequence[str]) -> str | None:
@@ -132,7 +164,7 @@ def _set_up_map(figure: Figure, axes: Axes, places: Mapping[str, Place]) -> None
     middle_m = (points_m.min(axis=0) + points_m.max(axis=0)) / 2
     (left_m, low_m), (right_m, high_m) = middle_m - sides_m / 2, middle_m + sides_m / 2
     axes.set(xlabel="x (m)", ylabel="y (m)", xlim=(left_m, right_m), ylim=(low_m, high_m), aspect="equal")
-    figure.set_size_inches(COLUMN_INCHES, 0.65 + 2.85 * sides_m[1] / sides_m[0])
+    figure.set_size_inches(COLUMN_INCHES, 0.85 + 2.85 * sides_m[1] / sides_m[0])
 
 
 def _set_up_hops(figure: Figure, axes: Axes, places: Mapping[str, Place]) -> None:
