@@ -99,7 +99,7 @@ def test_losses_are_told_by_place_with_their_culprit_and_a_frame(tmp_path):
     losses = [*(loss(n, **COLLISION) for n in range(31)), *(unsent(n, "source_off") for n in range(50, 59))]
     answer = make(tmp_path, losses=losses).why(flow="up")
     assert answer.sentences[:2] == [
-        "Flow up lost 40 of 100 messages (40%): 31 retries and 9 source_off.",
+        "Flow up lost 40 of 100 messages (40%), by cause: retries 31, source_off 9.",
         "31 of 40 lost at n7, after 16 attempts to n9, from 0.5 s to 30.5 s; "
         "n5 was sending, and n7 cannot hear it; see message 0, frame 1000.",
     ]
@@ -124,6 +124,30 @@ def test_a_split_is_told_only_while_it_lasted(tmp_path):
     routes += [place(210.0, "n3", "leader", 2), place(213.0, "n3", "router", 1)]
     result = make(tmp_path, losses=[unsent(n, "no_route") for n in range(8, 15)], routes=routes)
     assert "for 3 of them the mesh was split, with n9 in another partition" in result.why(flow="up")
+
+
+def test_the_meshs_figures_are_put_down_to_the_leader_that_lost_power(tmp_path):
+    routes = [place(10.0, name, "leader" if name == "n7" else "router", 1) for name in ("n3", "n7", "n9")]
+    routes += [place(210.0, "n7", "off"), place(250.0, "n3", "leader", 2), place(280.0, "n3", "router", 3)]
+    routes.insert(-1, place(251.0, "n9", "leader", 3))
+    figures = {"most_partitions": 2, "leaderless_s": 40, "heal_s": 70}
+    top = {
+        "mesh": figures,
+        "expectations": [failed(f"mesh.{key}", value, most=1) for key, value in figures.items()],
+    }
+    make(tmp_path, top=top, routes=routes, events=[{"time_s": 210.0, "event": "power_off", "node": "n7"}])
+    split, leaderless, heal = causes(tmp_path)
+    assert split.startswith("The mesh was split from 50 s to 80 s; at 50 s it had 2 partitions")
+    assert leaderless == "The mesh lacked a leader from 10 s to 50 s; the leader, n7, lost power at 10 s."
+    assert heal == leaderless
+
+
+def test_a_message_that_comes_back_is_told_as_a_loop(tmp_path):
+    ends = [("n3", "n7"), ("n7", "n5"), ("n5", "n7"), ("n7", "n9")]
+    journeys = [hop(1, *link, 201 + n / 100, 10, n + 1) for n, link in enumerate(ends)]
+    deliveries = [{**UP, "sequence": 1, "time_s": 201.04, "latency_ms": 40}]
+    answer = make(tmp_path, journeys=journeys, deliveries=deliveries).why(flow="up", message=1)
+    assert "The routes had a loop: it came back to n7." in answer.sentences
 
 
 @pytest.fixture

@@ -22,7 +22,7 @@ _AT_RECEIVER = {
     "too_weak": "the signal was too weak at {}",
     "radio_off": "{} was not listening",
     _NO_POWER: "{} had no power",
-    "injected_loss": "a frame_loss event took them",
+    "injected_loss": "loss was injected by a frame_loss event",
     "no_receiver": "no node had that address",
     "delivered": "{} got frames whose acknowledgements went unheard",
 }
@@ -34,7 +34,7 @@ def describe_fate(sender: str, receiver: str | None, row: Mapping[str, Any]) -> 
     """From a row with a `fate`, a `culprit` and `is_hidden`. Empty if it has none of them."""
     fate, culprit = row.get("fate"), row.get("culprit")
     if fate == "injected_loss" and culprit not in (None, "frame_loss"):
-        return f"the event {culprit} took them"
+        return f"loss was injected by the event {culprit!r}"
     if fate in _AT_RECEIVER:
         return _AT_RECEIVER[fate].format(receiver or "the receiver")
     if not culprit:
@@ -76,7 +76,7 @@ def hindrances(counts: pd.DataFrame) -> pd.DataFrame:
     return grouped.sort_values("rows", ascending=False, kind="stable").reset_index()
 
 
-def describe_failures(counts: pd.DataFrame) -> str | None:
+def describe_failures(counts: pd.DataFrame, noun: str = "frame") -> str | None:
     """Of one link's tally, if any frame failed."""
     found = hindrances(counts)
     if found.empty:
@@ -85,7 +85,7 @@ def describe_failures(counts: pd.DataFrame) -> str | None:
     sender, receiver = counts.iloc[0][["sender", "receiver"]]
     part = "" if top["rows"] == failed else f"in {top['rows']:,} of those "
     return (
-        f"{failed:,} of {counted(counts['rows'].sum(), 'frame')} from {sender} to {receiver} failed; "
+        f"{failed:,} of {counted(counts['rows'].sum(), noun)} from {sender} to {receiver} failed; "
         f"{part}{top['what']} (frame {top['frame']:.0f})"
     )
 

@@ -127,7 +127,9 @@ class Losses:
                 return describe_blockage(self._records, self._states, place)
             case "relay_queue":
                 return describe_congestion(self._records, self._states, place)
-            case "source_off" | "node_off" if self._states.off_since_s(node, time_s) is not None:
+            case "source_off" | "node_off" if (
+                row["sequence"] is None or self._states.off_since_s(node, time_s) is not None
+            ):
                 return self._states.describe_outages(node)
         return None
 

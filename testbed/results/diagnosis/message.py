@@ -112,18 +112,16 @@ def _hop(records: Records, states: States, waits: Waits, hop: Row) -> str:
     for wait in as_rows(own[(own["waited_ms"] >= _NOTABLE_MS) & (own["reason"] != "sending")]):
         parts.append(f"{length(wait['waited_ms'])} went on {reason_words(wait['reason'])}")
     if hop["frame"] is not None and (hop["attempts"] or 0) > (hop["frames"] or 1):
-        frames = waits.frames
-        sent = frames[
-            (frames["sender"] == node) & (frames["receiver"] == next_node) & (frames["type"] == "data")
-        ]
-        sent = sent[
-            (sent["frame"] >= hop["frame"]) & (sent["time_s"] <= hop["time_s"] + hop["waited_ms"] / 1000)
-        ]
-        whose = "" if len(sent) == hop["attempts"] else " on that link meanwhile"
-        for row in as_rows(hindrances(tally_of(sent, states)).head(2)):
-            parts.append(
-                f"{counted(row['rows'], 'frame')} failed{whose} as {row['what']} (frame {row['frame']:.0f})"
-            )
+        spans_s = [(hop["time_s"], hop["time_s"] + hop["waited_ms"] / 1000)]
+        data, acks = (
+            sent[sent["frame"] >= hop["frame"]] for sent in waits.exchange(node, next_node, spans_s)
+        )
+        whose = "" if len(data) == hop["attempts"] else " on that link meanwhile"
+        for noun, sent, most in (("frame", data, 2), ("ACK", acks, 1)):
+            for row in as_rows(hindrances(tally_of(sent, states)).head(most)):
+                parts.append(
+                    f"{counted(row['rows'], noun)} failed{whose} as {row['what']} (frame {row['frame']:.0f})"
+                )
     after = table[(table["node"] == next_node) & table["next_node"].isna() & (table["reason"] == "onward")]
     if (after_ms := after.loc[after["is_reply"] == hop["is_reply"], "waited_ms"].sum()) >= _NOTABLE_MS:
         parts.append(f"then it waited {length(after_ms)} at {next_node}")

@@ -129,6 +129,17 @@ class Waits:
             texts.append(text)
         return texts
 
+    def exchange(self, node: str, next_node: str, spans_s: list[tuple[float, float]]) -> list[pd.DataFrame]:
+        """The data frames on that link in those times, and their ACKs."""
+        found = []
+        for sender, receiver, kind in ((node, next_node, "data"), (next_node, node, "ack")):
+            sent = self._sent_by(sender)
+            is_meanwhile = np.zeros(len(sent), bool)
+            for first_s, last_s in spans_s:
+                is_meanwhile |= sent["time_s"].between(first_s - _ROUNDING_MS / 1000, last_s).to_numpy()
+            found.append(sent[is_meanwhile & (sent["receiver"] == receiver) & (sent["type"] == kind)])
+        return found
+
     def _fact(self, waits: pd.DataFrame, longest: Row, *, with_mesh: bool) -> str | None:
         """What else the tables hold on the waits at one place."""
         node, next_node = longest["node"], longest["next_node"]
@@ -140,15 +151,12 @@ class Waits:
             return f"at {self._records.at(middle_s)} {obstacle}"
         if longest["reason"] not in ("retries", "resend"):
             return None
-        sent = self._sent_by(node)
-        sent = sent[(sent["receiver"] == next_node) & (sent["type"] == "data")]
-        is_meanwhile = np.zeros(len(sent), bool)
-        for first_s, span_ms in zip(waits["time_s"], waits["waited_ms"], strict=True):
-            is_meanwhile |= sent["time_s"].between(first_s, first_s + span_ms / 1000).to_numpy()
-        sent = sent[is_meanwhile]
+        spans_s = list(zip(waits["time_s"], waits["time_s"] + waits["waited_ms"] / 1000, strict=True))
+        data, acks = self.exchange(node, next_node, spans_s)
+        sent = max(data, acks, key=lambda frames: (frames["fate"] != "delivered").sum())
         if longest["reason"] == "resend" and (sent["fate"] == "delivered").mean() > 0.5:
             return self._injected_loss([node, next_node], longest["time_s"])  # the link hardly explains it
-        failures = describe_failures(tally_of(sent, self._states))
+        failures = describe_failures(tally_of(sent, self._states), "ACK" if sent is acks else "frame")
         return failures and f"meanwhile {failures}"
 
     def _injected_loss(self, nodes: list[str], time_s: float) -> str | None:

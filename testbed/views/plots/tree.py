@@ -187,9 +187,9 @@ def _name(axes: Axes, places: Mapping[str, Place], names: Sequence[str], tops: S
         axes.annotate(
             name,
             places[name],
-            (0, 4),
+            (2.5, 2.5),
             textcoords="offset points",
-            ha="center",
+            ha="left",
             va="bottom",
             fontsize=6,
             weight=weight,
