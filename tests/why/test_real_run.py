@@ -1,5 +1,8 @@
 """One run in which the scenario fixes each answer: injected loss, a relay without power, and a slow poll."""
 
+import re
+import subprocess
+import sys
 from xml.etree import ElementTree
 
 import numpy as np
@@ -164,3 +167,16 @@ def test_the_other_plots_show_the_tables(result, tmp_path):
 def test_a_plot_refuses_what_it_cannot_show(result, tmp_path, kinds, options, words):
     with pytest.raises(testbed.InputError, match=words):
         result.plot(*kinds, **options, path=tmp_path / "x.svg")
+
+
+def test_a_failed_test_prints_the_causes(tmp_path):
+    scenario = "{'nodes': {'a': {'position': [0, 0]}}, 'expect': {'nodes.a.radio_duty_cycle': {'max': 0.5}}}"
+    (tmp_path / "test_own.py").write_text(f"""
+def test_mesh(start_mesh):
+    with start_mesh({scenario}, backend="native") as mesh:
+        mesh.advance("1s")
+    assert mesh.result.passed
+""")
+    argv = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider", "--basetemp", "temp"]
+    printed = subprocess.run(argv, cwd=tmp_path, capture_output=True, text=True).stdout
+    assert re.search("expectation failed: nodes.a.radio_duty_cycle is .* went to listening", printed), printed

@@ -142,6 +142,20 @@ def test_the_meshs_figures_are_put_down_to_the_leader_that_lost_power(tmp_path):
     assert heal == leaderless
 
 
+def test_a_child_that_is_cut_off_is_told_with_its_last_frames(tmp_path):
+    routes = [
+        place(10.0, "n7", "leader", 1),
+        place(10.0, "n3", "child", 1) | {"parent": "n7"},
+        place(230.0, "n3", "detached"),
+    ]
+    frames = [frame(n, 220.0 + n, "n3", "n7", **({} if n == 3 else COLLISION)) for n in range(1, 9)]
+    top = {"mesh": {"most_partitions": 1, "leaderless_s": 0, "heal_s": None}}
+    assert (
+        "n3 was detached from 30 s to the end; before that, the last 5 frames from n3 to n7 had failed; "
+        "n5 was sending, and n3 cannot hear it (frame 4)."
+    ) in make(tmp_path, top=top, routes=routes, frames=frames).why().sentences
+
+
 def test_a_message_that_comes_back_is_told_as_a_loop(tmp_path):
     ends = [("n3", "n7"), ("n7", "n5"), ("n5", "n7"), ("n7", "n9")]
     journeys = [hop(1, *link, 201 + n / 100, 10, n + 1) for n, link in enumerate(ends)]

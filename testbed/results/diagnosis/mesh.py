@@ -5,11 +5,15 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from testbed.results.diagnosis.air import hindrances, tally_of
 from testbed.results.diagnosis.base.records import Records, Row, as_rows, field, within
 from testbed.results.diagnosis.base.states import States
 from testbed.results.diagnosis.base.words import counted, some_of
 
 _LEADS = ("leader", "root")
+_LINKS_TRIED = 3
+_LOOK_BACK_S = 240  # twice the time that a router goes without its leader before it founds a partition
+_LEAST_FAILURES = 4  # fewer in a row are usual on a busy link
 _STOPPED = ("off", "disabled")
 
 
@@ -168,7 +172,25 @@ class MeshDiagnosis:
                 else f"; {spell.leader} was the last"
             )
         dead_end = self._states.dead_end(spell.nodes, spell.leader, spell.first_s)
-        return f"; {dead_end}" if dead_end else ""
+        reason = dead_end or self._failed_link(spell.nodes, spell.leader, spell.first_s)
+        return f"; {reason}" if reason else ""
+
+    def _failed_link(self, nodes: tuple[str, ...], leader: str, time_s: float) -> str | None:
+        """If the last frames on a link by which they had reached the others all failed."""
+        ways = self._states.last_ways(nodes, leader, time_s)
+        outward = [(node, last) for node, (last, _) in ways.items() if last not in nodes]
+        for node, last in outward[:_LINKS_TRIED]:
+            recent = within([(time_s - _LOOK_BACK_S, time_s)])
+            sent = self._records.rows("frames", recent, field("type") != "ack", sender=node, receiver=last)
+            failed = sent[~(sent["fate"] == "delivered")[::-1].cummax()[::-1]]
+            if len(failed) >= _LEAST_FAILURES:
+                top = hindrances(tally_of(failed, self._states)).iloc[0]
+                part = "" if top["rows"] == len(failed) else f"in {top['rows']:,} of those "
+                return (
+                    f"before that, the last {len(failed):,} frames from {node} to {last} had failed; "
+                    f"{part}{top['what']} (frame {top['frame']:.0f})"
+                )
+        return None
 
 
 def _others(spells: list[_Spell]) -> str:

@@ -91,16 +91,19 @@ class States:
         """If the last way that one of them had towards `goal` led to a node that is off at that time."""
         if not any(self.off_since_s(node, time_s) is not None for node in self.outages):
             return None
+        for node, (last, is_parent) in self.last_ways(nodes, goal, time_s).items():
+            if (off_s := self.off_since_s(last, time_s)) is not None:
+                way = f"parent of {node}" if is_parent else f"next hop of {node} towards {goal}"
+                return f"the last {way} was {last}, which lost power at {self._records.at(off_s)}"
+        return None
+
+    def last_ways(self, nodes: Collection[str], goal: str, time_s: float) -> dict[str, tuple[str, bool]]:
+        """The neighbour through which each last reached `goal`, and whether that was its parent."""
         parents = self._last_parents(time_s)
         routes = self._routes_towards(nodes, goal, time_s)
         hops = routes.dropna(subset="next_hop").groupby("node")["next_hop"].last().to_dict()
-        for node in nodes:
-            what, last = ("parent", parents[node]) if node in parents else ("next hop", hops.get(node))
-            if (off_s := self.off_since_s(last, time_s)) is not None:
-                towards = "" if node in parents else f" towards {goal}"
-                way = f"the last {what} of {node}{towards} was {last}"
-                return f"{way}, which lost power at {self._records.at(off_s)}"
-        return None
+        ways = {node: parents.get(node) or hops.get(node) for node in nodes}
+        return {node: (last, node in parents) for node, last in ways.items() if last}
 
     def lost_route(self, node: str, goal: str, time_s: float) -> str | None:
         """If it had had a route towards `goal`, and had none at that time."""
