@@ -11,7 +11,7 @@ from testbed.views.page.messages import Plot, Tail
 from testbed.wire.link import Fate
 
 _MOST_FLOWS = 24
-_FEWEST_BINS = 30
+_FEWEST_BINS = 10
 _MOST_CELLS = 16_000  # of a duty cycle's plot: nodes times bins
 _SHARES = ("radio_duty_cycle", "tx_duty_cycle", "cpu_duty_cycle")
 _TAIL_EDGES_MS = 10 ** np.linspace(-1, 9, 501)  # each 4.7 % above the last
@@ -77,7 +77,7 @@ class Series:
             if causes := {"lost_frames": _FATES, "lost_messages": list(CAUSES)}.get(name):
                 met = np.flatnonzero(values.any(axis=1))
                 keys, values = [causes[index] for index in met], values[met]
-                is_shown = name == "lost_frames" or len(keys) > 0
+                is_shown = len(keys) > 0
             plots[name] = {
                 "keys": keys,
                 "edges_s": bins.edges_s(until_s).tolist(),

@@ -37,7 +37,7 @@ function fillCharge(figures) {
     node: textColumn((node) => node.name, "name"),
     mean: numberColumn((node) => node.total_uc / figures.simulated_s, "µA"),
     shares: { ...numberColumn((node) => node.top[1] / node.total_uc, (_, node) => stackedBar(node.parts.map((part) => piece(node, part)))), className: "text fill" },
-    "most for": { ...textColumn((node) => partName(node.top[0]), "name"), show: (node) => `${partName(node.top[0])}, ${percent(node.top[1] / node.total_uc)}` },
+    "most for": { ...textColumn((node) => partName(node.top[0])), show: (node) => `${partName(node.top[0])}, ${percent(node.top[1] / node.total_uc)}` },
   }, { noun: "node" });
   const used = new Set(nodes.flatMap((node) => node.parts.map(([part]) => part)));
   byId("charge-legend").replaceChildren(...Object.keys(figures.parts).filter((part) => used.has(part)).map((part) => (

@@ -67,8 +67,10 @@ function markShapes(state, unit, isOverCells) {
   }));
 }
 
+// The duty cycles lie beside the radios.
 function chartSection(name, title) {
-  if (!byId(name)) byId("charts").append(holding("section", "", holding("h2", "", `${title} `, element("small")), Object.assign(element("div"), { id: name })));
+  const holder = byId(CHARTS[name]?.isShare ? "duty-cycles" : "charts");
+  if (!byId(name)) holder.append(holding("section", "", holding("h2", "", `${title} `, element("small")), Object.assign(element("div"), { id: name })));
   return byId(name).parentElement;
 }
 
@@ -105,6 +107,14 @@ function drawLanes(state, unit) {
   }, momentListener());
 }
 
+// Up to four round times between two powers of ten.
+function latencyTicks(from, to) {
+  const powers = Array.from({ length: 11 }, (_, index) => index - 1);
+  const within = (factors) => powers.flatMap((power) => factors.map((factor) => factor * 10 ** power)).filter((time_ms) => time_ms > 10 ** from && time_ms < 10 ** to);
+  const tickvals = [[1, 1.5, 2, 3, 5, 7], [1, 2, 5], [1, 3]].map(within).find((ticks) => ticks.length <= 4) ?? within([1]);
+  return { tickvals, ticktext: tickvals.map((time_ms) => (time_ms < 1000 ? `${rounded(time_ms)} ms` : seconds(time_ms / 1000))) };
+}
+
 function drawTail(state) {
   const traces = state.tail.flatMap(({ flow, latency_ms, shares }, index) => {
     const color = COLOURS[index % COLOURS.length];
@@ -118,7 +128,7 @@ function drawTail(state) {
   const least = Math.min(10, ...traces.map((trace) => trace.y.at(-1)));
   return draw(byId("tail"), traces, {
     height: 130, margin: CHART_MARGIN, hovermode: "closest",
-    xaxis: { ...AXIS, type: "log", range: [from, to], dtick: to - from > 2 ? Math.ceil((to - from) / 4) : "D2", tickformat: ",~r", ticksuffix: " ms" },
+    xaxis: { ...AXIS, type: "log", range: [from, to], ...latencyTicks(from, to) },
     yaxis: { ...AXIS, type: "log", range: [Math.log10(least) - 0.2, 2.2], dtick: 1, tickformat: "~r", ticksuffix: " %", fixedrange: true, automargin: true },
   });
 }
@@ -129,8 +139,6 @@ function drawOverTime(name, state, unit) {
   const middles = edges.slice(1).map((edge, index) => (edge + edges[index]) / 2);
   const isHeat = Boolean(chart.isShare) && plot.keys.length > MOST_LINES;
   const traces = isHeat ? heatTraces(plot, edges) : chart.colours ? causeTraces(plot, edges, chart.colours) : lineTraces(plot, chart, middles);
-  byId(name).hidden = !traces.length && state.until_s > 0;
-  if (byId(name).hidden) return Object.assign(chartSection(name).querySelector("small"), { textContent: "none" });
   return draw(byId(name), traces, {
     height: isHeat ? 230 : 130, margin: CHART_MARGIN, hovermode: isHeat ? "closest" : "x", xaxis: timeAxis(byId(name), state, unit),
     yaxis: isHeat
@@ -144,11 +152,13 @@ async function drawCharts(state) {
   const unit = timeUnit(state.duration_s);
   Object.assign(chartSection("lanes", "Events over time"), { className: "wide", hidden: !state.lanes.length });
   const shown = Object.keys(CHARTS).filter((name) => {
-    const hasData = name === "tail" ? state.tail.some((flow) => flow.shares.length) : Boolean(state.plots[name].values);
-    chartSection(name, CHARTS[name].title).hidden = !hasData;
-    return hasData;
+    const isShown = name === "tail" ? state.tail.some((flow) => flow.shares.length) : Boolean(state.plots[name].values) && (state.is_measured || !state.summary);
+    chartSection(name, CHARTS[name].title).hidden = !isShown;
+    return isShown;
   });
-  shown.forEach((name, place) => chartSection(name).classList.toggle("wide", place === 0 || (place === 1 && shown.length % 2 === 0)));
+  const [shares, others] = [true, false].map((isShare) => shown.filter((name) => Boolean(CHARTS[name].isShare) === isShare));
+  const wide = [...shares.slice(0, shares.length % 2), ...others.slice(0, 2 - others.length % 2)];
+  for (const name of shown) chartSection(name).classList.toggle("wide", wide.includes(name));
   if (state.lanes.length) await drawLanes(state, unit);
   for (const name of shown) {
     const omitted = CHARTS[name].isByFlow && state.flows.length > state.tail.length ? `, of the first ${state.tail.length} flows` : "";

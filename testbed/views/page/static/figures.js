@@ -27,14 +27,18 @@ function fillExpectations(summary) {
   }, { noun: "expectation", isBad: (row) => Boolean(row.words) });
 }
 
+function milliseconds(span_ms) {
+  return `${rounded(span_ms)}\u00a0ms`;
+}
+
 const DELIVERY_COLUMNS = {
   delivered: leastFirst(numberColumn((flow) => flow.reliability, percent)),
   lost: numberColumn((flow) => (flow.sent == null || flow.delivered == null ? null : flow.sent - flow.delivered)),
   goodput: leastFirst(numberColumn((flow) => flow.goodput_kbps, "kb/s")),
-  latency: numberColumn((flow) => flow.latency_ms?.median, "ms"),
-  p95: numberColumn((flow) => flow.latency_ms?.p95, "ms"),
-  p99: numberColumn((flow) => flow.latency_ms?.p99, "ms"),
-  longest: numberColumn((flow) => flow.latency_ms?.max, "ms"),
+  latency: numberColumn((flow) => flow.latency_ms?.median, milliseconds),
+  p95: numberColumn((flow) => flow.latency_ms?.p95, milliseconds),
+  p99: numberColumn((flow) => flow.latency_ms?.p99, milliseconds),
+  longest: numberColumn((flow) => flow.latency_ms?.max, milliseconds),
   hops: numberColumn((flow) => flow.hops),
 };
 
@@ -45,12 +49,12 @@ function fillFlows(figures) {
     flow: textColumn((flow) => flow.name, "name"),
     ...DELIVERY_COLUMNS,
     "reached all": leastFirst(numberColumn((flow) => flow.reached_all, percent)),
-    "last member": numberColumn((flow) => flow.last_member_ms?.median, "ms"),
+    "last member": numberColumn((flow) => flow.last_member_ms?.median, milliseconds),
     completed: numberColumn((flow) => (flow.unfinished ? Number.MAX_VALUE : flow.completed_s), (time_s, flow) => (flow.unfinished ? progress(flow) : `${rounded(time_s, 4)} s`)),
-    "round trip": numberColumn((flow) => flow.rtt_ms, "ms"),
+    "round trip": numberColumn((flow) => flow.rtt_ms, milliseconds),
     resent: numberColumn((flow) => flow.retransmissions),
     handshakes: numberColumn((flow) => flow.handshakes),
-    handshake: numberColumn((flow) => flow.handshake_ms, "ms"),
+    handshake: numberColumn((flow) => flow.handshake_ms, milliseconds),
   }, { noun: "flow", worstBy: ["delivered", "goodput"], isBad: (flow) => flows.has(flow.name) });
   fillTable("members", figures.members, {
     member: textColumn((member) => member.name, "name"),
@@ -67,8 +71,8 @@ function fillLights(figures) {
     lit: numberColumn((led) => led.duty_cycle, percent),
     presses: numberColumn((led) => led.presses),
     missed: numberColumn((led) => led.missed),
-    "press to light": numberColumn((led) => led.press_to_light_ms?.median, "ms"),
-    "at most": numberColumn((led) => led.press_to_light_ms?.max, "ms"),
+    "press to light": numberColumn((led) => led.press_to_light_ms?.median, milliseconds),
+    "at most": numberColumn((led) => led.press_to_light_ms?.max, milliseconds),
   }, { noun: "LED", worstBy: ["missed", "at most"] });
 }
 
@@ -110,7 +114,7 @@ function fillNodes(state, figures) {
 
 function fillFigures(state, figures) {
   if (state.summary) fillExpectations(state.summary);
-  fillFlows(figures);
+  if (state.is_measured) fillFlows(figures);
   fillLights(figures);
   fillNodes(state, figures);
 }

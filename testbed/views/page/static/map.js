@@ -112,7 +112,9 @@ function drawMap(map) {
   ];
   const [idle, ...busy] = linkTraces(map, isCrowded ? 1.2 : 2.5);
   const [toParents, ways, heads] = routeTraces(map, hops, isCrowded);
-  const lines = [idle, toParents, ways, ...busy, heads];
+  // A link of two others that passes over a dead node must not look like that node's.
+  const gaps = markerTrace(map.nodes.filter((node) => node.state === "off").map((node) => node.place), { color: "#fff", size: isCrowded ? 14 : 30 });
+  const lines = [idle, toParents, ways, ...busy, heads, gaps];
   const traces = page.lost
     ? [...background, ...lines.map((trace) => ({ ...trace, opacity: FADED, meta: undefined })), ...wayTraces(page.lost, map), ...nodeTraces(map, hops)]
     : [...background, ...lines, ...nodeTraces(map, hops)];
@@ -126,7 +128,7 @@ function drawMap(map) {
     xaxis: { ...axis, range: frame.x, nticks: tickCount(target, 70) }, yaxis: { ...axis, range: frame.y, nticks: Math.ceil(frame.height / 50) },
   }, {
     plotly_click: (click) => click.points[0].customdata && reactions.pickNode(click.points[0].customdata),
-    plotly_relayout: () => zoomMap({ x: [...target.layout.xaxis.range], y: [...target.layout.yaxis.range] }),
+    plotly_relayout: (change) => Object.keys(change).length && zoomMap({ x: [...target.layout.xaxis.range], y: [...target.layout.yaxis.range] }),
     plotly_doubleclick: () => zoomMap(null),
   }, { doubleClick: false });
 }

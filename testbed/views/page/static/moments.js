@@ -54,6 +54,7 @@ async function showNextCollision() {
 async function showMoment() {
   const { state, moment_s } = page;
   Object.assign(byId("moment"), { max: state.until_s, value: moment_s ?? state.until_s });
+  for (const id of ["play", "moment", "latest"]) byId(id).hidden = !state.is_measured;
   const map = moment_s === null ? state.map : await source.ask("map", { at_s: moment_s }).catch(() => null);
   if (map && moment_s === page.moment_s) await drawMap(map);
 }

@@ -61,7 +61,7 @@ function drawRadios(view) {
   if (view !== byId("radios").view) say("collision-note", "");
   byId("radios").view = view;
   const some = view.lanes.length < page.state.map.nodes.length ? `; ${view.lanes.length} of ${counted(page.state.map.nodes.length, "radio")}` : "";
-  byId("radios-note").textContent = `${rounded(1000 * (view.to_s - view.from_s))} ms from ${view.from_s.toFixed(3)} s${some}`;
+  byId("radios-note").textContent = `${rounded(1000 * (view.to_s - view.from_s))} ms from ${view.from_s.toFixed(3)} s${page.state.is_measured ? "" : " since power-on"}${some}`;
   return draw(byId("radios"), traces.filter((trace) => trace.x.length), {
     height: 30 + view.lanes.length * (view.lanes.length > 8 ? 17 : 28), margin: { l: 40, r: 18, t: 4, b: 22 },
     barmode: "overlay", dragmode: "pan", hovermode: "closest", uirevision: `${view.from_s} ${view.to_s}`,

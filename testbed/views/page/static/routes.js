@@ -2,7 +2,7 @@
 "use strict";
 
 const ROUTE_COLOUR = "#486581";
-const PARTITION_COLOURS = ["#56b4e9", "#e69f00", "#cc79a7", "#009e73", "#d55e00", "#6a51a3"];
+const PARTITION_COLOURS = ["#9aa5b1", "#e69f00", "#cc79a7", "#009e73", "#d55e00", "#6a51a3"];
 
 // The nodes that the routes lead to, by their numbers: the chosen one, or the leader of each partition.
 function routeTargets(map) {

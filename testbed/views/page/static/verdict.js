@@ -41,8 +41,9 @@ function* keyFigures(state, figures) {
   const [sent, delivered] = [total(countable, "sent"), total(countable, "delivered")];
   if (sent) yield ["Delivered", percent(delivered / sent), `${delivered.toLocaleString("en")} of ${counted(sent, "message")}`];
   if (state.losses?.count) {
-    const [{ cause, node, count }] = state.losses.places;
-    yield ["Most lost", node ? `at ${node}` : spaced(cause), `${count.toLocaleString("en")} of ${state.losses.count.toLocaleString("en")}: ${spaced(cause)}`];
+    const [[cause, count]] = Object.entries(state.losses.causes);
+    const node = state.losses.places.find((place) => place.cause === cause)?.node;
+    yield ["Top cause of loss", spaced(cause), `${count.toLocaleString("en")} of ${state.losses.count.toLocaleString("en")}${node ? `, most at ${node}` : ""}`];
   } else if (!state.losses && sent > delivered) yield ["Lost", rounded(sent - delivered), "this folder does not record why"];
   const streams = flows.filter((flow) => flow.sent == null && flow.goodput_kbps != null);
   if (streams.length) yield ["Goodput", `${rounded(total(streams, "goodput_kbps"))} kb/s`, streams.length > 1 ? `${streams.length} flows together` : ofFlow(streams[0])];
@@ -63,9 +64,11 @@ function showVerdict(state, figures) {
   document.title = [heading?.words, name, "mesh-testbed"].filter(Boolean).join(" · ");
   byId("facts").replaceChildren(...state.facts.map((fact) => element("span", fact)));
   const failures = (summary?.expectations ?? []).filter((row) => row.words).sort((one, other) => excess(other) - excess(one));
+  const failure = (words, cause) => holding("li", "", element("b", words), element("p", cause ?? ""));
+  const [error, ...details] = summary?.error?.split("\n") ?? [];
   fillNotes("failures", [
-    ...(summary?.error ? [holding("li", "", element("b", summary.error))] : []),
-    ...failures.map((row) => holding("li", "", element("b", row.words), element("p", row.cause ?? ""))),
+    ...(error ? [failure(error, details.join("\n"))] : []),
+    ...failures.map((row) => failure(row.words, row.cause)),
   ], "failed expectation");
   fillNotes("problems", (summary?.warnings ?? []).map((text) => element("li", text)), "warning");
   fillNotes("remarks", (summary?.remarks ?? []).map((text) => element("li", text)), "remark");
