@@ -51,6 +51,8 @@ expect:
   flows.both.members.a.goodput_kbps: {min: 5}
   nodes.lock.radio_current_ua: {max: 0.1}
   nodes.relay.role_changes: {max: 0}
+  flows.held.timeouts: {max: 0}
+  nodes.far.link_retries: {max: 0}
   flows.up.hops: {max: 1}
   flows.unlock.reliability: {min: 1}
 """
@@ -82,6 +84,8 @@ def result(done):
             "All 20 messages arrived, so it carried what its traffic offered",
         ),
         ("nodes.lock.radio_current_ua", "went to polling its parent"),
+        ("flows.held.timeouts", "no further than the hop from far to relay"),
+        ("nodes.far.link_retries", "frames from far to relay failed"),
         ("nodes.relay.role_changes", "off at 60 s"),
     ],
 )

@@ -113,9 +113,19 @@ def worst_links(
             own_counts = tally_link(records, states, link["sender"], link["receiver"], measured)
         lead = "Next" if answer.sentences else f"On {'its' if node else 'the'} worst link"
         answer.say(f"{lead}, {describe_failures(own_counts)}.")
-    if len(links) and not answer.sentences:
+    if len(links) and not links["failed"].any():
         answer.say(f"No frame failed on the links that {'it' if node else 'the nodes'} used.")
     return answer
+
+
+def describe_own_retries(records: Records, states: States, node: str) -> str | None:
+    """On the link that it used where most of its own frames failed."""
+    links = worst_links(records, states, node, 0)["links"]
+    own = (field("time_s") >= records.start_s, field("type") != "ack")
+    receivers = links.loc[(links["sender"] == node) & (links["failed"] > 0), "receiver"].head(1)
+    return next(
+        (describe_failures(tally_link(records, states, node, name, *own)) for name in receivers), None
+    )
 
 
 def explain_link(records: Records, states: States, one: str, other: str) -> Explanation:

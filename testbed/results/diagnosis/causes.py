@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import cached_property, partial
 
-from testbed.results.diagnosis.air import worst_links
+from testbed.results.diagnosis.air import describe_own_retries
 from testbed.results.diagnosis.base.records import Records
 from testbed.results.diagnosis.base.states import States
 from testbed.results.diagnosis.charge import describe_charge
@@ -15,6 +15,7 @@ from testbed.results.diagnosis.node import describe_roles
 from testbed.results.diagnosis.throughput import (
     describe_gap,
     describe_goodput,
+    describe_resends,
     describe_retries,
     describe_unfinished,
 )
@@ -25,7 +26,7 @@ _ARRIVALS = ("reliability", "delivered", "reached_all")
 _RATES = ("goodput_kbps", "delivered_bytes")
 _LATENCIES = ("latency_ms", "last_member_ms", "rtt_ms")
 _PROGRESS = ("progress", "completed_s")
-_FROM_RETRIES = ("retransmissions", "segment_loss", "timeouts", "completed_s", "rtt_ms")
+_RESENDS = ("retransmissions", "segment_loss", "timeouts")
 _CURRENTS = ("current_ua", "charge_uc")
 _RADIO_USE = ("radio_current_ua", "radio_duty_cycle")
 
@@ -79,8 +80,7 @@ class Causes:
         if figure in ("role_changes", "parent_changes") and self._may_look_up():
             return describe_roles(self._records, self._states, node)
         if figure == "link_retries" and self._may_look_up():
-            links = worst_links(self._records, self._states, node, 1)
-            return links.sentences[0].removesuffix(".") if links["links"]["failed"].any() else None
+            return describe_own_retries(self._records, self._states, node)
         return None
 
     def _of_flow(
@@ -126,7 +126,9 @@ def _explainer(
         return partial(describe_slower_than, flow, expectation.max)
     if figure == "longest_gap_s":
         return partial(describe_gap, flow)
-    return partial(describe_retries, flow) if figure in _FROM_RETRIES else None
+    if figure in _RESENDS:
+        return partial(describe_resends, flow)
+    return partial(describe_retries, flow) if figure == "completed_s" else None
 
 
 def _shortfall(expectation: Expectation) -> float:

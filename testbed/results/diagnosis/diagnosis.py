@@ -76,6 +76,9 @@ class Diagnosis:
 
     def message(self, flow: str, sequence: int, member: str | None = None) -> Explanation:
         member = self._member(flow, member)
+        if isinstance(sequence, str) or sequence % 1 != 0:  # pandas makes floats of numbers
+            raise InputError(f"a message is named by its whole number, and not by {sequence!r}")
+        sequence = int(sequence)
         return self._caveats().add(
             explain_message(FlowRows(self._records, self._states, flow, member), sequence)
         )

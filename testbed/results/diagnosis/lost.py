@@ -82,7 +82,7 @@ class Losses:
         if count == len(place):
             return self.describe(place)
         most = self.describe(place, with_total=False)
-        return f"{count:,} of {len(self.rows):,} losses were from {cause}; at the worst place, {most}"
+        return f"{count:,} of {len(self.rows):,} losses had the cause {cause}; at the worst place, {most}"
 
     def with_states(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Adds `is_next_off`, `is_interferer` and `obstacle`."""

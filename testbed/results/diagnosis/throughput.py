@@ -7,6 +7,7 @@ from testbed.results.diagnosis.air import describe_failures, tally_link
 from testbed.results.diagnosis.base.records import as_rows, field
 from testbed.results.diagnosis.base.words import counted, length, percent, some_of
 from testbed.results.diagnosis.flow_rows import FlowRows
+from testbed.results.diagnosis.waits import MOST_FOLLOWED
 from testbed.scenario.model import Periodic
 
 _SAME_GAP_S = 0.001
@@ -74,6 +75,16 @@ def describe_retries(flow: FlowRows, hops: pd.DataFrame | None = None) -> str | 
     )
 
 
+def describe_resends(flow: FlowRows) -> str | None:
+    """Link retries alone are no cause of those: they usually succeed."""
+    if flow.figures.sent is None:
+        return _stuck_packets(flow, flow.records.start_s, flow.records.summary.end_s)
+    slow = flow.deliveries().nlargest(MOST_FOLLOWED, "latency_ms")
+    if ended := flow.waits(slow).describe_resends():
+        return f"For its slowest messages, {ended}"
+    return flow.losses.describe_top()
+
+
 def describe_gap(flow: FlowRows) -> str | None:
     """The longest time without a delivery. None if the deliveries do not show the one in the summary."""
     whose = ""
@@ -115,7 +126,7 @@ def _inside_gap(flow: FlowRows, first_s: float, last_s: float) -> str | None:
     if waits := flow.waits(ending).describe(1):
         return f"for the message that ended it, {waits[0]}"
     if stuck := _stuck_packets(flow, first_s, last_s):
-        return stuck
+        return f"in it, {stuck}"
     if obstacle := flow.states.obstacle(source, target, middle_s):
         return f"at {records.at(middle_s)} {obstacle}"
     traffic = written.traffic
@@ -135,7 +146,7 @@ def _stuck_packets(flow: FlowRows, first_s: float, last_s: float) -> str | None:
     hops = max((rows for _, rows in failed.groupby(["node", "next_node"])), key=len)
     hop = as_rows(hops.tail(1))[0]
     node, next_node = hop["node"], hop["next_node"]
-    text = f"in it, {counted(hops['packets'].sum(), 'packet')} did not get from {node} to {next_node}"
+    text = f"{counted(hops['packets'].sum(), 'packet')} did not get from {node} to {next_node}"
     if (off_s := flow.states.off_since_s(next_node, hop["time_s"] + hop["waited_ms"] / 1000)) is not None:
         return f"{text}, which had lost power at {records.at(off_s)}"
     inside = (field("time_s") >= first_s, field("time_s") < last_s)

@@ -96,6 +96,17 @@ class Waits:
         )
         return bool(len(waits_ms) and waits_ms[is_brief].sum() >= 0.95 * waits_ms.sum())
 
+    def describe_resends(self) -> str | None:
+        """Where the packets that were waited for longest had ended."""
+        waits = self.table[self.table["reason"] == "resend"]
+        if waits.empty:
+            return None
+        worst = _worst_place(waits)
+        longest = as_rows(worst.nlargest(1, "waited_ms"))[0]
+        hop = f"{longest['node']} to {longest['next_node']}"
+        fact = self._fact(worst, longest, with_mesh=True)
+        return f"packets got no further than the hop from {hop}" + (f"; {fact}" if fact else "")
+
     def describe(self, most: int, at_times_s: Iterable[float] | None = None) -> list[str]:
         """The reasons that took the most time, each with its worst place. No full stops.
 
@@ -111,11 +122,7 @@ class Waits:
         for reason, reason_ms in reasons.head(most).items():
             if texts and reason_ms < 0.1 * total_ms:
                 break
-            places = [
-                rows
-                for _, rows in waits[waits["reason"] == reason].groupby(["node", "next_node"], dropna=False)
-            ]
-            worst = max(places, key=lambda rows: rows["waited_ms"].sum())
+            worst = _worst_place(waits[waits["reason"] == reason])
             longest = as_rows(worst.nlargest(1, "waited_ms"))[0]
             place = f"at {longest['node']}" + (f" for {longest['next_node']}" if longest["next_node"] else "")
             if worst["waited_ms"].sum() < 0.99 * reason_ms:
@@ -149,6 +156,8 @@ class Waits:
         goal = longest["source" if longest["is_reply"] else "target"]
         if with_mesh and (obstacle := self._states.obstacle(node, goal, middle_s)):
             return f"at {self._records.at(middle_s)} {obstacle}"
+        if longest["reason"] == "server":
+            return self._injected_loss(self._records.border_routers, middle_s)
         if longest["reason"] not in ("retries", "resend"):
             return None
         spans_s = list(zip(waits["time_s"], waits["time_s"] + waits["waited_ms"] / 1000, strict=True))
@@ -289,6 +298,11 @@ def _where_packets_ended(hops: list[Row]) -> Row | None:
     ]
     count, number = max(drops, default=(0, 0))
     return hops[number] if count > 0 else None
+
+
+def _worst_place(waits: pd.DataFrame) -> pd.DataFrame:
+    places = (rows for _, rows in waits.groupby(["node", "next_node"], dropna=False))
+    return max(places, key=lambda rows: rows["waited_ms"].sum())
 
 
 def _place(hop: Row) -> Row:
