@@ -170,7 +170,7 @@ class _Reader:
 
     def _extension(self, protocol: int, body: bytes) -> None:
         self._header_bytes += (len(body) + 2 + 7) // 8 * 8
-        if protocol == _HOP_BY_HOP and body[0] in _RPL_OPTIONS:
+        if protocol == _HOP_BY_HOP and body[0] in _RPL_OPTIONS and len(body) >= 6:
             self._rpl_option = body[2:6]
         elif protocol == _HOP_BY_HOP and body[0] == _MPL_OPTION:
             self._flood = body[3 : 2 + body[1]]

@@ -20,7 +20,7 @@ from testbed.wire import console
 from testbed.wire.console import CLI_PORT, FIRST_TAG_PORT, TAGS, TEXT_NUMBER_BYTES
 
 _DATAGRAM = re.compile(r"(\d+) bytes from [0-9a-f:]+ (\d+) ([a-z]*)")
-_NUMBERS = len(ascii_lowercase) ** TEXT_NUMBER_BYTES
+_NUMBERS: int = len(ascii_lowercase) ** TEXT_NUMBER_BYTES
 _ALREADY_OPEN = "Already"
 
 
