@@ -40,24 +40,18 @@ void ReadIcmp(Head& head, Bytes icmp) {
 } // namespace
 
 std::optional<Head> Head::Read(Bytes bytes) {
-    if (bytes.size() < kHeaderBytes + kLeastTransportBytes) {
+    if (bytes.size() < kHeaderBytes) {
         return {};
     }
     uint8_t protocol = bytes[kNextHeaderAt];
     Bytes rest = bytes.subspan(kHeaderBytes);
-    if (protocol == kHopByHop) {
+    if (protocol == kHopByHop && rest.size() >= kLeastTransportBytes) {
         protocol = rest[0];
         rest = rest.subspan(std::min<size_t>(rest.size(), 8 * (rest[1] + 1)));
     }
-    if (protocol == kTunnel) {
-        auto inner = Read(rest);
-        if (inner) {
-            inner->is_tunnelled = true;
-        }
+    if (auto inner = protocol == kTunnel ? Read(rest) : std::nullopt) {
+        inner->is_tunnelled = true;
         return inner;
-    }
-    if (rest.size() < kLeastTransportBytes) {
-        return {};
     }
     uint64_t source = HashOf(bytes.subspan(kSourceAt, kAddressBytes));
     uint64_t target = HashOf(bytes.subspan(kTargetAt, kAddressBytes));
@@ -65,7 +59,9 @@ std::optional<Head> Head::Read(Bytes bytes) {
     head.identity = 3 * source + 5 * target + HashOf(rest.first(std::min(rest.size(), kTellingBytes)));
     head.is_tcp = protocol == kTcp;
     head.is_multicast = bytes[kTargetAt] == 0xFF;
-    if (protocol == kIcmp) {
+    if (rest.size() < kLeastTransportBytes) {
+        head.is_upkeep = true; // with a bare header, a child tells its former parent that it has moved
+    } else if (protocol == kIcmp) {
         ReadIcmp(head, rest);
     } else {
         uint16_t from = Number16At(rest, 0), to = Number16At(rest, 2);

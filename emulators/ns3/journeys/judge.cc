@@ -9,6 +9,7 @@ using wire::Fate;
 
 constexpr uint64_t kLeisureNs = 5'500'000'000; // a member may wait 5 s before it answers a group's request
 constexpr uint64_t kFloodNs = kOneSecondNs;    // between MPL's copies of a multicast there are 128 ms at most
+constexpr double kLinkSnr = 1;                 // 0 dB. Below it, a frame that is missed is no surprise
 
 Outcome OutcomeOf(const Signal& signal, const Radio& radio) {
     if (auto found = std::ranges::find(signal.outcomes, radio.node(), &Outcome::node);
@@ -72,8 +73,8 @@ std::optional<Verdict> Judge::OfFrame(const Frame& frame) const {
         (frame.is_taken && !stops_the_rest)) {
         return {};
     }
-    if (!frame.is_taken && frame.refusal) {
-        return VerdictAt(frame.latest_ns, frame.to, *frame.refusal);
+    if (auto refusal = frame.RefusalBy(frame.to); refusal && !frame.is_taken) {
+        return VerdictAt(frame.latest_ns, frame.to, *refusal);
     }
     if (!has_failed) {
         uint16_t node = frame.to == kNoNode ? frame.node : frame.to;
@@ -167,24 +168,30 @@ Verdict Judge::Of(const Packet& packet) const {
 }
 
 // Of the sender whose copies were strongest at that node, if it could have heard any.
-std::optional<Verdict> Judge::MissedBroadcast(const Packet& packet, uint16_t node, uint16_t only_from) const {
+std::optional<Verdict> Judge::MissedBroadcast(const Packet& packet, uint16_t node, uint16_t only_from,
+                                              double least_snr) const {
     const Radio& radio = *tracker_.medium().radios()[node];
     std::map<uint16_t, std::vector<ns3::Ptr<Signal>>> heard, missed;
+    std::optional<Verdict> refused;
     std::pair<double, uint16_t> strongest{0, kNoNode};
     for (const auto& frame : packet.frames) {
         if (!frame->is_broadcast || (only_from != kNoNode && frame->node != only_from)) {
             continue;
         }
+        if (auto refusal = frame->RefusalBy(node)) {
+            refused = VerdictAt(frame->latest_ns, node, *refusal);
+            continue;
+        }
         for (const auto& signal : frame->attempts) {
             Outcome outcome = OutcomeOf(*signal, radio);
             (outcome.fate == Fate::Delivered ? heard : missed)[frame->node].push_back(signal);
-            if (frame->node == only_from || outcome.power_mw >= kLockSinr * radio.noise_mw()) {
+            if (frame->node == only_from || outcome.power_mw >= least_snr * radio.noise_mw()) {
                 strongest = std::max(strongest, {std::max(outcome.power_mw, 1e-30), frame->node});
             }
         }
     }
     if (strongest.second == kNoNode) {
-        return {};
+        return refused;
     }
     const auto& signals = missed[strongest.second];
     if (signals.empty()) {
@@ -212,7 +219,7 @@ Verdict Judge::WhyNotReached(const Packet& packet, uint16_t node) const {
     if (parent != kNoNode && !packet.VisitAt(parent) && tracker_.ParentOf(parent) == kNoNode) {
         return WhyNotReached(packet, parent);
     }
-    auto missed = MissedBroadcast(packet, node, parent);
+    auto missed = MissedBroadcast(packet, node, parent, kLinkSnr);
     if (missed && (parent == kNoNode || Fate(missed->fate) != Fate::RadioOff)) {
         return *missed;
     }
@@ -230,11 +237,14 @@ Verdict Judge::WhyNotReached(const Packet& packet, uint16_t node) const {
     // The flood has stopped short of all this node's neighbours, at a router that missed it or was off.
     for (uint16_t other = 0; other < tracker_.medium().radios().size(); other++) {
         if (!packet.VisitAt(other) && tracker_.ParentOf(other) == kNoNode) {
-            if (auto edge = MissedBroadcast(packet, other, kNoNode)) {
+            if (auto edge = MissedBroadcast(packet, other, kNoNode, kLinkSnr)) {
                 bool was_off = tracker_.outages.Overlap(other, edge->time_ns, edge->time_ns);
                 return was_off ? VerdictAt(edge->time_ns, other, Reason::WasOff) : *edge;
             }
         }
+    }
+    if (auto faint = MissedBroadcast(packet, node, kNoNode, kLockSinr)) {
+        return *faint;
     }
     if (auto failure = FirstFailure(packet, on_its_way)) {
         return *failure;

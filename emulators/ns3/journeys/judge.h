@@ -28,7 +28,8 @@ private:
     template <typename Counts> std::optional<Verdict> FirstFailure(const Packet& packet, Counts counts) const;
     Verdict OfSilence(const Death& limbo, uint64_t since_ns) const;
     Verdict UnderWay(const Packet& packet) const;
-    std::optional<Verdict> MissedBroadcast(const Packet& packet, uint16_t node, uint16_t only_from) const;
+    std::optional<Verdict> MissedBroadcast(const Packet& packet, uint16_t node, uint16_t only_from,
+                                           double least_snr) const;
     Verdict WhyNotReached(const Packet& packet, uint16_t node) const;
     void AddEvidence(Verdict& verdict, const std::vector<ns3::Ptr<Signal>>& signals, uint16_t receiver) const;
 

@@ -18,6 +18,10 @@ constexpr uint16_t kNoMember = 0xFFFF;
 // One frame from one node, with all its attempts.
 struct Frame {
     bool EndsPacket() const { return end >= whole_bytes; }
+    std::optional<Reason> RefusalBy(uint16_t receiver) const {
+        auto found = std::ranges::find(refusals, receiver, [](const auto& refusal) { return refusal.first; });
+        return found == refusals.end() ? std::nullopt : std::optional(found->second);
+    }
 
     uint16_t node = kNoNode;
     uint16_t destination = 0;                      // as its header has it
@@ -25,8 +29,8 @@ struct Frame {
     uint16_t offset = 0, end = 0, whole_bytes = 0; // its part of the packet
     bool is_relayed = false;                       // the node holds it alone, so its failure stops no other
     bool is_broadcast = false, is_indirect = false;
-    bool is_taken = false; // by the stack of `to`
-    std::optional<Reason> refusal;
+    bool is_taken = false;                             // by the stack of `to`
+    std::vector<std::pair<uint16_t, Reason>> refusals; // by the MAC of each of these nodes
     uint32_t mark = 0;
     Sending sending = Sending::Unfinished;
     uint64_t latest_ns = 0; // when it was built, or its last attempt ended, or it was given up

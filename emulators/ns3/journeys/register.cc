@@ -131,7 +131,7 @@ void Register::CountArrival(const Packet& packet, uint16_t node) {
 void Register::Retire(const Packet& packet) {
     if (packet.is_bulk) {
         RouteSheet sheet;
-        sheet.Add(packet, {packet.member, 0, false, 0, 1, 1}, packet.member, kNoNode, packet.made_ns);
+        sheet.Add(packet, {packet.member, 0, false, 0, 1, 1}, packet.member, packet.made_ns);
         sheet.Write(hops);
     }
 }
@@ -141,11 +141,17 @@ void Register::EnterLoad(const Member& first, Message& message, const Load& load
     bool is_groups = first.settings.is_multicast;
     for (uint16_t member : first.group) {
         uint16_t target = members_[member].settings.target;
-        if (!load.piece.is_reply) {
-            message.sheet.Add(packet, load.piece, member, target, message.made_ns);
-        } else if (!is_groups || target == packet.origin) {
-            message.sheet.Add(packet, load.piece, member, target,
-                              is_groups ? packet.made_ns : message.replied_ns);
+        if (load.piece.is_reply) {
+            if (!is_groups || target == packet.origin) {
+                message.sheet.Add(packet, load.piece, member,
+                                  is_groups ? packet.made_ns : message.replied_ns);
+            }
+        } else if (packet.is_multicast && !packet.VisitAt(target)) {
+            Verdict end = Judge(tracker_, packet.latest_ns + kQuietNs).OfMulticast(packet, target);
+            message.sheet.Add(packet, load.piece, member, message.made_ns, end.node,
+                              end.has_frame ? end.next_node : kNoNode);
+        } else {
+            message.sheet.Add(packet, load.piece, member, message.made_ns, target);
         }
     }
 }

@@ -18,8 +18,8 @@ bool RouteSheet::CoversAll(const Ranges& ranges, uint32_t whole_bytes) {
     return ranges.size() == 1 && ranges[0].first == 0 && ranges[0].second >= whole_bytes;
 }
 
-void RouteSheet::Add(const Packet& packet, const Piece& piece, uint16_t member, uint16_t target,
-                     uint64_t made_ns) {
+void RouteSheet::Add(const Packet& packet, const Piece& piece, uint16_t member, uint64_t made_ns,
+                     uint16_t target, uint16_t missed_by) {
     auto add = [&](uint16_t node, uint16_t next_node, uint64_t until_ns) {
         const Visit* visit = packet.VisitAt(node);
         wire::Hop hop{};
@@ -44,6 +44,9 @@ void RouteSheet::Add(const Packet& packet, const Piece& piece, uint16_t member, 
                 add((*visit)->from, (*visit)->node, (*visit)->time_ns);
             }
         }
+        if (missed_by != kNoNode) {
+            add(target, missed_by, wire::kNeverNs);
+        }
         return;
     }
     for (auto frame = packet.frames.begin(); frame != packet.frames.end(); ++frame) {
@@ -64,7 +67,7 @@ void RouteSheet::AddHop(const Packet& packet, const Piece& piece, wire::Hop hop,
     Line& own =
         line != lines_.end() ? *line : lines_.emplace_back(hop, uint32_t(piece.whole_bytes), Ranges{});
     uint64_t end_ns = own.hop.time_ns + own.hop.waited_ns;
-    bool has_arrived = packet.is_multicast;
+    bool has_arrived = packet.is_multicast && packet.VisitAt(hop.next_node);
     // A sleepy child gets its own copy of a multicast, and hears none of those for all.
     bool has_own_copy = std::ranges::any_of(packet.frames, [&](const auto& frame) {
         return frame->node == hop.node && frame->to == hop.next_node && !frame->is_broadcast;

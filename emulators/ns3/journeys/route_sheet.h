@@ -8,8 +8,10 @@ namespace journeys {
 // Adds up the hops of the packets that carried one message, into its rows of the journeys table.
 class RouteSheet {
 public:
-    // `made_ns` is when the packet's origin had the message. A multicast counts only on its way to `target`.
-    void Add(const Packet& packet, const Piece& piece, uint16_t member, uint16_t target, uint64_t made_ns);
+    // `made_ns` is when the packet's origin had the message. A multicast counts only on its way to `target`,
+    // and from there to `missed_by`.
+    void Add(const Packet& packet, const Piece& piece, uint16_t member, uint64_t made_ns,
+             uint16_t target = kNoNode, uint16_t missed_by = kNoNode);
     void Write(std::vector<wire::Hop>& rows) const;
 
 private:

@@ -344,9 +344,9 @@ void Tracker::Take(const Stamp& at, const wire::note::FrameTaken& note) {
 void Tracker::Refuse(const Stamp& at, const wire::note::FrameRefused& note) {
     const OnAir* on_air = FindOnAir(note.mic);
     if (Frame* frame = on_air ? on_air->carried.frame : nullptr;
-        frame && !frame->is_broadcast && !frame->is_taken) {
-        frame->to = at.node;
-        frame->refusal = frame->refusal.value_or(note.reason);
+        frame && !frame->is_taken && !frame->RefusalBy(at.node)) {
+        frame->to = frame->is_broadcast ? kNoNode : at.node;
+        frame->refusals.emplace_back(at.node, note.reason);
     }
 }
 

@@ -99,6 +99,10 @@ class FlowMember(MemberStats):
         is_random = self._traffic.arrivals == "poisson"
         return None if is_random else self._periods.start_ns(sequence // self._traffic.burst)
 
+    def has_arrived_unannounced(self, sequence: int) -> bool:
+        """Its source has not told of making it."""
+        return sequence in self._early
+
     def concerned(self, record: console.FlowRecord, node: str) -> Sequence["FlowMember"]:
         """The members for whom a record with this one's number counts."""
         return (self,)

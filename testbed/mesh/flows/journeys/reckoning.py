@@ -86,6 +86,8 @@ def _unmade(member: MemberStats, until_ns: int) -> Iterator[Entry]:
         loss = Loss(since_ns if due_ns is None else due_ns, member.source_name, cause, detail)
         if due_ns is None:
             yield None, None, loss
+        elif isinstance(member, FlowMember) and member.has_arrived_unannounced(sequence):
+            yield sequence, due_ns, loss._replace(detail="it arrived, but the source lost its record of it")
         else:  # it may have been made, and its record lost with the source's power
             known = member.losses.explained.get(sequence)
             yield sequence, due_ns, known or member.losses.for_now.get(sequence) or loss
