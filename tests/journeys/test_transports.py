@@ -128,7 +128,8 @@ def test_hops_and_attempts_agree_with_tshark(tmp_path):
         seen[hop] += 1
         first_frames.setdefault(hop, int(frame))
     hops = result.journeys.set_index(["sequence", "node", "next_node"])
-    assert len(hops) >= 3 * 39 and hops["attempts"].max() > 2
+    assert len(hops) >= 3 * 39
+    assert hops["attempts"].max() > 2
     assert hops["attempts"].to_dict() == seen
     assert hops["frame"].to_dict() == first_frames
     assert result.summary["flows"]["udp"]["hops"] == 3
