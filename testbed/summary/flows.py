@@ -37,9 +37,7 @@ class MemberFigures(Section):
     ] = None
     delivered: Annotated[int | None, Measure("Those that were received by the end of the drain")] = None
     reliability: Annotated[float | None, Share("`delivered` over `sent`")] = None
-    lost: Annotated[
-        Lost | None, Note("The others, by cause. They add up to `sent` less `delivered`")  # type: ignore[valid-type]
-    ] = None
+    lost: Annotated[Lost | None, Note("The others, by cause. They add up to `sent` less `delivered`")] = None
     latency_ms: Annotated[Latency | None, Note("One way; with a `reply`, and for `ping`, the round trip")] = (
         None
     )

@@ -1,6 +1,6 @@
 """Why a message was lost: each cause, with a plain phrase that follows "lost because"."""
 
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import create_model
 
@@ -26,4 +26,7 @@ _FIELDS: dict[str, Any] = {
     cause: (Annotated[int | None, Measure(f"Lost because {phrase}")], None)
     for cause, phrase in CAUSES.items()
 }
-Lost: type[Section] = create_model("Lost", __base__=Section, __module__=__name__, **_FIELDS)
+if TYPE_CHECKING:
+    Lost = Section
+else:
+    Lost = create_model("Lost", __base__=Section, __module__=__name__, **_FIELDS)
