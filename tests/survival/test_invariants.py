@@ -4,6 +4,7 @@ import os
 import random
 
 import numpy as np
+import pandas as pd
 import pytest
 from support.charge import check_charge
 
@@ -109,6 +110,17 @@ def check_radio(result, name):
     assert sending_s - 0.02 <= rows["tx_duty_cycle"].sum() <= sending_s + RAMP_S * len(measured) + 0.01
 
 
+def check_losses(result):
+    for name, flow in result.summary["flows"].items():
+        rows = result.losses[result.losses["flow"] == name]
+        assert len(rows) == (flow["sent"] or 0) - (flow["delivered"] or 0)
+        assert rows["cause"].value_counts().to_dict() == {cause: n for cause, n in flow["lost"].items() if n}
+    assert "unknown" not in set(result.losses["cause"])
+    keys = ["flow", "source", "target", "sequence"]
+    lost, delivered = (table[keys].dropna() for table in (result.losses, result.deliveries))
+    assert not pd.concat([lost, delivered]).duplicated().any()
+
+
 @pytest.mark.parametrize("seed", range(1, COUNT + 1))
 def test_a_random_scenario_keeps_the_invariants_and_repeats_under_the_sanitizers(tmp_path, monkeypatch, seed):
     result = testbed.run(random_scenario(seed), tmp_path / "plain")
@@ -117,6 +129,7 @@ def test_a_random_scenario_keeps_the_invariants_and_repeats_under_the_sanitizers
     check_charge(result.summary)
     for flow in result.summary["flows"].values():
         assert (flow["delivered"] or 0) <= (flow["sent"] or 0)
+    check_losses(result)
     assert not result.deliveries.dropna(subset="sequence").duplicated(["flow", "sequence"]).any()
     assert not any("wrong bytes" in warning or "damaged" in warning for warning in result.summary["warnings"])
 
@@ -125,3 +138,5 @@ def test_a_random_scenario_keeps_the_invariants_and_repeats_under_the_sanitizers
     assert (again.folder / "capture.pcap").read_bytes() == (result.folder / "capture.pcap").read_bytes()
     assert again.charge_uc.equals(result.charge_uc)
     assert again.summary["flows"] == result.summary["flows"]
+    assert again.journeys.equals(result.journeys)
+    assert again.losses.equals(result.losses)
