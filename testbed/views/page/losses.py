@@ -1,9 +1,9 @@
 """The lost messages: all of them counted by cause and place, and a bounded number of them kept whole."""
 
-import heapq
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -108,7 +108,11 @@ class Losses:
         return [sorted(hops, key=lambda hop: hop["at_s"])[:_MOST_HOPS] for hops in ways]
 
     def _worst_places(self) -> list[tuple[tuple[str, str | None], _Place]]:
-        return heapq.nlargest(_MOST_PLACES, self._places.items(), key=lambda each: each[1].count)
+        """Each cause's worst is among them, however rare the cause."""
+        ranked = sorted(self._places.items(), key=lambda each: -each[1].count)
+        worst_of_cause = {key[0]: key for key, _ in reversed(ranked)}
+        listed = set(islice(dict.fromkeys([*worst_of_cause.values(), *dict(ranked)]), _MOST_PLACES))
+        return [each for each in ranked if each[0] in listed]
 
     def _thin(self) -> None:
         held = sum(len(place.kept) for place in self._places.values())

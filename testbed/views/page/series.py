@@ -11,7 +11,7 @@ from testbed.views.page.messages import Plot, Tail
 from testbed.wire.link import Fate
 
 _MOST_FLOWS = 24
-_FEWEST_BINS = 10
+_FEWEST_BINS = 15
 _MOST_CELLS = 16_000  # of a duty cycle's plot: nodes times bins
 _SHARES = ("radio_duty_cycle", "tx_duty_cycle", "cpu_duty_cycle")
 _TAIL_EDGES_MS = 10 ** np.linspace(-1, 9, 501)  # each 4.7 % above the last

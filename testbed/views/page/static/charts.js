@@ -62,7 +62,7 @@ function markShapes(state, unit, isOverCells) {
   let room = MOST_SHADES;
   const rare = [...state.lanes].sort((one, other) => one.count - other.count).filter((lane) => lane.name !== "split" && (room -= lane.count) >= 0);
   return rare.flatMap((lane) => lane.spans_s).sort(([one], [other]) => one - other).map(([at_s, until_s]) => ({
-    type: "rect", yref: "paper", y0: 0, y1: 1, x0: at_s / unit.size_s, x1: (until_s ?? state.duration_s) / unit.size_s, layer: isOverCells ? "above" : "below",
+    type: "rect", yref: "paper", y0: 0, y1: 1, x0: at_s / unit.size_s, x1: (until_s ?? Math.max(at_s, state.until_s)) / unit.size_s, layer: isOverCells ? "above" : "below",
     fillcolor: `rgba(213, 94, 0, ${isOverCells ? 0 : 0.06})`, line: { width: 1, color: "rgba(213, 94, 0, 0.45)", dash: "dot" },
   }));
 }
@@ -90,7 +90,7 @@ function drawLanes(state, unit) {
   const traces = state.lanes.map((lane, index) => ({
     name: plain(lane.name), type: "bar", orientation: "h", width: 0.26, y: lane.spans_s.map(() => index + 0.75), hoverinfo: "text",
     base: lane.spans_s.map(([at_s]) => at_s / unit.size_s), marker: { color: laneColour(lane), line: { color: laneColour(lane), width: 1.5 } },
-    x: lane.spans_s.map(([at_s, until_s]) => Math.max((until_s ?? state.duration_s) - at_s, state.duration_s / 1000) / unit.size_s),
+    x: lane.spans_s.map(([at_s, until_s]) => Math.max((until_s ?? Math.max(at_s, state.until_s)) - at_s, state.duration_s / 1000) / unit.size_s),
     hovertext: lane.spans_s.map(([at_s, until_s]) => `${until_s === at_s ? "at" : "from"} ${seconds(at_s)}${until_s > at_s ? ` to ${seconds(until_s)}` : ""}`),
     customdata: lane.spans_s.map(([at_s]) => ({ at_s: at_s + JUST_AFTER_S })),
   }));
@@ -112,7 +112,7 @@ function latencyTicks(from, to) {
   const powers = Array.from({ length: 11 }, (_, index) => index - 1);
   const within = (factors) => powers.flatMap((power) => factors.map((factor) => factor * 10 ** power)).filter((time_ms) => time_ms > 10 ** from && time_ms < 10 ** to);
   const tickvals = [[1, 1.5, 2, 3, 5, 7], [1, 2, 5], [1, 3]].map(within).find((ticks) => ticks.length <= 4) ?? within([1]);
-  return { tickvals, ticktext: tickvals.map((time_ms) => (time_ms < 1000 ? `${rounded(time_ms)} ms` : seconds(time_ms / 1000))) };
+  return { tickvals, ticktext: tickvals.map((time_ms) => milliseconds(time_ms)) };
 }
 
 function drawTail(state) {

@@ -46,6 +46,10 @@ function seconds(time_s, decimals = 1) {
   return `${time_s.toLocaleString("en", { maximumFractionDigits: decimals })} s`;
 }
 
+function milliseconds(span_ms) {
+  return span_ms < 1000 ? `${rounded(span_ms)}\u00a0ms` : `${rounded(span_ms / 1000)}\u00a0s`;
+}
+
 function counted(count, noun, plural = `${noun}s`) {
   return `${count.toLocaleString("en")} ${count === 1 ? noun : plural}`;
 }

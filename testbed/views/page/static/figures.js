@@ -27,10 +27,6 @@ function fillExpectations(summary) {
   }, { noun: "expectation", isBad: (row) => Boolean(row.words) });
 }
 
-function milliseconds(span_ms) {
-  return `${rounded(span_ms)}\u00a0ms`;
-}
-
 const DELIVERY_COLUMNS = {
   delivered: leastFirst(numberColumn((flow) => flow.reliability, percent)),
   lost: numberColumn((flow) => (flow.sent == null || flow.delivered == null ? null : flow.sent - flow.delivered)),

@@ -49,7 +49,7 @@ function* keyFigures(state, figures) {
   if (streams.length) yield ["Goodput", `${rounded(total(streams, "goodput_kbps"))} kb/s`, streams.length > 1 ? `${streams.length} flows together` : ofFlow(streams[0])];
   const tail = flows.some((flow) => flow.latency_ms?.p99 != null) ? "p99" : "p95";
   const slowest = most(flows, (flow) => flow.latency_ms?.[tail]);
-  if (slowest) yield [`Latency, ${tail}`, `${rounded(slowest.latency_ms[tail])} ms`, [ofFlow(slowest), `median ${rounded(slowest.latency_ms.median)} ms`].filter(Boolean).join(", ")];
+  if (slowest) yield [`Latency, ${tail}`, milliseconds(slowest.latency_ms[tail]), [ofFlow(slowest), `median ${milliseconds(slowest.latency_ms.median)}`].filter(Boolean).join(", ")];
   const { most_partitions, heal_s, leaderless_s } = figures.mesh ?? {};
   if (most_partitions > 1) yield ["Partitions", `up to ${most_partitions}`, heal_s ? `healed in ${seconds(heal_s)}` : "not healed"];
   if (leaderless_s) yield ["Without a leader", seconds(leaderless_s), ""];
