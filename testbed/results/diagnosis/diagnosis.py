@@ -1,8 +1,7 @@
 """The questions that can be put to a run."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from testbed.errors import InputError
 from testbed.results.diagnosis.air import explain_link, worst_links
@@ -14,7 +13,7 @@ from testbed.results.diagnosis.causes import Causes
 from testbed.results.diagnosis.charge import describe_charge
 from testbed.results.diagnosis.flow import explain_flow, headline, slowest
 from testbed.results.diagnosis.flow_rows import FlowRows
-from testbed.results.diagnosis.lost import Losses, describe_loss
+from testbed.results.diagnosis.lost import Losses
 from testbed.results.diagnosis.mesh import MeshDiagnosis
 from testbed.results.diagnosis.message import explain_message
 from testbed.results.diagnosis.node import explain_node
@@ -93,11 +92,6 @@ class Diagnosis:
         if one == other:
             raise InputError(f"a link has two ends: name another node, or {one} alone")
         return self._caveats(is_of_link=True).add(explain_link(self._records, self._states, one, other))
-
-    def loss(self, row: Mapping[str, Any]) -> str:
-        """Of one row of `losses`. It reads no table but `events`."""
-        is_next_off = self._states.off_since_s(row["next_node"], row["time_s"]) is not None
-        return describe_loss({**row, "is_next_off": is_next_off}, self._records.start_s)
 
     def add_causes(self) -> None:
         """To the summary's failed expectations."""

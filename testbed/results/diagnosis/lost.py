@@ -29,11 +29,6 @@ def describe_loss(row: Mapping[str, Any], start_s: float = 0) -> str:
     return f"At {moment(row['time_s'] - start_s, 3)} {subject} {'; '.join([where, *facts])}{frame}."
 
 
-def describe_place(count: int, total: int, row: Mapping[str, Any]) -> str:
-    """For so many losses that share the row's cause, node and next node."""
-    return f"{count:,} of {total:,} {_where({**row, 'detail': None}, 'all attempts')}."
-
-
 def by_cause(counts: Mapping[Any, Any]) -> str:
     ranked = sorted(((count, cause) for cause, count in counts.items() if count), key=lambda each: -each[0])
     return ", ".join(f"{cause} {count:,}" for count, cause in ranked)
