@@ -1,9 +1,9 @@
 """What is known of why one member's messages did not arrive."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from copy import copy
-from itertools import chain, count
+from itertools import count, repeat
 from typing import NamedTuple, Self
 
 
@@ -36,7 +36,8 @@ class MemberLosses:
         self.explained: dict[int, Loss] = {}
         self.for_now: dict[int, Loss] = {}  # of messages that are still followed
         self._source = source
-        self._skipped: list[range] = []
+        self._skipped: list[tuple[Iterable[int], int | None]] = []
+        self._last_sent_ns: int | None = None
         self._next_sequence = 0
 
     def for_preview(self) -> Self:
@@ -60,12 +61,11 @@ class MemberLosses:
             self.explained.pop(sequence, None)
             self.write(sequence, due_ns, loss)
 
-    def on_sent(self, sequence: int, due_ns: int | None) -> None:
-        """Without a time, it has arrived already."""
+    def on_sent(self, sequence: int, due_ns: int, *, has_arrived: bool) -> None:
         if sequence > self._next_sequence:
-            self._skipped.append(range(self._next_sequence, sequence))
-        self._next_sequence = max(self._next_sequence, sequence + 1)
-        if due_ns is not None and sequence in self.explained:
+            self._skipped.append((range(self._next_sequence, sequence), self._last_sent_ns))
+        self._next_sequence, self._last_sent_ns = max(self._next_sequence, sequence + 1), due_ns
+        if not has_arrived and sequence in self.explained:
             self.settle(sequence, due_ns)
 
     def settle(self, sequence: int, due_ns: int) -> None:
@@ -75,9 +75,13 @@ class MemberLosses:
             self.written[sequence] = loss.cause
             self.write(sequence, due_ns, loss)
 
-    def never_reported(self) -> Iterator[int]:
-        """The sequences that the source has skipped, and then those that it has not come to."""
-        return chain(*self._skipped, count(self._next_sequence))
+    def never_reported(self) -> Iterator[tuple[int, int | None]]:
+        """The sequences that the source has skipped, and then those that it has not come to.
+
+        With each goes the time of the last message before it that was reported.
+        """
+        for sequences, last_ns in (*self._skipped, (count(self._next_sequence), self._last_sent_ns)):
+            yield from zip(sequences, repeat(last_ns))
 
     def written_causes(self, under_way: dict[int, int]) -> Counter[str]:
         return self.dropped + Counter(self.written[each] for each in self.written.keys() & under_way.keys())

@@ -128,7 +128,7 @@ class FlowMember(MemberStats):
                 # A copy of an older message can come late, but not before this one was made.
                 if (delivered_ns := self._early.pop(sequence, 0)) >= time_ns:
                     self._deliver(delivered_ns, self._message_bytes, sequence)
-                self.losses.on_sent(sequence, self._under_way.get(sequence))
+                self.losses.on_sent(sequence, time_ns, has_arrived=sequence not in self._under_way)
             case console.MessageDelivered(sequence=sequence) if sequence in self._under_way:
                 self._deliver(time_ns, self._message_bytes, sequence)
             case console.MessageDelivered(sequence=sequence):

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 from itertools import islice
 
+from testbed.mesh.flows.log_member import LogMember
 from testbed.mesh.flows.losses import Loss
 from testbed.mesh.flows.member import FlowMember
 from testbed.mesh.flows.stats import MemberStats
@@ -70,20 +71,30 @@ def _unexplained(member: MemberStats, due_ns: int, until_ns: int, stage: Stage) 
     return Loss(max(due_ns, until_ns), reader.name, "under_way", "its arrival was not yet counted", is_reply)
 
 
+def _cuts_ns(member: MemberStats) -> list[int]:
+    """When its source stopped. Of one that only prints, the first time while the flow was on."""
+    if isinstance(member, FlowMember):
+        return [ns for ns in member.source.boot_ends_ns.values() if ns]
+    assert isinstance(member, LogMember)
+    if member.outages.was_off(member.source_name, member.start_ns):
+        return [member.start_ns]
+    return [member.outages.next_stop_ns(member.source_name, member.start_ns)]
+
+
 def _unmade(member: MemberStats, until_ns: int) -> Iterator[Entry]:
     if not (unmade := member.unmade(until_ns)):
         return
-    cause, detail, since_ns = "source_off", "the source was off or starting", member.start_ns
-    if isinstance(member, FlowMember):
-        cuts_ns = [ns for ns in member.source.boot_ends_ns.values() if ns]
-        since_ns = max(since_ns, min(cuts_ns, default=0))
-        if member.flow.is_transfer:
-            cause, detail = "under_way", "its source had yet to begin with it"
-        elif member.has_lacked_peer and not cuts_ns:
-            cause, detail = "no_route", "the target had no address to send to"
-    for sequence in islice(member.losses.never_reported(), unmade):
-        due_ns = member.due_ns(sequence)
-        loss = Loss(since_ns if due_ns is None else due_ns, member.source_name, cause, detail)
+    cause, detail, cuts_ns = "source_off", "the source was off or starting", _cuts_ns(member)
+    if member.flow.is_transfer:
+        cause, detail = "under_way", "its source had yet to begin with it"
+    elif isinstance(member, FlowMember) and member.has_lacked_peer and not cuts_ns:
+        cause, detail = "no_route", "the target had no address to send to"
+    for sequence, last_ns in islice(member.losses.never_reported(), unmade):
+        if (due_ns := member.due_ns(sequence)) is None:
+            time_ns = max(member.start_ns, min(cuts_ns, default=0))
+        else:  # with jitter, the power may have gone after its period had begun
+            time_ns = max(due_ns, min((ns for ns in cuts_ns if last_ns and ns >= last_ns), default=0))
+        loss = Loss(time_ns, member.source_name, cause, detail)
         if due_ns is None:
             yield None, None, loss
         elif isinstance(member, FlowMember) and member.has_arrived_unannounced(sequence):
