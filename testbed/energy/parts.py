@@ -76,7 +76,7 @@ def _shares_ua(node: Node, combination: int, purpose: int, flow: int) -> Mapping
     loads = _loads_in(combination)
     if Load.POWERED not in loads:
         return {}
-    shares_ua = Charges(float, sleep=sleep_ua(node, loads), devices=node.extra_current_ua)
+    shares_ua: Charges = Charges(float, {"sleep": sleep_ua(node, loads), "devices": node.extra_current_ua})
     is_idle = purpose == Purpose.LISTENING and Load.CPU not in loads
     own_ua = working_ua(node, loads)
     if Load.UART in loads:

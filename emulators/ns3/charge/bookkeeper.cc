@@ -120,16 +120,19 @@ FrameUse Bookkeeper::Transmit(uint64_t now_ns, int power_dbm, Bytes psdu) {
     PassUntil(now_ns);
     uint64_t end_ns = now_ns + AirtimeNs(psdu.size());
     FrameUse frame;
+    bool is_retry = !psdu.empty() && std::ranges::equal(psdu, last_psdu_);
+    if (!IsAck(psdu)) {
+        last_psdu_.assign(psdu.begin(), psdu.end());
+    }
     if (IsAck(psdu)) {
         exchange_ = {heard_, end_ns};
     } else if (attempt_) {
         frame = attempt_->is_poll ? FrameUse{kForPolls} : frame_;
+        attempt_->is_retry |= is_retry; // a board does not tell its modem
         has_forwarded_ |= frame.is_passed_on;
         exchange_.reset();
     } else {
         frame.use = IsPoll(psdu) ? kForPolls : kForOtherFrames;
-        bool is_retry = !psdu.empty() && std::ranges::equal(psdu, last_psdu_);
-        last_psdu_.assign(psdu.begin(), psdu.end());
         exchange_ = {is_retry ? kForRetries : frame.use, end_ns + WantsAck(psdu) * kAckWaitNs};
         waiting_ = IsPoll(psdu) ? Spell{kForPolls, end_ns + kLongestStayNs} : Spell{};
     }

@@ -37,7 +37,8 @@ class ChargeFigures:
         if node.backend != "native":
             for key, charge_uc in self._splitter.rest_uc(number, node, self._measured_ns).items():
                 part = "upkeep" if key == "unclaimed" and _runs_only_stack(node) else self._part(key)
-                known[part if part in known else "core"] += charge_uc
+                is_shown = part in known and (self._takes_notes(name) or part in _OF_THE_CHIP)
+                known[part if is_shown else "core"] += charge_uc
         return parts | {part: round(charge_uc, _DECIMALS) for part, charge_uc in known.items()}
 
     def _part(self, key: str | int) -> str:
