@@ -5,6 +5,7 @@ import time
 import numpy as np
 import pandas as pd
 import pytest
+from support.charge import check_charge
 from support.runs import write_scenario
 
 from testbed.batch import run_scenario
@@ -61,6 +62,8 @@ def test_two_boards_run_tcp_and_count_their_duty_cycles_as_the_emulator_does(tmp
     assert summary.nodes["leaf"].radio_duty_cycle < 0.5
     leaf = summary.nodes["leaf"]
     assert leaf.radio_current_ua / leaf.radio_duty_cycle > 8000  # no state draws that much at 0 dBm
+    check_charge(summary.as_dict())
+    assert leaf.charge_uc["polls"] is None
     for name, truth in pd.read_csv(desk.folder / "usage.csv").groupby("node"):
         ends_s = [clock_s[20] - 0.1, clock_s[35] - 0.1]  # when the boards reported
         span_s, radio_s, cpu_s = (

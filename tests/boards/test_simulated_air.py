@@ -8,6 +8,7 @@ from contextlib import suppress
 
 import pytest
 import serial
+from support.charge import check_charge
 from support.runs import ROOT, run
 
 import testbed
@@ -55,6 +56,8 @@ def test_a_board_joins_through_emulated_routers_and_its_readings_arrive(tmp_path
     assert board["link_retries"] > 0
     assert 0 < board["cpu_duty_cycle"] < 0.2
     assert 0 < board["radio_duty_cycle"] < 0.5
+    check_charge(result.summary)
+    assert board["charge_uc"]["retries"] > 0
     assert result.summary["warmup_wall_s"] >= result.summary["warmup_s"] - 0.1
 
 

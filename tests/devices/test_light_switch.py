@@ -4,6 +4,7 @@ import re
 
 import pytest
 from playwright.sync_api import expect
+from support.charge import check_charge
 from support.made_up import call
 from support.meshes import assert_repeats
 from support.pages import chromium, open_page
@@ -38,6 +39,9 @@ def test_the_example_reads_its_sensor_and_switches_the_lamp(tmp_path):
     assert switch["device_current_ua"] == pytest.approx(
         3e6 / 13e3 * 0.2 / 5 + 0.08 + 320 * 8.3e-3 / 10, rel=0.01
     )
+    check_charge(result.summary)
+    assert switch["charge_uc"]["devices"] == pytest.approx(60 * switch["device_current_ua"])
+    assert switch["charge_uc"]["other_frames"] > 12 * 10  # each press is a frame of no flow
     assert switch["battery_life_days"] == pytest.approx(220_000 / switch["current_ua"] / 24, rel=0.03)
     assert result.summary["warnings"] == result.summary["remarks"] == []
 

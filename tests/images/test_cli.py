@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from support.charge import check_charge
 from support.runs import run
 
 import testbed
@@ -80,6 +81,15 @@ def test_their_settings_show_on_the_air(line):
     polls = line.tshark(f"wpan.cmd == 4 && wpan.src16 == {idle['short_address']}", "frame.time_epoch")
     assert float(polls[-1][0]) - float(polls[-2][0]) == pytest.approx(2, abs=0.05)
     assert line.tshark(f"mle && wpan.src64 == {idle['eui64']}", "frame.number")
+
+
+def test_an_image_s_charge_has_the_parts_that_the_air_and_the_chip_show(line):
+    check_charge(line.summary)
+    idle = line.summary["nodes"]["idle"]
+    known = {part for part, charge_uc in idle["charge_uc"].items() if charge_uc is not None}
+    assert known == {"sleep", "listening", "polls", "retries", "other_frames", "core", "devices"}
+    polling_uc = idle["charge_uc"]["polls"] + idle["charge_uc"]["retries"]
+    assert 10 < polling_uc / idle["polls"] < 13  # the radio's 11.3 µC, without the core
 
 
 def test_a_sleepy_node_is_left_in_peace_and_no_question_is_logged(line):
