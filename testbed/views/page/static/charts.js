@@ -89,7 +89,7 @@ function drawLanes(state, unit) {
   const title = (lane) => (lane.name === "split" ? "mesh split" : spaced(lane.name)) + (lane.count > 1 ? ` × ${lane.count.toLocaleString("en")}` : "");
   const traces = state.lanes.map((lane, index) => ({
     name: plain(lane.name), type: "bar", orientation: "h", width: 0.26, y: lane.spans_s.map(() => index + 0.75), hoverinfo: "text",
-    base: lane.spans_s.map(([at_s]) => at_s / unit.size_s), marker: { color: laneColour(lane), line: { color: laneColour(lane), width: 1.5 } },
+    base: lane.spans_s.map(([at_s]) => at_s / unit.size_s), marker: { color: `${laneColour(lane)}99`, line: { color: laneColour(lane), width: 1.5 } },
     x: lane.spans_s.map(([at_s, until_s]) => Math.max((until_s ?? Math.max(at_s, state.until_s)) - at_s, state.duration_s / 1000) / unit.size_s),
     hovertext: lane.spans_s.map(([at_s, until_s]) => `${until_s === at_s ? "at" : "from"} ${seconds(at_s)}${until_s > at_s ? ` to ${seconds(until_s)}` : ""}`),
     customdata: lane.spans_s.map(([at_s]) => ({ at_s: at_s + JUST_AFTER_S })),

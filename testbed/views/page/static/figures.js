@@ -22,7 +22,7 @@ function fillExpectations(summary) {
   fillTable("expectations", [...summary.expectations].sort((one, other) => excess(other) - excess(one)), {
     figure: { ...textColumn((row) => row.key, "key"), show: (row) => breakable(row.key) },
     value: { ...numberColumn((row) => row.value ?? -Infinity, (_, row) => row.value_text), className: "wraps" },
-    "should be": textColumn((row) => row.bounds_text),
+    wanted: textColumn((row) => row.bounds_text),
     result: textColumn((row) => (summary.status !== "completed" ? "not judged" : row.passed ? "passed" : "failed"), "whole"),
   }, { noun: "expectation", isBad: (row) => Boolean(row.words) });
 }

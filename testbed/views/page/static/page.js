@@ -12,6 +12,8 @@ async function drawPlots() {
 async function show(state) {
   const figures = state.summary ?? state.figures;
   page.state = state;
+  const hasTraffic = state.is_measured && (state.flows.length || state.lanes.length || state.plots.lost_frames.values);
+  document.querySelector("main").classList.toggle("one-column", Boolean(state.summary) && !hasTraffic);
   showVerdict(state, figures);
   fillEvents(state.marks);
   if (figures) {

@@ -34,7 +34,7 @@ function showWay(lost) {
   byId("way").hidden = !lost;
   if (!lost) return;
   say("way-title", `Message ${lost.sequence ?? ""} of ${lost.flow}, from ${lost.source} to ${lost.target}`);
-  say("way-words", lost.words);
+  say("way-words", lost.words + (lost.hops.length || lost.node === lost.source ? "" : " The journeys table has no hop of it."));
   fillTable("hops", lost.hops, {
     hop: textColumn((hop) => `${hop.node} → ${hop.next_node ?? "?"}${hop.is_reply ? ", reply" : ""}`, "name"),
     at: leastFirst(numberColumn((hop) => hop.at_s, (at_s) => seconds(at_s, 3))),
