@@ -1,6 +1,7 @@
 """The journeys of every kind of flow, against the capture and the deliveries, and their losses."""
 
 from collections import Counter
+from contextlib import suppress
 
 import pytest
 from support.runs import Run
@@ -182,3 +183,25 @@ def test_a_member_that_misses_a_multicast_has_its_way_up_to_there(tmp_path):
     hops = result.journeys[result.journeys["target"] == "c"]
     assert way_of(hops) == ["gw", "a", "b"]
     assert hops["has_arrived"].tolist() == [True, False]
+
+
+def test_looking_at_the_figures_in_odd_steps_changes_no_row(cut, tmp_path):
+    with testbed.start(cut.folder / "scenario.yaml", tmp_path / "out") as mesh:
+        for _ in range(80):
+            mesh.advance("750ms")
+            assert mesh.figures["flows.udp.lost.unknown"] == 0
+    assert mesh.result.journeys.equals(cut.journeys)
+    assert mesh.result.losses.equals(cut.losses)
+
+
+def test_an_interrupted_run_has_a_row_for_each_message_that_is_missing(cut, tmp_path):
+    with suppress(KeyboardInterrupt), testbed.start(cut.folder / "scenario.yaml", tmp_path / "out") as mesh:
+        mesh.advance("45s")
+        raise KeyboardInterrupt
+    result = testbed.load(tmp_path / "out")
+    assert result.summary["status"] == "interrupted"
+    for name, flow in result.summary["flows"].items():
+        causes = result.losses[result.losses["flow"] == name]["cause"]
+        assert len(causes) == flow["sent"] - flow["delivered"]
+        assert causes.value_counts().to_dict() == {cause: n for cause, n in flow["lost"].items() if n}
+    assert set(result.losses["cause"]) == {"injected", "under_way"}
