@@ -5,6 +5,8 @@ import re
 import pytest
 
 import testbed
+from testbed.basics import SECOND
+from testbed.mesh.routes.wording import Split
 from testbed.results.mesh_state import mesh_at, partitions_of
 
 WHOLE = {"most_partitions": 1, "leaderless_s": 0, "heal_s": 0}
@@ -43,7 +45,12 @@ def test_a_split_that_heals(run):
     }
     assert [each["passed"] for each in summary["expectations"]] == [False, True]
     [warning] = summary["warnings"]
-    said = re.fullmatch(r"the mesh split at (\S+) s: d, e were cut off from a, b, c for (\S+) s", warning)
+    said = re.fullmatch(
+        r"the mesh split at (\S+) s: d, e were cut off from a, b, c for (\S+) s"
+        r"\. The routes between them had broken at (\S+) s",
+        warning,
+    )
+    assert 10 < float(said[3]) < float(said[1])
     assert float(said[1]) == pytest.approx(split_s - summary["warmup_s"], abs=0.001)
     assert 310 < float(said[1]) + float(said[2]) <= whole_s - summary["warmup_s"] + 0.1
 
@@ -52,7 +59,48 @@ def test_a_split_that_lasts_has_no_time_to_heal(run):
     summary = run(CHAIN, duration="5min", events=[cut("de")]).summary
     assert summary["mesh"] == {"most_partitions": 2, "leaderless_s": 0, "heal_s": None}
     [warning] = summary["warnings"]
-    assert re.fullmatch(r"the mesh split at .*: e was cut off from a, b, c, d for .*, until the end", warning)
+    assert re.fullmatch(
+        r"the mesh split at .*: e was cut off from a, b, c, d for .*, until the end\..*", warning
+    )
+
+
+@pytest.mark.parametrize(
+    ("event", "ending"),
+    [
+        ({"at": "10s", "power_off": "c"}, r"10\.000 s: {} for 80\.0 s, until the end"),
+        ({"at": "10s", "power_off": "c", "for": "30s"}, r"10\.000 s: {} for [345]\d\.\d s"),
+        (cut("cd"), r"1\d\.\d+ s: {} for 7\d\.\d s, until the end"),
+    ],
+    ids=["dead relay", "relay that returns", "attenuation"],
+)
+def test_a_cut_too_short_for_a_second_partition_gets_a_warning(run, event, ending):
+    flows = {"f": {"from": "e", "to": "a", "protocol": "udp", "traffic": {"every": "1s"}}}
+    summary = run(CHAIN, duration="90s", drain="1s", flows=flows, events=[event]).summary
+    assert summary["mesh"] == WHOLE
+    [warning] = summary["warnings"]
+    who = "d, e were cut off from a, b(, c)?"
+    assert re.fullmatch(f"the mesh split at {ending.format(who)}. That was too short for .*", warning)
+
+
+@pytest.mark.parametrize(
+    ("scenario", "event"),
+    [
+        (CHAIN, {"reset": "c"}),
+        (CHAIN, {"power_off": "e"}),
+        (CHAIN | {"links": links("ab", "bc", "cd", "de", "ea")}, {"power_off": "c"}),
+    ],
+    ids=["a reset", "an end of the chain", "a way around"],
+)
+def test_a_loss_that_cuts_nobody_off_for_long_gets_none(run, scenario, event):
+    assert run(scenario, duration="3min", events=[{"at": "10s"} | event]).summary["warnings"] == []
+
+
+def test_a_large_rest_is_counted():
+    split = Split([list("abcdefghijk"), ["z"]], 0, 2 * SECOND)
+    assert (
+        split.describe(lambda _: "now")
+        == "the mesh split now: z was cut off from the other 11 nodes for 2.0 s"
+    )
 
 
 def test_a_script_sees_the_time_without_a_leader_grow_and_an_election_is_no_split(tmp_path):

@@ -15,6 +15,10 @@ class Place(NamedTuple):
         return self.role in ("leader", "root")
 
     @property
+    def routes_for_others(self) -> bool:
+        return self.leads or self.role == "router"
+
+    @property
     def is_running(self) -> bool:
         return self.role not in (OFF.role, DISABLED.role)
 

@@ -6,6 +6,7 @@ from functools import partial
 from testbed.basics import SECOND
 from testbed.mesh.nodes.on_air import SHORT, OnAir
 from testbed.mesh.routes.cohesion import Cohesion
+from testbed.mesh.routes.cuts import Cuts
 from testbed.mesh.routes.partitions import Partitions
 from testbed.mesh.routes.place import DETACHED, DISABLED, OFF, Place, Route
 from testbed.mesh.routes.splits import Splits
@@ -39,6 +40,7 @@ class RouteLog:
         self._places: dict[str, Place] = {}
         self._routes: dict[str, Mapping[str, Route]] = {}
         self._partitions = Partitions()
+        self._cuts = Cuts(self._partitions, self._places)
         self._measures: tuple[Cohesion, Splits] | None = None
         self._measured_ns = 0  # how far the measures have come
         self._end_ns: int | None = None
@@ -78,7 +80,8 @@ class RouteLog:
                     apply(time_ns)
 
     def begin_measuring(self, time_ns: int) -> None:
-        self._measures = Cohesion(self._partitions, time_ns), Splits(self._partitions, time_ns)
+        self._measures = Cohesion(self._partitions, time_ns), Splits(self._partitions, self._cuts, time_ns)
+        self._cuts.begin_measuring(time_ns)
         self._measured_ns = time_ns
 
     def end_measuring(self, time_ns: int) -> None:
@@ -90,7 +93,8 @@ class RouteLog:
         return self._measures[0].figures(self._until_ns)
 
     def warnings(self) -> list[str]:
-        return [*self._measures[1].warnings(self._until_ns, self._simulation.when)] if self._measures else []
+        sources = (self._cuts, self._measures[1]) if self._measures else ()
+        return [line for each in sources for line in each.warnings(self._until_ns, self._simulation.when)]
 
     @property
     def _until_ns(self) -> int:
@@ -129,8 +133,11 @@ class RouteLog:
         for target, route in routes.items():
             if route != old_routes.get(target):
                 self._table.add(*head, target, *route)
-        if place != before and self._end_ns is None:
-            self._move(name, place, time_ns)
+        if self._end_ns is None:
+            if place != before:
+                self._move(name, place, time_ns)
+            next_hops = frozenset(hop for hop, _ in routes.values()) if name in self._observed else None
+            self._cuts.take(name, time_ns, next_hops, has_moved=place != before)
 
     def _move(self, name: str, place: Place, time_ns: int) -> None:
         usual_network = name in self._thread_names, self._simulation.scenario.nodes[name].channel

@@ -3,22 +3,23 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-from testbed.basics import SECOND, list_names
+from testbed.basics import SECOND
+from testbed.mesh.routes.cuts import Cuts
 from testbed.mesh.routes.partitions import Lineage, Partitions
+from testbed.mesh.routes.wording import Split, SplitList, seconds, were_cut_off
 
 # When a leader is lost, several routers take its place at once, and merge when they hear each other. They
 # advertise at least this often (kAdvIntervalMaxUpperBound in OpenThread's mle.hpp).
 _ELECTION_NS = 32 * SECOND
 # As long as a router that is cut off takes to found a partition (kNetworkIdTimeout, also there).
 _STRANDED_NS = 120 * SECOND
-_SPLITS_DESCRIBED = 3
 
 
 @dataclass
-class _Split:
+class _OpenSplit:
     start_ns: int
     follows_election: bool
-    end_ns: int | None = None
+    cut_ns: int | None
     # The parts as they stood for longest, the largest first:
     parts: list[list[str]] = field(default_factory=list)
     parts_ns: int = -1
@@ -27,15 +28,15 @@ class _Split:
 class Splits:
     """It is told of the partitions before each change and after it."""
 
-    def __init__(self, partitions: Partitions, start_ns: int) -> None:
+    def __init__(self, partitions: Partitions, cuts: Cuts, start_ns: int) -> None:
         self._partitions = partitions
+        self._cuts = cuts
         self._changed_ns = start_ns
         # The warm-up has its own warning for parts that were there from the start.
         self._usual = {lineage: max(1, len(lineage.led)) for lineage in partitions.lineages}
         self._electing: set[Lineage] = set()
-        self._open: dict[Lineage, _Split] = {}
-        self._ended: list[_Split] = []
-        self._further_count = self._further_ns = 0
+        self._open: dict[Lineage, _OpenSplit] = {}
+        self._ended = SplitList()
         self._attached = {
             name for each in partitions.lineages for part in each.partitions.values() for name in part.members
         }
@@ -59,22 +60,18 @@ class Splits:
             self._stranded[name] = max(self._stranded.get(name, (0, 0)), (time_ns - since_ns, since_ns))
 
     def warnings(self, now_ns: int, when: Callable[[int], str]) -> Iterator[str]:
-        for split in self._ended:
-            yield _describe(split, split.parts, now_ns, when)
-        if self._further_count:
-            times = "once more" if self._further_count == 1 else f"{self._further_count} more times"
-            yield f"the mesh split {times}, for {_seconds(self._further_ns)} in all"
+        yield from self._ended.warnings(when)
         for lineage, split in self._open.items():
-            yield _describe(split, _parts(lineage), now_ns, when)
+            yield Split(_parts(lineage), split.start_ns, now_ns, split.cut_ns).describe(when, lasts=True)
         still = {name: (now_ns - since_ns, since_ns) for name, since_ns in self._detached_ns.items()}
         for spans, least_ns, ending in (
             (self._stranded, _STRANDED_NS, ""),
             (still, _ELECTION_NS, ", and had found none by the end"),
         ):
             if long := {name: span for name, span in spans.items() if span[0] >= least_ns}:
-                length = ("up to " if len(long) > 1 else "") + _seconds(max(long.values())[0])
+                length = ("up to " if len(long) > 1 else "") + seconds(max(long.values())[0])
                 moment = when(min(start_ns for _, start_ns in long.values()))
-                yield f"{_were_cut_off(sorted(long))} the mesh {moment}, with no parent for {length}{ending}"
+                yield f"{were_cut_off(sorted(long))} the mesh {moment}, with no parent for {length}{ending}"
 
     def _follow(self, lineage: Lineage, time_ns: int) -> None:
         count = len(lineage.led)
@@ -84,34 +81,14 @@ class Splits:
             self._electing.discard(lineage)
         usual = self._usual[lineage] = min(self._usual.get(lineage, 1), max(1, count))
         if count > usual:
-            self._open.setdefault(lineage, _Split(time_ns, lineage in self._electing))
+            self._open.setdefault(
+                lineage, _OpenSplit(time_ns, lineage in self._electing, self._cuts.since_ns(lineage))
+            )
         elif split := self._open.pop(lineage, None):
-            split.end_ns = time_ns
-            if split.follows_election and time_ns - split.start_ns <= _ELECTION_NS:
-                return
-            if len(self._ended) < _SPLITS_DESCRIBED:
-                self._ended.append(split)
-            else:
-                self._further_count += 1
-                self._further_ns += time_ns - split.start_ns
+            is_election = split.follows_election and time_ns - split.start_ns <= _ELECTION_NS
+            if not is_election:
+                self._ended.add(Split(split.parts, split.start_ns, time_ns, split.cut_ns))
 
 
 def _parts(lineage: Lineage) -> list[list[str]]:
     return sorted((sorted(partition.members) for partition in lineage.led), key=len, reverse=True)
-
-
-def _describe(split: _Split, parts: list[list[str]], now_ns: int, when: Callable[[int], str]) -> str:
-    main, *others = parts
-    names = sorted(name for part in others for name in part)
-    length = _seconds((split.end_ns or now_ns) - split.start_ns)
-    ending = "" if split.end_ns else ", until the end"
-    who = f"{_were_cut_off(names)} {list_names(main)}"
-    return f"the mesh split {when(split.start_ns)}: {who} for {length}{ending}"
-
-
-def _were_cut_off(names: list[str]) -> str:
-    return f"{list_names(names)} {'were' if len(names) > 1 else 'was'} cut off from"
-
-
-def _seconds(duration_ns: int) -> str:
-    return f"{duration_ns / SECOND:.1f} s"
