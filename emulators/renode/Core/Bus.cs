@@ -12,7 +12,7 @@ public sealed class Bus(
     public SysTick SysTick { get; set; } = null!;
     public Debugger? Debugger { get; set; }
 
-    /// <summary>Takes the address of each write to one, in the ITM's place.</summary>
+    /// <summary>Takes the port of each trace mark, in the ITM's place.</summary>
     public Action<uint>? OnTracePort { get; set; }
 
     public void Fix(uint address, uint value) => (fixedRegisters ??= [])[address] = value;
@@ -31,7 +31,8 @@ public sealed class Bus(
 
     public void Write(uint address, uint value, uint lanes)
     {
-        if (address is DebugRegisters.ObservePort or DebugRegisters.NotePort && OnTracePort != null)
+        if (address is DebugRegisters.ObservePort or DebugRegisters.NotePort &&
+            value == DebugRegisters.TraceMark && OnTracePort != null)
         {
             if (Debugger is not { IsPreviewing: true }) // the core itself comes here afterwards
             {

@@ -11,6 +11,9 @@ public sealed class DebugRegisters(SpinShortcut spins, Notices notices)
     /// <summary>Stimulus ports 30 and 31 of the ITM, as in nodes/platforms/nrf52840/trace.c.</summary>
     public const uint ObservePort = 0xE0000078, NotePort = 0xE000007C;
 
+    /// <summary>What that file writes to them. Any other value is an application's own.</summary>
+    public const uint TraceMark = 0xE0000000;
+
     private const uint Stimuli = 0xE0000000, StimuliEnd = 0xE0000400;
     private const uint DwtControl = 0xE0001000, CycleCount = 0xE0001004, LastProfileCount = 0xE000101C;
     private const uint FirstFunction = 0xE0001028, LastFunction = 0xE0001058, PatchControl = 0xE0002000;

@@ -98,7 +98,7 @@ public sealed unsafe class ObserverCore : ICoreWiring, IExceptionUnit
         var registers = core.Processor.R;
         if (address == DebugRegisters.NotePort)
         {
-            observed.Note((byte)value, Memory(registers[1], registers[2]));
+            observed.Note((byte)registers[0], Memory(registers[1], registers[2]));
         }
         else if (address != DebugRegisters.ObservePort) // what an observer calls is not observed in its turn
         {
