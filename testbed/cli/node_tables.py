@@ -11,7 +11,7 @@ import click
 
 from testbed.basics import list_names
 from testbed.cli.display import Column, figure, milliseconds, print_figures, print_sentence
-from testbed.scenario.model import Node, Scenario
+from testbed.scenario.model import Node, OpenThreadFirmware, Scenario
 from testbed.summary.nodes import NodeFigures
 from testbed.summary.run import Summary
 
@@ -30,7 +30,9 @@ class _Row(NamedTuple):
     @property
     def sleepers_duty_cycle(self) -> float | None:
         duty_cycle = self.figures.radio_duty_cycle
-        return duty_cycle if self.node.role == "sleepy" or (duty_cycle or 0) < _ALWAYS_ON else None
+        is_built_in = isinstance(self.node.firmware, OpenThreadFirmware)  # then less means that it was off
+        sleeps = self.node.role == "sleepy" or (not is_built_in and (duty_cycle or 0) < _ALWAYS_ON)
+        return duty_cycle if sleeps else None
 
 
 # Each is the higher, the worse. A node that has 0 or None is not among the worst by it.
@@ -106,7 +108,7 @@ def print_lights(summary: Summary) -> None:
 
 
 def _worst(rows: Mapping[str, _Row]) -> tuple[dict[str, _Row], str]:
-    """The faults take turns at naming their next worst node."""
+    """The faults take turns at naming their next worst node. The rows go by the first fault, and so on."""
     rankings = []
     for fault, read in _FAULTS.items():
         values = {name: value for name, row in rows.items() if (value := read(row))}
@@ -123,7 +125,7 @@ def _worst(rows: Mapping[str, _Row]) -> tuple[dict[str, _Row], str]:
             first,
             f"{len(first)} of the {len(rows)} nodes{census}, none of which fared worse than another:",
         )
-    order = sorted(reasons, key=lambda name: list(_FAULTS).index(reasons[name]))
+    order = sorted(reasons, key=lambda name: [-(read(rows[name]) or 0) for read in _FAULTS.values()])
     worst = {name: rows[name]._replace(worst_by=reasons[name]) for name in order}
     return worst, f"The {len(worst)} worst of the {len(rows)} nodes{census}:"
 

@@ -69,7 +69,10 @@ def test_a_large_mesh_shows_its_worst(large):
     nodes = table(large.stdout, "node")
     assert "The 12 worst of the 22 nodes" in large.stdout
     assert {"s19", "s20", "s21"} <= nodes.keys()
-    assert nodes["s19"]["worst by"] == "role"
+    assert (nodes["s19"]["worst by"], nodes["s19"]["role"]) == ("role", "off")
+    first, *others = nodes
+    lost = [int(nodes[name]["lost here"]) for name in others]
+    assert (first, lost) == ("s19", sorted(lost, reverse=True))
     assert "The 5 worst of the 21 members of readings, by the share delivered" in large.stdout
     assert next(iter(table(large.stdout, "member"))) == "s21"
     assert max(len(line) for line in large.stdout.splitlines() if "results are in" not in line) <= 100

@@ -177,9 +177,9 @@ class NodeMeter:
         return _Span(rx, tx, cpu, radio_current_ua(spent), current_ua(spent), retries, polls)
 
     def _role(self, name: str) -> str | None:
-        return (
-            self._network.thread_nodes[name].role.name.lower() if name in self._network.thread_nodes else None
-        )
+        if not (stack := self._network.thread_nodes.get(name)):
+            return None
+        return "off" if self._network.outages.is_off(name) else stack.role.name.lower()
 
 
 def _gained(key: str, earlier: Counter[str] | None, later: Counter[str] | None) -> int | None:
