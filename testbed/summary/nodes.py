@@ -81,7 +81,7 @@ class NodeFigures(Section):
         int | None, Measure("Requests that its heap had no room for, in the boot that had the most")
     ] = None
     device: Annotated[str | None, Note("What its OpenThread was built as: `ftd` or `mtd`")] = None
-    role: Annotated[str | None, Note("Its last role in Thread")] = None
+    role: Annotated[str | None, Note("Its last role in Thread, or `off` if it has no power")] = None
     eui64: Annotated[str | None, Note("The extended address that it last sent with")] = None
     short_address: Annotated[str | None, Note("Its last short address; in Thread, its RLOC16")] = None
     devices: Annotated[

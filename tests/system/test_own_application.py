@@ -21,7 +21,13 @@ struct Greeter {
     Greeter() { word = WORD; }
     const char *volatile word;
 } greeter;
-void application_start(otInstance *) { otCliOutputFormat("%s, world\\r\\n", greeter.word); }
+void application_start(otInstance *) {
+#ifdef __arm__
+    *(volatile unsigned *)0xE0000078 = 1; // its own trace, on the ITM ports that the observers use
+    *(volatile unsigned *)0xE000007C = 2;
+#endif
+    otCliOutputFormat("%s, world\\r\\n", greeter.word);
+}
 """
 
 
