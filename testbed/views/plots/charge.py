@@ -1,6 +1,7 @@
 """Each node's charge by purpose: the shares, and beside them the total, which spans decades in one mesh."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,16 @@ from testbed.views.plots.paper import COLOURS, COLUMN_INCHES, GREY, add_legend
 _MOST_NAMED = 32
 _ROW_INCHES = 0.125
 _LEAST_SHARE = 0.005  # of some node's charge; less could not be seen
+# So that two plots can stand side by side. The other parts take the colours that are left.
+_USUAL_COLOURS = dict(
+    zip(("listening", "retries", "polls", "upkeep", "forwarding", "sleep"), COLOURS, strict=False)
+)
+
+
+def part_colours(parts: Sequence[str]) -> list[str]:
+    taken = {_USUAL_COLOURS.get(part) for part in parts}
+    free = (colour for colour in reversed(COLOURS) if colour not in taken)
+    return [_USUAL_COLOURS.get(part) or next(free) for part in parts]
 
 
 def draw_charge(figure: Figure, charge_uc: pd.DataFrame, *, is_radio_only: bool) -> None:
@@ -26,10 +37,10 @@ def draw_charge(figure: Figure, charge_uc: pd.DataFrame, *, is_radio_only: bool)
         raise InputError("there is nothing to plot: this result has no `charge_uc` for those nodes")
     shares = charge_uc.loc[totals_uc.index].div(totals_uc, axis="index")
     largest = shares.max()[lambda most: most >= _LEAST_SHARE].nlargest(len(COLOURS))
-    parts = [part for part in shares if part in largest]
+    parts = [part for part in map(str, shares) if part in largest]
     bands = {
-        str(part).replace(FLOW_PREFIX, "flow ", 1).replace("other_", "other "): (shares[part], colour)
-        for part, colour in zip(parts, COLOURS, strict=False)
+        part.replace(FLOW_PREFIX, "flow ", 1).replace("other_", "other "): (shares[part], colour)
+        for part, colour in zip(parts, part_colours(parts), strict=True)
     }
     if (rest := shares.drop(columns=parts).sum(axis="columns")).any():
         bands["the rest"] = rest, GREY
