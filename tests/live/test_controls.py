@@ -108,6 +108,14 @@ def test_the_console_shows_all_of_the_router_table_and_can_grow(office, width):
     page.click("#enlarge")
 
 
+def test_the_form_says_that_a_packet_loss_spares_what_is_relayed(office):
+    note = office.page.locator("#injection .note", has_text="only relays")
+    office.page.select_option("#kind", "packet_loss")
+    expect(note).to_be_visible()
+    office.page.select_option("#kind", "frame_loss")
+    expect(note).to_be_hidden()
+
+
 def test_the_form_names_the_leader(office):
     roles = office.result.table("events").query("event == 'role'").groupby("node").detail.last()
     (leader,) = roles.index[roles == "leader"]
@@ -123,6 +131,7 @@ def test_a_paused_run_shows_its_figures_so_far(office):
     assert figures["simulated_s"] == run_state(office)["now_s"]
     assert "network_key" not in figures
     expect(office.page.locator("#flows")).to_contain_text("pings")
+    expect(office.page.locator("#flows")).to_contain_text("lost or under way")
 
 
 @pytest.mark.parametrize(
@@ -130,9 +139,13 @@ def test_a_paused_run_shows_its_figures_so_far(office):
     [("bluetooth", "interfered"), ("frame_loss", "injected_loss"), ("attenuate", "too_weak")],
 )
 def test_the_forms_defaults_lose_frames(office, kind, fate):
-    frames = inject_defaults(office, kind, "n1")
-    addressed = frames[~frames.frame.duplicated(keep=False)]
-    assert fate in set(addressed.query("'n1' in receiver or 'n1' in sender").fate)
+    def fates():
+        frames = inject_defaults(office, kind, "n1")
+        addressed = frames[~frames.frame.duplicated(keep=False)]
+        return set(addressed.query("'n1' in receiver or 'n1' in sender").fate)
+
+    # Bluetooth hops, and so may miss the few dozen frames of one try.
+    assert any(fate in fates() for _ in range(5 if kind == "bluetooth" else 1))
 
 
 def test_the_default_jammer_stops_the_pings(office):

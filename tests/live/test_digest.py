@@ -5,9 +5,9 @@ from collections import Counter
 import numpy as np
 import pyarrow as pa
 import pytest
-from support.runs import run
+from support.runs import run, write_scenario
 
-from testbed.results.columns import LOSSES
+from testbed.results.columns import LOSSES, ROUTES
 from testbed.results.pieces import Pieces
 from testbed.scenario import load_scenario
 from testbed.views.page.bins import Bins
@@ -15,6 +15,8 @@ from testbed.views.page.digest import Digest
 from testbed.views.page.links import Links
 from testbed.views.page.losses import Losses
 from testbed.views.page.marks import Marks
+from testbed.views.page.mesh_map import MeshMap
+from testbed.views.page.series import Series
 
 SLEEPY = """
 duration: 40s
@@ -63,6 +65,28 @@ def test_the_map_follows_moves_interferers_and_link_quality(sleepy):
     assert [len(moment["interferers"]) for moment in at.values()] == [0, 1, 0]
     arrived = {time_s: moment["links"][0][3] / moment["links"][0][2] for time_s, moment in at.items()}
     assert arrived[27] > 0.97 > 0.9 > arrived[40]
+
+
+def test_nodes_outside_thread_have_the_roles_of_the_routes_table(tmp_path):
+    probes = "duration: 9s\ndefaults: {firmware: probe}\ntopology: {grid: [4, 1], spacing: 9}"
+    scenario = load_scenario(write_scenario(tmp_path, probes))
+    roles = {"n0": "root", "n1": "router", "n2": "detached"}
+    mesh_map = MeshMap(scenario)
+    rows = [{"time_s": 1, "node": node, "role": role} for node, role in roles.items()]
+    mesh_map.routing.add(pa.Table.from_pylist(rows, ROUTES.schema))
+    states = [node["state"] for node in mesh_map.at(2, 0, scenario)["nodes"]]
+    assert states == ["RPL root", "RPL router", "detached", "not in Thread"]
+
+
+def test_a_flow_from_logs_has_no_goodput_to_plot(tmp_path):
+    def goodput(*flows):
+        written = "duration: 9s\ntopology: {grid: [2, 1], spacing: 9}\nflows:\n" + "".join(flows)
+        series = Series(load_scenario(write_scenario(tmp_path, written)))
+        return series.plots(2)["goodput_kbps"]["values"]
+
+    logged = "  a: {from: n0, to: n1, protocol: log, sent: 's(?P<seq>.)', received: 'r(?P<seq>.)'}\n"
+    assert goodput(logged) is None
+    assert goodput(logged, "  b: {from: n0, to: n1, protocol: ping}\n") == [[None, None], [0, 0]]
 
 
 def test_any_number_of_losses_is_counted_whole_and_sampled_over_time_and_place(tmp_path):

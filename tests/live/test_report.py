@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+from collections import Counter
 from itertools import combinations
 
 import pytest
@@ -14,6 +15,7 @@ from testbed.results.reading import read_summary
 from testbed.scenario.load import load_stored_scenario
 from testbed.views.page import report
 from testbed.views.page.digest import Digest
+from testbed.views.page.html import STATIC
 
 pytestmark = pytest.mark.xdist_group("live")
 
@@ -132,7 +134,10 @@ def test_a_node_loses_the_links_that_it_has_just_used_when_it_dies(either):
     go_to(either, 39)
     assert ("next", "relay") in links(either)
     go_to(either, 40.01)
-    assert "relay" not in {name for ends in links(either) for name in ends}
+    assert "relay" not in {name for ends in (*links(either), *lines(either, "next hop")) for name in ends}
+    stale = traces(either, "map")["next hop is off"]
+    assert 120 in stale["x"]
+    assert 60 not in stale["x"]
 
 
 def test_one_event_does_not_vanish_among_a_hundred_and_none_covers_the_data(chain):
@@ -210,9 +215,29 @@ def test_losses_are_counted_by_cause_and_place_and_a_chosen_one_has_its_way_on_t
     assert (drawn["in the way"]["x"], drawn["in the way"]["y"]) == ([60], [3])
     assert "oven" in either.locator("#map .annotation").all_text_contents()
     hops = trouble.table("journeys").query(f"flow == 'distant' and sequence == {jammed.sequence}")
-    assert [int(row[2]) for row in rows(either, "hops")] == list(hops.sort_values("time_s").attempts)
+    assert [int(row[-3]) for row in rows(either, "hops")] == list(hops.sort_values("time_s").attempts)
     either.click("#forget-way")
     either.wait_for_function("() => !byId('map').data.some(trace => trace.name === 'lost here')")
+
+
+def test_a_fragment_that_went_on_after_the_loss_is_no_failed_hop(offline):
+    way = [("far", "next", 2, True), ("next", "relay", 2, False), ("relay", "gw", 1, False)]
+    keys = ("node", "next_node", "frames", "has_arrived")
+    hops = [dict(zip(keys, hop, strict=True), at_s=at_s, is_reply=False) for at_s, hop in enumerate(way)]
+    lost = {"node": "next", "next_node": "relay", "hops": hops, "culprit_places": [], "words": ""}
+    offline.evaluate("lost => (showWay(page.lost = lost), goTo(5))", lost)
+    assert [row[-1] for row in rows(offline, "hops")] == ["yes", "in part", "only a part went on"]
+    assert lines(offline, "not made") == [("next", "relay")]
+    assert lines(offline, "a part went on") == [("relay", "gw")]
+    offline.evaluate("reactions.pickLost(null)")
+
+
+def test_no_two_scripts_declare_one_name():
+    """The later one would silently take the other's place."""
+    texts = "\n".join(path.read_text() for path in STATIC.rglob("*.js"))
+    names = Counter(re.findall(r"^(?:async )?(?:function\*?|const|let) (\w+)", texts, re.MULTILINE))
+    assert len(names) > 100
+    assert [name for name, count in names.items() if count > 1] == []
 
 
 def test_the_map_has_the_routes_and_the_partitions_of_its_moment(either):
@@ -231,6 +256,7 @@ def test_next_collision_goes_on_after_a_zoom_and_marks_the_frame_that_caused_it(
     frames, seen = trouble.table("frames"), []
     either.evaluate("showNextCollision()")  # the radios may be anywhere
     for _ in range(3):
+        expect(either.locator("#collision-words")).to_be_visible()
         words = either.locator("#collision-words").inner_text()
         seen.append(int(re.search(r"frame (\d+)", words)[1]))
         frame = frames.query(f"frame == {seen[-1]}").iloc[0]
@@ -261,10 +287,11 @@ def test_the_tail_and_the_charge_agree_with_the_tables(trouble, offline):
         )
     sensors = {name: node for name, node in trouble.summary["nodes"].items() if name.startswith("sensor")}
     worst = max(sensors, key=lambda name: sensors[name]["radio_current_ua"])
-    name, mean, _, most = rows(offline, "charge")[0]
+    name, mean, _, most, then = rows(offline, "charge")[0]
     parts = sensors[worst]["charge_uc"]
     assert (name, mean) == (worst, f"{sensors[worst]['radio_current_ua']:,.4g}\xa0µA")
-    assert most.startswith(max(parts, key=lambda part: parts[part] or 0).replace("_", " "))
+    ranked = sorted(parts, key=lambda part: -(parts[part] or 0))
+    assert [words.split(",")[0] for words in (most, then)] == [part.replace("_", " ") for part in ranked[:2]]
 
 
 def test_a_narrow_window_cuts_off_no_verdict_and_no_name_covers_another(offline):

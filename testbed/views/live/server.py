@@ -21,7 +21,7 @@ from testbed.views.live.tabs import Tabs
 from testbed.views.page.html import STATIC, plotly_script, served_page
 from testbed.views.page.questions import QUESTIONS
 
-_SCRIPTS = ("requests.js", "console.js", "injection.js", "controls.js", "served.js")
+_SCRIPTS = [f"live/{name}.js" for name in ("requests", "console", "injection", "controls", "served")]
 _LONGEST_WAIT_FOR_TABS_S = 15
 
 

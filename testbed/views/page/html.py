@@ -14,12 +14,13 @@ from testbed.views.page.messages import Snapshot
 
 STATIC = Path(__file__).with_name("static")
 SCRIPTS = tuple(
-    f"{name}.js"
-    for names in (
-        ("common", "plots", "tables"),
-        ("figures", "charge", "events", "losses", "verdict"),
-        ("charts", "radios", "arrows", "routes", "way", "map", "moments", "page"),
-    )
+    f"{folder}{name}.js"
+    for folder, names in {
+        "base/": ("common", "plots", "tables"),
+        "lists/": ("figures", "charge", "events", "losses", "verdict"),
+        "drawings/": ("charts", "radios", "arrows", "routes", "way", "map"),
+        "": ("moments", "page"),
+    }.items()
     for name in names
 )
 

@@ -146,6 +146,7 @@ def _hop(row: Row, origin_s: float) -> Hop:
         "at_s": round(row["time_s"] - origin_s, 6),
         "node": row["node"],
         "next_node": row["next_node"],
+        "frames": row["frames"],
         "attempts": row["attempts"],
         "waited_ms": None if row["waited_ms"] is None else round(row["waited_ms"], 2),
         "has_arrived": row["has_arrived"],

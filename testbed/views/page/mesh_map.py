@@ -62,10 +62,14 @@ class MeshMap:
         sketch, interferers = self._sketch(events, time_s - _JUST_BEFORE_S, scenario)
         ways = self.routing.at(clock_s)
         roles = {name: role for since_s, name, role in self._roles if since_s <= clock_s}
-        places, off = (
-            {**self._places, **sketch.places_m},
-            sketch.off | {self._names[node] for node in ways.off},
-        )
+        routed = {self._names[node]: role for node, role in ways.roles.items()}
+        roles |= {
+            name: role if role == "detached" else f"RPL {role}"
+            for name, role in routed.items()
+            if not scenario.nodes[name].runs_thread
+        }
+        places = {**self._places, **sketch.places_m}
+        off = sketch.off | {name for name, role in routed.items() if role == "off"}
         nodes: list[MapNode] = [
             {"name": name, "place": places[name], "state": _state(scenario, name, roles, off)}
             for name in self._names

@@ -100,6 +100,7 @@ class Hop(TypedDict):
     at_s: float
     node: str
     next_node: str | None
+    frames: int | None
     attempts: int | None
     waited_ms: float | None
     has_arrived: bool | None

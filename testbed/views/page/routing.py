@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from testbed.scenario.model import Scenario
 from testbed.views.page.bins import Array, numbers
@@ -16,9 +15,11 @@ _ROW = np.dtype(
         ("time_s", float),
         *((name, np.int32) for name in ("node", "target", "parent", "next_hop", "cost")),
         ("partition", np.int64),
-        ("is_off", bool),
+        ("role", np.int8),
     ]
 )
+_ROLES = ("off", "detached", "child", "router", "root")  # those that only this table may tell
+_OFF = _ROLES.index("off")
 
 
 class Ways(NamedTuple):
@@ -26,7 +27,7 @@ class Ways(NamedTuple):
 
     parents: list[int | None]
     partitions: list[int | None]
-    off: set[int]
+    roles: dict[int, str]
     routes: list[tuple[int, int, int, int | None]]  # a node, a target, the next hop and the cost
 
 
@@ -48,7 +49,7 @@ class Routing:
             rows[name] = numbers(table[name], self._known)
         for name in ("cost", "partition"):
             rows[name] = table[name].fill_null(-1).to_numpy()
-        rows["is_off"] = np.asarray(pc.equal(table["role"], "off").fill_null(False))
+        rows["role"] = numbers(table["role"], pa.array(_ROLES))
         self._parts.append(
             rows[(rows["node"] >= 0) & ((rows["target"] >= 0) | np.asarray(table["target"].is_null()))]
         )
@@ -78,7 +79,7 @@ class Routing:
 
     def is_off(self, name: str | None, time_s: float) -> bool:
         rows = self._own[(self._own["node"] == self._numbers.get(name, -1)) & (self._own["time_s"] <= time_s)]
-        return bool(rows["is_off"][-1:].any())
+        return bool((rows["role"][-1:] == _OFF).any())
 
     def at(self, time_s: float) -> Ways:
         count, rows = len(self._known), self._rows
@@ -92,7 +93,7 @@ class Routing:
         return Ways(
             _with_nulls(parents),
             _with_nulls(partitions),
-            set(own["node"][own["is_off"]].tolist()),
+            {node: _ROLES[role] for node, role in own[["node", "role"]].tolist() if role >= 0},
             [(node, target, next_hop, None if cost < 0 else cost) for node, target, next_hop, cost in ways],
         )
 

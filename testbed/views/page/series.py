@@ -31,6 +31,7 @@ class Series:
         self._duration_s = scenario.duration_ns / SECOND
         self._flows = pa.array(list(scenario.flows)[:_MOST_FLOWS], pa.string())
         self._nodes = pa.array(scenario.nodes.keys())
+        self._has_no_bytes = [flow.protocol == "log" for flow in scenario.flows.values()][:_MOST_FLOWS]
         by_flow = ("latency_ms", "cwnd_bytes", "srtt_ms")
         self._bins = {name: Bins(len(self._flows)) for name in by_flow}
         self._bins["goodput_kbps"] = Bins(len(self._flows), _steady_width_s(scenario))
@@ -73,6 +74,8 @@ class Series:
             is_rate = name in ("goodput_kbps", "lost_frames", "lost_messages")
             values = bins.rates(until_s) if is_rate else bins.means(until_s)
             is_shown = len(values) > 0 if is_rate else not np.isnan(values).all()
+            if name == "goodput_kbps" and any(self._has_no_bytes):
+                values[self._has_no_bytes], is_shown = np.nan, not all(self._has_no_bytes)
             keys = (self._nodes if name in _SHARES else self._flows).to_pylist()
             if causes := {"lost_frames": _FATES, "lost_messages": list(CAUSES)}.get(name):
                 met = np.flatnonzero(values.any(axis=1))

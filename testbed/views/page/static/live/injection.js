@@ -61,9 +61,9 @@ function wireInjection() {
     if (isAsking) return;
     isAsking = true;
     try {
-      say("answer", await ask("inject", {}, writtenEvent(page.state.map)));
+      tellOutcome("answer", await ask("inject", {}, writtenEvent(page.state.map)));
     } catch (error) {
-      say("answer", `Not injected: ${error.message}`, true);
+      tellOutcome("answer", `Not injected: ${error.message}`, true);
     }
     isAsking = false;
   };

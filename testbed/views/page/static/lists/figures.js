@@ -27,23 +27,24 @@ function fillExpectations(summary) {
   }, { noun: "expectation", isBad: (row) => Boolean(row.words) });
 }
 
-const DELIVERY_COLUMNS = {
+// During a run, a message that is missing may still arrive.
+const deliveryColumns = (hasEnded) => ({
   delivered: leastFirst(numberColumn((flow) => flow.reliability, percent)),
-  lost: numberColumn((flow) => (flow.sent == null || flow.delivered == null ? null : flow.sent - flow.delivered)),
+  [hasEnded ? "lost" : "lost or under way"]: numberColumn((flow) => (flow.sent == null || flow.delivered == null ? null : flow.sent - flow.delivered)),
   goodput: leastFirst(numberColumn((flow) => flow.goodput_kbps, "kb/s")),
   latency: numberColumn((flow) => flow.latency_ms?.median, milliseconds),
   p95: numberColumn((flow) => flow.latency_ms?.p95, milliseconds),
   p99: numberColumn((flow) => flow.latency_ms?.p99, milliseconds),
   longest: numberColumn((flow) => flow.latency_ms?.max, milliseconds),
   hops: numberColumn((flow) => flow.hops),
-};
+});
 
-function fillFlows(figures) {
+function fillFlows(figures, hasEnded) {
   const [flows, members] = [blamed(figures, "flows"), blamed(figures, "members")];
   const progress = (flow) => `not yet: ${flow.progress == null ? "–" : percent(flow.progress)}`;
   fillTable("flows", named(figures.flows), {
     flow: textColumn((flow) => flow.name, "name"),
-    ...DELIVERY_COLUMNS,
+    ...deliveryColumns(hasEnded),
     "reached all": leastFirst(numberColumn((flow) => flow.reached_all, percent)),
     "last member": numberColumn((flow) => flow.last_member_ms?.median, milliseconds),
     completed: numberColumn((flow) => (flow.unfinished ? Number.MAX_VALUE : flow.completed_s), (time_s, flow) => (flow.unfinished ? progress(flow) : `${rounded(time_s, 4)} s`)),
@@ -55,7 +56,7 @@ function fillFlows(figures) {
   fillTable("members", figures.members, {
     member: textColumn((member) => member.name, "name"),
     flow: textColumn((member) => member.flow, "name"),
-    ...DELIVERY_COLUMNS,
+    ...deliveryColumns(hasEnded),
   }, { noun: "member", worstBy: ["delivered", "goodput"], isBad: (member) => members.has(member.name) && flows.has(member.flow) });
   say("members-note", figures.member_count > figures.members.length ? `the worst ${figures.members.length} of ${figures.member_count}` : "");
 }
@@ -89,11 +90,12 @@ function dutyCycle(share) {
 
 function fillNodes(state, figures) {
   const bad = blamed(figures, "nodes");
-  const off = new Set(state.map.nodes.filter((node) => node.state === "off").map((node) => node.name));
+  const states = new Map(state.map.nodes.map((node) => [node.name, node.state]));
+  const role = (node) => (/^(off|RPL)/.test(states.get(node.name)) ? states.get(node.name) : node.role);
   const lostAt = new Map(Object.entries(state.losses?.nodes ?? {}));
   fillTable("nodes", named(figures.nodes), {
     node: textColumn((node) => node.name, "name"),
-    role: textColumn((node) => (off.has(node.name) ? "off" : node.role)),
+    role: textColumn(role),
     "lost here": numberColumn((node) => (lostAt.size ? lostAt.get(node.name) ?? 0 : null)),
     battery: { ...leastFirst(numberColumn((node) => node.battery_life_days, "days")), isKept: state.batteries.length > 0 },
     current: { ...numberColumn((node) => node.current_ua, "µA"), isKept: state.batteries.length > 0 },
@@ -110,7 +112,7 @@ function fillNodes(state, figures) {
 
 function fillFigures(state, figures) {
   if (state.summary) fillExpectations(state.summary);
-  if (state.is_measured) fillFlows(figures);
+  if (state.is_measured) fillFlows(figures, Boolean(state.summary));
   fillLights(figures);
   fillNodes(state, figures);
 }

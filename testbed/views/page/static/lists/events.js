@@ -27,7 +27,7 @@ function fillEvents(marks) {
   };
   const when = (at_s, mark) => (mark.last_s > at_s ? `${seconds(at_s)} to ${seconds(mark.last_s)}` : seconds(at_s));
   fillTable("events", isUnfolded ? marks : folded, {
-    at: { ...leastFirst(numberColumn((mark) => mark.at_s, when)), className: "text" },
+    at: { ...leastFirst(numberColumn((mark) => mark.at_s, when)), className: "text whole" },
     event: { ...textColumn((mark) => mark.event), show: (mark) => spaced(mark.event) + (mark.count > 1 ? ` ×\u00a0${mark.count.toLocaleString("en")}` : "") },
     for: numberColumn((mark) => mark.for_s, (for_s) => seconds(for_s, 3)),
     what: textColumn((mark) => [someOf(mark.nodes), mark.detail].filter(Boolean).join(": ") || null, "key"),

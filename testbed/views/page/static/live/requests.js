@@ -30,6 +30,6 @@ function actsOnce(control) {
   control.addEventListener("keydown", (event) => event.repeat && event.key === "Enter" && stop(event), true);
 }
 
-function say(id, text, isBad = false) {
+function tellOutcome(id, text, isBad = false) {
   Object.assign(byId(id), { textContent: text, className: isBad ? "bad" : "" });
 }

@@ -67,10 +67,10 @@ function wireConsole() {
   let sending = Promise.resolve(); // one after the other, so that they keep their order
   const send = async (node, line) => {
     try {
-      say("answer", await ask("inject", {}, { console: { node, send: line } }));
-      say("refusal", "");
+      tellOutcome("answer", await ask("inject", {}, { console: { node, send: line } }));
+      tellOutcome("refusal", "");
     } catch (error) {
-      say("refusal", `Not sent: ${error.message}`, true);
+      tellOutcome("refusal", `Not sent: ${error.message}`, true);
       byId("line").value ||= line;
     }
   };

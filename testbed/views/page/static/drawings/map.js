@@ -9,6 +9,9 @@ const NODE_STYLES = {
   router: { symbol: "square", color: "#12326b", scale: 0.9 },
   leader: { symbol: "star", color: "#12326b", scale: 1.4 },
   "border router": { symbol: "diamond", color: "#12326b", scale: 1.2 },
+  "RPL child": { symbol: "circle", color: "#00614a", scale: 0.8 },
+  "RPL router": { symbol: "square", color: "#00614a", scale: 0.9 },
+  "RPL root": { symbol: "star", color: "#00614a", scale: 1.4 },
   off: { symbol: "x", color: "#d62728", scale: 1.1 },
 };
 const SIGNS = { circle: "●", "circle-open": "○", square: "■", star: "★", diamond: "◆", x: "✖" };
@@ -62,7 +65,7 @@ function nodeTraces(map, hops) {
 
 function mapLabels(map, interferers) {
   const [concerned, { lost }] = [wayNodes(page.lost), page];
-  const weight = (node) => 4 * concerned.has(node.name) + 2 * ["off", "leader", "border router"].includes(node.state) + (node.state === "router");
+  const weight = (node) => 4 * concerned.has(node.name) + 2 * ["off", "leader", "border router", "RPL root"].includes(node.state) + (node.state === "router");
   const nodes = [...map.nodes].sort((one, other) => weight(other) - weight(one)).map((node) => ({
     place: node.place, text: node.name, matters: weight(node) > 1, isMajor: weight(node) > 0, color: lost && !concerned.has(node.name) ? "#9aa5b1" : undefined,
     radius: node.name === lost?.culprit ? 16 : node.name === lost?.node ? 13 : nodeSize(map, node.state) / 2 + 1,
@@ -103,7 +106,7 @@ function drawMap(map) {
   mapView.map = map;
   const [target, isCrowded] = [byId("map"), map.nodes.length > CROWD];
   const hops = nextHops(map, routeTargets(map));
-  byId("routes-choice").hidden = !page.state.has_routes;
+  byId("routes-choice").hidden = !page.state.has_routes || !map.nodes.some(isInThread);
   say("map-note", describeMap(map, page.state.is_measured));
   const interferers = map.interferers.filter(({ place }) => place);
   const background = [
@@ -111,10 +114,10 @@ function drawMap(map) {
     ...partitionTraces(map, isCrowded ? 16 : 30),
   ];
   const [idle, ...busy] = linkTraces(map, isCrowded ? 1.2 : 2.5);
-  const [toParents, ways, heads] = routeTraces(map, hops, isCrowded);
+  const [toParents, ways, heads, ...deadEnds] = routeTraces(map, hops, isCrowded);
   // A link of two others that passes over a dead node must not look like that node's.
   const gaps = markerTrace(map.nodes.filter((node) => node.state === "off").map((node) => node.place), { color: "#fff", size: isCrowded ? 14 : 30 });
-  const lines = [idle, toParents, ways, ...busy, heads, gaps];
+  const lines = [idle, toParents, ways, ...busy, heads, ...deadEnds, gaps];
   const traces = page.lost
     ? [...background, ...lines.map((trace) => ({ ...trace, opacity: FADED, meta: undefined })), ...wayTraces(page.lost, map), ...nodeTraces(map, hops)]
     : [...background, ...lines, ...nodeTraces(map, hops)];

@@ -2,7 +2,12 @@
 "use strict";
 
 const ROUTE_COLOUR = "#486581";
+const STUB_SHARE = 0.35;
 const PARTITION_COLOURS = ["#9aa5b1", "#e69f00", "#cc79a7", "#009e73", "#d55e00", "#6a51a3"];
+
+function isInThread({ state }) {
+  return state !== "not in Thread" && !state.startsWith("RPL");
+}
 
 // The nodes that the routes lead to, by their numbers: the chosen one, or the leader of each partition.
 function routeTargets(map) {
@@ -17,7 +22,7 @@ function routeTargets(map) {
 // For each node, whom it sends to for its target and at what cost, or null. A child is reached through its parent.
 function nextHops(map, targets) {
   const hops = map.parents.map((parent) => (parent === null ? null : { to: parent, cost: null }));
-  for (const target of targets.filter((node) => map.nodes[node].state !== "not in Thread")) {
+  for (const target of targets.filter((node) => isInThread(map.nodes[node]))) {
     const router = map.nodes[target].state.includes("child") ? map.parents[target] : target;
     for (const [node, goal, to, cost] of map.routes) if (goal === router) hops[node] = { to, cost };
     if (router !== null) hops[router] = { to: target, cost: null };
@@ -26,13 +31,15 @@ function nextHops(map, targets) {
   return hops;
 }
 
-// The lines, and last the heads, which belong above the links.
+// The lines, and then the heads, which belong above the links. A route to a node that is off stops short, or it would look like a link.
 function routeTraces(map, hops, isCrowded) {
-  const pairs = (isWanted) => hops.flatMap((hop, node) => (hop && isWanted(map.nodes[node]) ? [[map.nodes[node].place, map.nodes[hop.to].place]] : []));
+  const pairs = (isWanted) => hops.flatMap((hop, node) => (hop && isWanted(map.nodes[node], map.nodes[hop.to].state === "off") ? [[map.nodes[node].place, map.nodes[hop.to].place]] : []));
   const isMinor = (node) => isCrowded && node.state.includes("child");
+  const stub = ([from, to]) => [from, [0, 1].map((axis) => from[axis] + STUB_SHARE * (to[axis] - from[axis]))];
   return [
-    { ...labelled("to its parent", "#9fb3c8", "─"), ...lineTrace(pairs(isMinor), { color: "rgba(98, 125, 152, 0.35)", width: 0.7 }) },
-    ...arrowTraces("next hop", pairs((node) => !isMinor(node)), { color: ROUTE_COLOUR, width: 1 }, 10),
+    { ...labelled("to its parent", "#9fb3c8", "─"), ...lineTrace(pairs((node, isDead) => !isDead && isMinor(node)), { color: "rgba(98, 125, 152, 0.35)", width: 0.7 }) },
+    ...arrowTraces("next hop", pairs((node, isDead) => !isDead && !isMinor(node)), { color: ROUTE_COLOUR, width: 1 }, 10),
+    ...arrowTraces("next hop is off", pairs((_, isDead) => isDead).map(stub), { color: "#d62728", width: 1 }, 10),
   ];
 }
 

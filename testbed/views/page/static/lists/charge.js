@@ -27,17 +27,20 @@ function fillCharge(figures) {
   const nodes = named(figures.nodes).flatMap((node) => {
     const parts = Object.entries(node.charge_uc ?? {}).filter(([, charge_uc]) => charge_uc > 0);
     const total_uc = parts.reduce((sum, [, charge_uc]) => sum + charge_uc, 0);
-    return total_uc ? { ...node, parts, total_uc, top: parts.reduce((most, part) => (part[1] > most[1] ? part : most)) } : [];
+    const [top, second] = [...parts].sort((one, other) => other[1] - one[1]);
+    return total_uc ? { ...node, parts, total_uc, top, second } : [];
   });
   // One that always listens spends all on that, and has no battery to spare.
   const sleeps = (node) => node.radio_duty_cycle < 0.5 && node.top[0] !== "listening";
   nodes.sort((one, other) => sleeps(other) - sleeps(one) || other.total_uc - one.total_uc);
   const piece = (node, [part, charge_uc]) => [1000 * charge_uc / node.total_uc, colourOf(part), `${percent(charge_uc / node.total_uc)} went to ${figures.parts[part]}`];
+  const share = (node, [part, charge_uc]) => `${partName(part)}, ${percent(charge_uc / node.total_uc)}`;
   fillTable("charge", nodes, {
     node: textColumn((node) => node.name, "name"),
     mean: numberColumn((node) => node.total_uc / figures.simulated_s, "µA"),
     shares: { ...numberColumn((node) => node.top[1] / node.total_uc, (_, node) => stackedBar(node.parts.map((part) => piece(node, part)))), className: "text fill" },
-    "most for": { ...textColumn((node) => partName(node.top[0])), show: (node) => `${partName(node.top[0])}, ${percent(node.top[1] / node.total_uc)}` },
+    "most for": { ...textColumn((node) => partName(node.top[0])), show: (node) => share(node, node.top) },
+    then: { ...textColumn((node) => node.second && partName(node.second[0]), "roomy"), show: (node) => share(node, node.second) },
   }, { noun: "node" });
   const used = new Set(nodes.flatMap((node) => node.parts.map(([part]) => part)));
   byId("charge-legend").replaceChildren(...Object.keys(figures.parts).filter((part) => used.has(part)).map((part) => (

@@ -38,7 +38,7 @@ function showControls(state, asked_ms = 0) {
 function wireControls(refresh) {
   const steer = async (change) => {
     steered_ms = Infinity;
-    await ask("pace", {}, change).catch((error) => say("answer", error.message, true));
+    await ask("pace", {}, change).catch((error) => tellOutcome("answer", error.message, true));
     steered_ms = performance.now();
     refresh();
   };
