@@ -106,7 +106,7 @@ function drawMap(map) {
   mapView.map = map;
   const [target, isCrowded] = [byId("map"), map.nodes.length > CROWD];
   const hops = nextHops(map, routeTargets(map));
-  byId("routes-choice").hidden = !page.state.has_routes || !map.nodes.some(isInThread);
+  byId("routes-choice").hidden = !page.state.has_routes || !map.nodes.some((node) => node.state !== "off" && isInThread(node));
   say("map-note", describeMap(map, page.state.is_measured));
   const interferers = map.interferers.filter(({ place }) => place);
   const background = [

@@ -39,8 +39,8 @@ function fillCharge(figures) {
     node: textColumn((node) => node.name, "name"),
     mean: numberColumn((node) => node.total_uc / figures.simulated_s, "µA"),
     shares: { ...numberColumn((node) => node.top[1] / node.total_uc, (_, node) => stackedBar(node.parts.map((part) => piece(node, part)))), className: "text fill" },
-    "most for": { ...textColumn((node) => partName(node.top[0])), show: (node) => share(node, node.top) },
-    then: { ...textColumn((node) => node.second && partName(node.second[0]), "roomy"), show: (node) => share(node, node.second) },
+    "most for": { ...textColumn((node) => partName(node.top[0]), "whole"), show: (node) => share(node, node.top) },
+    then: { ...textColumn((node) => node.second && partName(node.second[0]), "roomy whole"), show: (node) => share(node, node.second) },
   }, { noun: "node" });
   const used = new Set(nodes.flatMap((node) => node.parts.map(([part]) => part)));
   byId("charge-legend").replaceChildren(...Object.keys(figures.parts).filter((part) => used.has(part)).map((part) => (
