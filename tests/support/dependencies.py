@@ -127,9 +127,9 @@ def c_graph(root, include_folders):
 
 
 def javascript_graph(root):
-    """By `import`, and by the global names through which the scripts of one folder reach each other."""
+    """By `import`, and by the global names through which the scripts of a page reach each other."""
     texts = {path: path.read_text() for path in sorted(root.rglob("*.js"))}
-    owners = {(path.parent, name): path for path, text in texts.items() for name in _JS_GLOBAL.findall(text)}
+    owners = {name: path for path, text in texts.items() for name in _JS_GLOBAL.findall(text)}
 
     def edges():
         for path, text in texts.items():
@@ -138,7 +138,7 @@ def javascript_graph(root):
             code = _JS_NOT_CODE.sub(lambda found: " ".join(_JS_PLACEHOLDER.findall(found[0])) or " ", text)
             own = {*_JS_DECLARED.findall(code), *re.findall(r"\w+", " ".join(_JS_PARAMETERS.findall(code)))}
             for name in sorted(set(_JS_NAME.findall(code)) - own):
-                if owner := owners.get((path.parent, name)):
+                if owner := owners.get(name):
                     yield path, owner, name
 
     return _graph(root, edges())

@@ -23,6 +23,7 @@ class Control(NamedTuple):
     aim: Literal["value", "node", "links", "spot"]
     # Further keys, each with the value that is offered, or with how that follows from the chosen node.
     inputs: Mapping[str, str | Callable[[Reception], str]] = {}
+    note: str = ""  # shown below the form, where its effect is less than its label suggests
 
 
 class Disturbance(NamedTuple):

@@ -18,7 +18,13 @@ class PacketLoss(EventKind):
     kind = "packet_loss"
     example = "{node: gw, rate: 15%}"
     meaning = f"Drops whole IPv6 packets, both ways. At most {MAX_PACKET_LOSSES} for one node in any 3 s."
-    control = Control("Packet loss", "node", {"rate": "30%"})
+    control = Control(
+        "Packet loss",
+        "node",
+        {"rate": "30%"},
+        "Drops what the node itself sends, receives, or passes to or from the server. "
+        "What it only relays is not affected; use Frame loss for that.",
+    )
     works_on_real_air = True
     notice_on_boards_ns = BOARD_NOTICE_NS
 
