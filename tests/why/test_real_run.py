@@ -50,6 +50,7 @@ expect:
   flows.both.longest_gap_s: {max: 9}
   flows.both.members.a.goodput_kbps: {min: 5}
   nodes.lock.radio_current_ua: {max: 0.1}
+  nodes.lock.current_ua: {max: 100}
   nodes.relay.role_changes: {max: 0}
   flows.held.timeouts: {max: 0}
   nodes.far.link_retries: {max: 0}
@@ -77,13 +78,14 @@ def result(done):
         ("flows.up.lost.retries", "relay had no power"),
         ("flows.held.reliability", "lost at far (source_queue"),
         ("flows.held.reliability", "at the head of that queue"),
-        ("flows.unlock.latency_ms.median", "waiting for a poll, at gw for lock"),
+        ("flows.unlock.latency_ms.median", "waiting for a poll, on the hop from gw to lock"),
         ("flows.both.longest_gap_s", "b had no power from 90 s on"),
         (
             "flows.both.members.a.goodput_kbps",
             "All 20 messages arrived, so it carried what its traffic offered",
         ),
         ("nodes.lock.radio_current_ua", "went to polling its parent"),
+        ("nodes.lock.current_ua", "lock ran on the native back end"),
         ("flows.held.timeouts", "no further than the hop from far to relay"),
         ("nodes.far.link_retries", "frames from far to relay failed"),
         ("nodes.relay.role_changes", "off at 60 s"),
@@ -95,6 +97,11 @@ def test_a_failed_expectation_gives_its_cause_everywhere(done, key, words):
     assert cause in done.stderr
     failure = ElementTree.parse(done.folder.parent / "junit.xml").find(f".//testcase[@name='{key}']/failure")
     assert failure.get("message").endswith(cause)
+
+
+def test_the_main_findings_do_not_repeat_a_failed_expectations_cause(result):
+    examples = [line for line in result.why().lines if "see message" in line]
+    assert len(examples) == len(set(examples)) >= 3
 
 
 def test_the_others_have_none(done):

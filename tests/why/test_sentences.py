@@ -100,8 +100,13 @@ def test_losses_are_told_by_place_with_their_culprit_and_a_frame(tmp_path):
     answer = make(tmp_path, losses=losses).why(flow="up")
     assert answer.sentences[:2] == [
         "Flow up lost 40 of 100 messages (40%), by cause: retries 31, source_off 9.",
-        "31 of 40 lost at n7, after 16 attempts to n9, from 0.5 s to 30.5 s; "
-        "n5 was sending, and n7 cannot hear it; see message 0, frame 1000.",
+        "31 of 40 lost at n7, after 16 attempts to n9; n5 was sending, and n7 cannot hear it; "
+        "from 0.5 s to 30.5 s: see message 0 (frame 1000).",
+    ]
+    assert call("why", tmp_path, "--flow", "up")[1].splitlines()[1:4] == [
+        "31 of 40 lost at n7, after 16 attempts to n9.",
+        "  - n5 was sending, and n7 cannot hear it",
+        "  - from 0.5 s to 30.5 s: see message 0 (frame 1000)",
     ]
     assert answer.sentences[2].startswith("9 of 40 lost at n3")
     assert len(answer["losses"]) == 40
@@ -156,6 +161,24 @@ def test_a_child_that_is_cut_off_is_told_with_its_last_frames(tmp_path):
     ) in make(tmp_path, top=top, routes=routes, frames=frames).why().sentences
 
 
+def test_a_missing_route_is_told_with_the_frames_that_had_failed(tmp_path):
+    routes = [place(10.0, "n3", "child", 1) | {"parent": "n7"}, place(230.0, "n3", "detached")]
+    frames = [frame(n, 220.0 + n, "n3", "n7", fate="too_weak") for n in range(1, 9)]
+    result = make(tmp_path, losses=[unsent(31, "no_route")], routes=routes, frames=frames)
+    assert result.why(flow="up").lines[2:5] == [
+        "  - n3 was detached from the mesh",
+        "  - before that, the last 8 frames from n3 to n7 had failed",
+        "  - the signal was too weak at n7 (frame 1)",
+    ]
+
+
+def test_a_message_that_never_got_on_the_air_waited_for_the_channel(tmp_path):
+    losses = [loss(1, cause="channel_busy", node="n3", next_node="n7", attempts=0, frame=None)]
+    journeys = [hop(1, "n3", "n7", 201.0, 500, None, attempts=0) | {"has_arrived": False}]
+    answer = make(tmp_path, losses=losses, journeys=journeys).why(flow="up", message=1)
+    assert "500 ms went on waiting for a clear channel" in answer
+
+
 def test_a_message_that_comes_back_is_told_as_a_loop(tmp_path):
     ends = [("n3", "n7"), ("n7", "n5"), ("n5", "n7"), ("n7", "n9")]
     journeys = [hop(1, *link, 201 + n / 100, 10, n + 1) for n, link in enumerate(ends)]
@@ -204,7 +227,7 @@ def test_a_messages_waits_add_up_to_its_latency(slow):
 def test_only_a_figure_that_is_too_bad_and_has_an_explanation_gets_a_cause(slow):
     too_slow, too_fast, hops = causes(slow.folder)
     assert too_slow.startswith(
-        "1 message took over 500 ms: 70% of the time went on link retries, at n7 for n9"
+        "1 message took over 500 ms: 70% of the time went on link retries, on the hop from n7 to n9"
     )
     assert "3 of 4 frames from n7 to n9 failed; n5 was sending" in too_slow
     assert (too_fast, hops) == (None, None)
@@ -216,9 +239,9 @@ def test_a_full_queue_is_put_down_to_what_its_head_waited_for_then(slow):
     summary = slow.summary
     summary["flows"]["up"]["delivered"] = 99
     (slow.folder / "summary.json").write_text(json.dumps(summary))
-    assert "100% of the time went on queueing behind other frames, at n7" in testbed.load(slow.folder).why(
-        flow="up"
-    )
+    assert "100% of the time went on queueing behind other frames, on the hop from n7" in testbed.load(
+        slow.folder
+    ).why(flow="up")
 
 
 @pytest.mark.parametrize(
@@ -227,6 +250,7 @@ def test_a_full_queue_is_put_down_to_what_its_head_waited_for_then(slow):
         (["--flow", "upp"], "did you mean 'up'"),
         (["n77"], "did you mean 'n7'"),
         (["up"], "--flow up"),
+        (["server"], "ask about one of its flows"),
         (["--flow", "up", "--message", "9"], "the nearest are 7 and 12"),
         (["--flow", "up", "--message", 10**30], "the nearest are 7 and 12"),
         (["--flow", "up", "--source", "n5"], "unknown member 'n5'"),

@@ -40,19 +40,19 @@ def why(
     _refuse_sweep(folder)
     diagnosis = Diagnosis(folder)
     answer = diagnosis.ask(nodes, flow, message, member)
-    _print(answer.sentences)
+    _print(answer.lines)
     click.echo()
     if len(nodes) == 2:
         _print_fates(answer["frames"], diagnosis.start_s)
     _print([diagnosis.clock])
 
 
-def _print(sentences: Iterable[str]) -> None:
-    """One to a line, which only a terminal gets wrapped."""
+def _print(lines: Iterable[str]) -> None:
+    """Only a terminal gets them wrapped."""
     width = min(_WIDEST_COLUMNS, shutil.get_terminal_size().columns)
-    for sentence in sentences:
-        wrapped = textwrap.fill(sentence, width, subsequent_indent="  ", break_on_hyphens=False)
-        click.echo(wrapped if sys.stdout.isatty() else sentence)
+    for line in lines:
+        wrapped = textwrap.fill(line, width, subsequent_indent="    ", break_on_hyphens=False)
+        click.echo(wrapped if sys.stdout.isatty() else line)
 
 
 def _print_fates(frames: "pd.DataFrame", start_s: float) -> None:

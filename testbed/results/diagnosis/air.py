@@ -1,6 +1,6 @@
 """What became of the frames on a link, and who was in their way."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 import pandas as pd
@@ -27,6 +27,9 @@ _AT_RECEIVER = {
     "delivered": "{} got frames whose acknowledgements went unheard",
 }
 _CULPRITS_SHOWN = 3
+_LINKS_TRIED = 3
+_LOOK_BACK_S = 240  # twice the time that a router goes without its leader before it founds a partition
+_LEAST_FAILURES = 4  # fewer in a row are usual on a busy link
 _KEYS = ("sender", "receiver", "type", "fate", "culprit", "is_hidden")
 
 
@@ -81,13 +84,31 @@ def describe_failures(counts: pd.DataFrame, noun: str = "frame") -> str | None:
     found = hindrances(counts)
     if found.empty:
         return None
-    top, failed = found.iloc[0], found["rows"].sum()
     sender, receiver = counts.iloc[0][["sender", "receiver"]]
-    part = "" if top["rows"] == failed else f"in {top['rows']:,} of those "
-    return (
-        f"{failed:,} of {counted(counts['rows'].sum(), noun)} from {sender} to {receiver} failed; "
-        f"{part}{top['what']} (frame {top['frame']:.0f})"
-    )
+    share = f"{found['rows'].sum():,} of {counted(counts['rows'].sum(), noun)}"
+    return f"{share} from {sender} to {receiver} failed; {_top_hindrance(found)}"
+
+
+def describe_broken_way(
+    records: Records, states: States, nodes: Collection[str], goal: str, time_s: float
+) -> str | None:
+    """If the last frames all failed on a link by which those nodes had reached `goal`."""
+    ways = states.last_ways(nodes, goal, time_s)
+    outward = [(node, last) for node, (last, _) in ways.items() if last not in nodes]
+    recent = (within([(time_s - _LOOK_BACK_S, time_s)]), field("type") != "ack")
+    for node, last in outward[:_LINKS_TRIED]:
+        sent = records.rows("frames", *recent, sender=node, receiver=last)
+        failed = sent[~(sent["fate"] == "delivered")[::-1].cummax()[::-1]]
+        if len(failed) >= _LEAST_FAILURES:
+            top = _top_hindrance(hindrances(tally_of(failed, states)))
+            return f"before that, the last {len(failed):,} frames from {node} to {last} had failed; {top}"
+    return None
+
+
+def _top_hindrance(found: pd.DataFrame) -> str:
+    top = found.iloc[0]
+    part = "" if len(found) == 1 else f"in {top['rows']:,} of those "
+    return f"{part}{top['what']} (frame {top['frame']:.0f})"
 
 
 def worst_links(
@@ -134,26 +155,24 @@ def explain_link(records: Records, states: States, one: str, other: str) -> Expl
     frames = records.rows("frames", field("time_s") >= records.start_s, *ends, columns=columns)
     answer = Explanation(evidence={"frames": frames})
     for sender, receiver in ((one, other), (other, one)):
-        answer.add(_one_way(records, states, sender, receiver, frames[frames["sender"] == sender]))
+        answer.state(_one_way(records, states, sender, receiver, frames[frames["sender"] == sender]))
     return answer
 
 
-def _one_way(
-    records: Records, states: States, sender: str, receiver: str, frames: pd.DataFrame
-) -> Explanation:
+def _one_way(records: Records, states: States, sender: str, receiver: str, frames: pd.DataFrame) -> str:
     lost = frames.loc[frames["fate"] != "delivered", "fate"].value_counts()
     verdict = ""
     if len(lost):
         share = f"{lost.sum() / len(frames):.1%}"
         verdict = f", {share} lost, mostly because {_MEANINGS[str(lost.index[0])]}"
-    answer = Explanation([f"From {sender} to {receiver}: {len(frames)} frames{verdict}."])
+    parts = [f"From {sender} to {receiver}: {len(frames)} frames{verdict}"]
     counts = tally_of(frames, states)
     blamed = counts[counts["culprit"].notna() | (counts["fate"] == _NO_POWER)]
     for row in as_rows(hindrances(blamed).head(_CULPRITS_SHOWN)):
         first = as_rows(frames[frames["frame"] == row["frame"]])[0]
         under = "" if first["culprit_frame"] is None else f", against frame {first['culprit_frame']:.0f}"
-        answer.say(
-            f"For {row['rows']:,} of the {lost.sum():,} lost, {row['what']}; "
-            f"the first is frame {row['frame']:.0f}, at {records.at(first['time_s'], 3)}{under}."
+        parts.append(
+            f"for {row['rows']:,} of the {lost.sum():,} lost, {row['what']} "
+            f"(first frame {row['frame']:.0f}, at {records.at(first['time_s'], 3)}{under})"
         )
-    return answer
+    return "; ".join(parts)

@@ -22,6 +22,7 @@ from testbed.results.diagnosis.throughput import (
 from testbed.summary.run import Expectation
 
 _MOST_LOOKUPS = 25  # `*` may reach a thousand members, and each look-up reads the tables
+_NATIVE = "ran on the native back end, which knows only the radio's current: run it in Renode"
 _ARRIVALS = ("reliability", "delivered", "reached_all")
 _RATES = ("goodput_kbps", "delivered_bytes")
 _LATENCIES = ("latency_ms", "last_member_ms", "rtt_ms")
@@ -62,7 +63,10 @@ class Causes:
                 return self._of_flow(
                     expectation, FlowRows(self._records, self._states, flow), figure, is_high
                 )
-            case ["nodes", node, "battery_life_days"] if is_low and value is not None:
+            case ["nodes", node, "battery_life_days" | "current_ua"] if value is None:
+                own = self._records.scenario.nodes.get(node)
+                return f"{node} {_NATIVE}" if own and own.backend == "native" else None
+            case ["nodes", node, "battery_life_days"] if is_low:
                 return describe_charge(summary, node)
             case ["nodes", node, figure, *_] if is_high:
                 return self._of_node(node, figure)

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from testbed.results.diagnosis.base.words import listed, percent
+from testbed.results.diagnosis.base.words import percent
 from testbed.summary.charge import describe_part
 from testbed.summary.digits import written
 from testbed.summary.run import Summary
@@ -31,16 +31,12 @@ def describe_charge(summary: Summary, name: str, *, of_radio_work: bool = False)
     total_uc = sum(parts.values())
     ranked = sorted(parts, key=lambda part: -parts[part])[:_PARTS_SHOWN]
     shown = [part for part in ranked if parts[part] >= _LEAST_SHARE * total_uc]
-    first, *others = (
-        f"{percent(parts[part], total_uc)} {'' if n else 'went '}to {describe_part(part)}"
-        for n, part in enumerate(shown or ranked)
-    )
+    shares = (f"{percent(parts[part], total_uc)} went to {describe_part(part)}" for part in shown or ranked)
     current = f"{written(total_uc / summary.simulated_s, 3)} µA"
     if node.current_ua is None:
-        lead = f"Of the {current} that the radio of {name} drew"
+        lead = f"The radio of {name} drew {current}"
     elif of_radio_work:
-        lead = f"Of the {current} that {name} drew for the radio's work"
+        lead = f"{name} drew {current} for the radio's work"
     else:
-        lead = f"Of the {current} that {name} drew"
-    is_nested = any("," in share or " and " in share for share in (first, *others))
-    return f"{lead}, {'; '.join([first, *others]) if is_nested else listed([first, *others])}"
+        lead = f"{name} drew {current}"
+    return "; ".join([lead, *shares])

@@ -19,12 +19,13 @@ from testbed.results.diagnosis.message import explain_message
 from testbed.results.diagnosis.node import explain_node
 from testbed.results.diagnosis.throughput import describe_goodput
 from testbed.results.reading import read_summary
-from testbed.scenario.model import Scenario
+from testbed.scenario.model import SERVER, Scenario
 from testbed.scenario.syntax.spelling import unknown
 from testbed.summary.digits import written
 from testbed.summary.run import Status, Summary
 
 _SHOWN = 3
+_BREAKS_SHOWN = 2
 
 
 class Diagnosis:
@@ -58,12 +59,13 @@ class Diagnosis:
         if summary.error:
             answer.say(f"The run failed: {summary.error.removesuffix('.')}.")
         for expectation in summary.missed[:_SHOWN]:
-            answer.say(f"Failed: {expectation.describe().removesuffix('.')}.")
+            cause = f"; {expectation.cause}" if expectation.cause else "."
+            answer.say(f"Failed: {expectation.describe(with_cause=False)}{cause}")
         if len(summary.missed) > _SHOWN:
             answer.say(f"{counted(len(summary.missed) - _SHOWN, 'more expectation')} failed.")
         found = self._lost_anywhere().state(*self._mesh_and_flows())
-        told = {expectation.cause for expectation in summary.missed[:_SHOWN]}
-        found.sentences = [s for s in found.sentences if not any(c and s[:-1] in c for c in told)]
+        told = " ".join(expectation.cause or "" for expectation in summary.missed[:_SHOWN])
+        found.sentences = [each for each in found.sentences if each.split("; ", 1)[-1] not in told]
         if not self._records.has("losses") or not summary.flows:
             found.add(worst_links(self._records, self._states, None, 1))
         return answer.add(found) if answer.sentences or found.sentences else answer.say("Nothing stands out.")
@@ -149,7 +151,7 @@ class Diagnosis:
 
     def _mesh_and_flows(self) -> list[str]:
         summary = self._summary
-        parts: list[str | None] = [*MeshDiagnosis(self._records, self._states).breaks()]
+        parts: list[str | None] = [*MeshDiagnosis(self._records, self._states).breaks()[:_BREAKS_SHOWN]]
         if streams := [n for n, f in summary.flows.items() if f.sent is None and f.goodput_kbps is not None]:
             name = min(streams, key=lambda name: summary.flows[name].goodput_kbps or 0)
             flow = FlowRows(self._records, self._states, name)
@@ -162,9 +164,11 @@ class Diagnosis:
             flow = FlowRows(self._records, self._states, name)
             slow = flow.waits(slowest(flow))
             waits = None if slow.is_plain else next(iter(slow.describe(1)), None)
-            lead = f"Flow {name}" + ", the slowest," * (len(tails_ms) > 1)
-            lead += f" took up to {length(tails_ms[name])} for 95% of its deliveries"
-            parts.append(f"{lead}; for its slowest, {waits}" if waits else lead)
+            lead = (
+                f"Flow {name} was the slowest: 95% of its" if len(tails_ms) > 1 else f"95% of flow {name}'s"
+            )
+            lead += f" deliveries took {length(tails_ms[name])} or less"
+            parts.append(f"{lead}; for the longest ones, {waits}" if waits else lead)
         lives = {
             name: node.battery_life_days for name, node in summary.nodes.items() if node.battery_life_days
         }
@@ -194,5 +198,9 @@ class Diagnosis:
         if name in self._summary.flows:
             raise InputError(
                 f"{name} is a flow and not a node: ask with --flow {name}, or in Python flow={name!r}"
+            )
+        if name == SERVER:
+            raise InputError(
+                "the server is no node of the mesh: ask about one of its flows, or a border router"
             )
         raise InputError(unknown("node", name, self._summary.nodes))

@@ -17,7 +17,7 @@ from testbed.results.diagnosis.throughput import (
 from testbed.results.diagnosis.waits import MOST_FOLLOWED
 from testbed.summary.digits import exactly, written
 
-_PLACES_SHOWN = 6
+_FEWEST_PLACES, _MOST_PLACES = 3, 5  # between those, one for each cause
 
 
 def explain_flow(flow: FlowRows) -> Explanation:
@@ -76,7 +76,7 @@ def slowest(flow: FlowRows) -> pd.DataFrame:
 
 def _losses(flow: FlowRows) -> list[str]:
     losses = flow.losses
-    places = list(losses.places(_PLACES_SHOWN))
+    places = list(losses.places(min(max(losses.rows["cause"].nunique(), _FEWEST_PLACES), _MOST_PLACES)))
     parts = [losses.describe(place) for place in places]
     if len(rest := losses.rows.drop(pd.concat(places).index)):
         nodes = [str(node) for node in rest["node"].value_counts().index] or ["no known node"]
@@ -92,7 +92,7 @@ def _without_losses(flow: FlowRows) -> list[str]:
     parts = [flow.states.describe_outages(name) for name in names]
     if drops := flow.figures.queue_drops:
         parts.insert(0, f"{counted(drops, 'message')} found the source's queue full")
-    return [part for part in parts if part][:_PLACES_SHOWN]
+    return [part for part in parts if part][:_MOST_PLACES]
 
 
 def _stream(flow: FlowRows) -> Explanation:
@@ -108,18 +108,18 @@ def _lateness(flow: FlowRows) -> Explanation:
     latency = flow.figures.latency_ms
     if not latency or latency.median is None:
         return Explanation()
-    lead, slow = f"The median latency was {length(latency.median)}", slowest(flow)
+    median, slow = f"The median latency was {length(latency.median)}", slowest(flow)
     if slow.empty:
-        return Explanation().state(lead)
+        return Explanation().state(median)
     waits = flow.waits(slow)
     answer = Explanation(evidence={"slowest": slow, "waits": waits.table})
     longest = flow.records.message_name(as_rows(slow.head(1))[0], with_flow=False)
     times = between(length(slow["latency_ms"].min()), length(slow["latency_ms"].max()))
     if len(slow) > 1:
-        lead += f", and the {len(slow)} slowest took {times} (the longest: {longest})"
+        tail = f"The {len(slow)} slowest took {times} (the longest: {longest})"
     else:
-        lead += f", and the slowest, {longest}, took {times}"
+        tail = f"The slowest, {longest}, took {times}"
     if waits.is_plain:
-        return answer.state(f"{lead}, hardly waiting for anything but the channel")
+        return answer.state(median, f"{tail}, hardly waiting for anything but the channel")
     leads = ("For those," if len(slow) > 1 else "For that one,", "Another")
-    return answer.state(lead, *map(" ".join, zip(leads, waits.describe(2), strict=False)))
+    return answer.state(median, tail, *map(" ".join, zip(leads, waits.describe(2), strict=False)))

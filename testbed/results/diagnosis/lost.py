@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from testbed.results.diagnosis.air import describe_fate
+from testbed.results.diagnosis.air import describe_broken_way, describe_fate
 from testbed.results.diagnosis.base.records import Records, Row, as_rows
 from testbed.results.diagnosis.base.states import DETACHED, States
 from testbed.results.diagnosis.base.words import between, counted, moment
@@ -76,8 +76,8 @@ class Losses:
         count = (self.rows["cause"] == cause).sum()
         if count == len(place):
             return self.describe(place)
-        most = self.describe(place, with_total=False)
-        return f"{count:,} of {len(self.rows):,} losses had the cause {cause}; at the worst place, {most}"
+        lead = f"{count:,} of {len(self.rows):,}" if count < len(self.rows) else f"All {count:,}"
+        return f"{lead} losses had the cause {cause}; {self.describe(place, with_total=False)}"
 
     def with_states(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Adds `is_next_off`, `is_interferer` and `obstacle`."""
@@ -92,7 +92,7 @@ class Losses:
         return rows.assign(is_next_off=is_next_off, is_interferer=is_interferer, obstacle=obstacle)
 
     def describe(self, place: pd.DataFrame, *, with_total: bool = True) -> str:
-        """Without a full stop."""
+        """Without a full stop. Without the total, it follows a count of its cause."""
         place = self.with_states(place)
         air, obstacles = self._air_facts(place), place["obstacle"]
         typical = place[air == air.value_counts().index[0]]
@@ -101,23 +101,20 @@ class Losses:
         if len(tried):
             noun = "attempts" if tried.max() > 1 else "attempt"
             attempts = f"{between(f'{tried.min():.0f}', f'{tried.max():.0f}')} {noun}"
-        lead = f"{len(place):,}" + (f" of {len(self.rows):,}" if with_total else "")
+        lead = f"{len(place):,}" + (f" of {len(self.rows):,}" if with_total else " of them")
         if row["is_reply"]:
             lead += " had their reply" if len(place) > 1 else " had its reply"
-        lead += f" {_where(row, attempts)}"
-        # One without a number was due at some random time of an outage.
-        if row["cause"] != "under_way" and row["sequence"] is not None:
-            lead += f", {self._records.during(place['time_s'].min(), place['time_s'].max())}"
-        facts = [*_commonest(air, 2), *_commonest(obstacles, 1), self._background(place, row)]
-        return "; ".join([lead, *filter(None, facts), *self._example(row)])
+        lead += f" {_where(row, attempts, with_cause=with_total)}"
+        background = self._background(place, row) or ""
+        facts = [fact for fact in (*_commonest(air, 2), *_commonest(obstacles, 1)) if fact not in background]
+        return "; ".join([lead, *filter(None, [*facts, background, self._when_and_which(place, row)])])
 
     def _background(self, place: pd.DataFrame, row: Row) -> str | None:
         """What other tables hold on such a cause at that node. `row` is a typical one."""
         node, time_s, goal = row["node"], row["time_s"], row["source" if row["is_reply"] else "target"]
         match node and row["cause"]:
             case "no_route":
-                dead_end = self._states.dead_end([node], goal, time_s)
-                return dead_end or (None if row["obstacle"] else self._states.lost_route(node, goal, time_s))
+                return self._states.dead_end([node], goal, time_s) or self._why_unrouted(row, goal)
             case "source_queue":
                 return describe_blockage(self._records, self._states, place)
             case "relay_queue":
@@ -128,20 +125,34 @@ class Losses:
                 return self._states.describe_outages(node)
         return None
 
+    def _why_unrouted(self, row: Row, goal: str) -> str | None:
+        node, time_s = row["node"], row["time_s"]
+        lost_route = None if row["obstacle"] else self._states.lost_route(node, goal, time_s)
+        details = self.rows.loc[(self.rows["cause"] == "no_route") & (self.rows["node"] == node), "detail"]
+        is_nodes_main_place = row["detail"] is None or row["detail"] == details.value_counts().index[0]
+        if not (is_nodes_main_place and (row["obstacle"] or lost_route)):
+            return lost_route
+        broken_way = describe_broken_way(self._records, self._states, [node], goal, time_s)
+        return "; ".join(filter(None, (lost_route, broken_way)))
+
     def _air_facts(self, place: pd.DataFrame) -> "pd.Series[str]":
         kinds = place.groupby(["fate", "culprit", "is_hidden", "is_next_off"], dropna=False).ngroup()
         samples = kinds.drop_duplicates()
         facts = map(_in_the_air, as_rows(place.loc[samples.index]))
         return kinds.map(dict(zip(samples, facts, strict=True)))
 
-    def _example(self, row: Row) -> list[str]:
-        parts = [] if row["sequence"] is None else [self._records.message_name(row)]
+    def _when_and_which(self, place: pd.DataFrame, row: Row) -> str | None:
+        if row["sequence"] is None:  # it was due at some random time of an outage
+            return None
+        example = f"see {self._records.message_name(row)}"
         if row["frame"] is not None:
-            parts.append(f"frame {row['frame']:.0f}")
-        return [f"see {', '.join(parts)}"] if parts else []
+            example += f" (frame {row['frame']:.0f})"
+        if row["cause"] == "under_way":
+            return example
+        return f"{self._records.during(place['time_s'].min(), place['time_s'].max())}: {example}"
 
 
-def _where(row: Mapping[str, Any], attempts: str) -> str:
+def _where(row: Mapping[str, Any], attempts: str, *, with_cause: bool = True) -> str:
     cause, node, next_node = row["cause"], row["node"], row["next_node"]
     at, to = f" at {node}" if node else "", f" to {next_node}" if next_node and next_node != node else ""
     if (cause == "retries" or row["fate"] == "injected_loss") and attempts and to:
@@ -152,7 +163,7 @@ def _where(row: Mapping[str, Any], attempts: str) -> str:
         return f"not delivered by the end{seen}{onward}"
     if cause == "unknown":
         return f"lost for no cause that the run saw{seen}"
-    return f"lost{at}{onward} ({cause}: {reason})"
+    return f"lost{at}{onward} ({cause}: {reason})" if with_cause else f"lost{at}{onward} ({reason})"
 
 
 def _in_the_air(row: Mapping[str, Any]) -> str:

@@ -5,15 +5,12 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from testbed.results.diagnosis.air import hindrances, tally_of
+from testbed.results.diagnosis.air import describe_broken_way
 from testbed.results.diagnosis.base.records import Records, Row, as_rows, field, within
 from testbed.results.diagnosis.base.states import States
 from testbed.results.diagnosis.base.words import counted, some_of
 
 _LEADS = ("leader", "root")
-_LINKS_TRIED = 3
-_LOOK_BACK_S = 240  # twice the time that a router goes without its leader before it founds a partition
-_LEAST_FAILURES = 4  # fewer in a row are usual on a busy link
 _STOPPED = ("off", "disabled")
 
 
@@ -137,18 +134,26 @@ class MeshDiagnosis:
             return None
         worst = max(self._detachments, key=lambda spell: spell.span_s)
         others = {spell.nodes for spell in self._detachments} - {worst.nodes}
-        longest = f", the longest of {len(others) + 1:,} nodes" if others else ""
-        return f"{worst.nodes[0]} was detached {self._span(worst)}{longest}{self._reason(worst)}"
+        briefer = f", and {counted(len(others), 'other node')} for no longer" if others else ""
+        return f"{worst.nodes[0]} was detached {self._span(worst)}{briefer}{self._reason(worst)}"
 
     def breaks(self) -> list[str]:
-        """The one that lasted longest comes first."""
+        """The one that lasted longest comes first. A detachment that only led to a split is left out."""
         kinds = [
             (self.split(), self._splits),
             (self.leaderless(), self._without_leader),
-            (self.detachment(), self._detachments),
+            (None if self._split_follows_detachment else self.detachment(), self._detachments),
         ]
         spans_s = {text: max(spell.span_s for spell in spells) for text, spells in kinds if text}
         return sorted(spans_s, key=lambda text: -spans_s[text])
+
+    @property
+    def _split_follows_detachment(self) -> bool:
+        if not (self._splits and self._detachments):
+            return False
+        split = max(self._splits, key=lambda spell: (spell.partitions, spell.span_s))
+        detachment = max(self._detachments, key=lambda spell: spell.span_s)
+        return detachment.last_s == split.first_s and detachment.span_s < split.span_s
 
     def _span(self, spell: _Spell) -> str:
         if spell.last_s >= self._records.summary.end_s:
@@ -171,26 +176,9 @@ class MeshDiagnosis:
                 if was_reset
                 else f"; {spell.leader} was the last"
             )
-        dead_end = self._states.dead_end(spell.nodes, spell.leader, spell.first_s)
-        reason = dead_end or self._failed_link(spell.nodes, spell.leader, spell.first_s)
+        cut_off = (spell.nodes, spell.leader, spell.first_s)
+        reason = self._states.dead_end(*cut_off) or describe_broken_way(self._records, self._states, *cut_off)
         return f"; {reason}" if reason else ""
-
-    def _failed_link(self, nodes: tuple[str, ...], leader: str, time_s: float) -> str | None:
-        """If the last frames on a link by which they had reached the others all failed."""
-        ways = self._states.last_ways(nodes, leader, time_s)
-        outward = [(node, last) for node, (last, _) in ways.items() if last not in nodes]
-        for node, last in outward[:_LINKS_TRIED]:
-            recent = within([(time_s - _LOOK_BACK_S, time_s)])
-            sent = self._records.rows("frames", recent, field("type") != "ack", sender=node, receiver=last)
-            failed = sent[~(sent["fate"] == "delivered")[::-1].cummax()[::-1]]
-            if len(failed) >= _LEAST_FAILURES:
-                top = hindrances(tally_of(failed, self._states)).iloc[0]
-                part = "" if top["rows"] == len(failed) else f"in {top['rows']:,} of those "
-                return (
-                    f"before that, the last {len(failed):,} frames from {node} to {last} had failed; "
-                    f"{part}{top['what']} (frame {top['frame']:.0f})"
-                )
-        return None
 
 
 def _others(spells: list[_Spell]) -> str:

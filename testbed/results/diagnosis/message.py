@@ -12,7 +12,7 @@ from testbed.results.diagnosis.flow_rows import FlowRows
 from testbed.results.diagnosis.lost import Losses, describe_loss
 from testbed.results.diagnosis.waits import Waits, reason_words, revisited, with_span
 
-_MEMBERS_SHOWN = 10
+_MEMBERS_SHOWN = 6
 _NEAREST_SHOWN = 3
 _NOTABLE_MS = 20  # a frame takes up to 5 ms, and its backoffs as much
 
@@ -33,7 +33,8 @@ def explain_message(rows: FlowRows, sequence: int) -> Explanation:
         return answer.add(_story(records, states, endings[0]))
     answer.say(
         f"Message {sequence} of {flow} arrived for {len(arrived):,} of the {len(endings):,} members that had "
-        "one of that number. Name a member with --member for its hops."
+        "one of that number.",
+        "Name a member with --member for its hops.",
     )
     for row in endings[:_MEMBERS_SHOWN]:
         answer.say(f"From {row['source']} to {row['target']}: {_ending(records, row)}")

@@ -28,6 +28,7 @@ _REASONS = {
     "csl": "waiting for a CSL window",
     "queue": "queueing behind other frames",
     "access": "waiting for the first attempt",
+    "busy": "waiting for a clear channel",
     "sending": "sending",
     "retries": "link retries",
     "resend": "waiting for the transport to send again",
@@ -46,12 +47,16 @@ def with_span(rows: pd.DataFrame) -> pd.DataFrame:
     """Rows of `deliveries` or of `losses`, as `Waits` takes them."""
     if "cause" not in rows:
         return rows.assign(
-            due_s=rows["time_s"] - rows["latency_ms"] / 1000, end_s=rows["time_s"], is_unsent=False
+            due_s=rows["time_s"] - rows["latency_ms"] / 1000,
+            end_s=rows["time_s"],
+            is_unsent=False,
+            was_busy=False,
         )
     is_at_source = (rows["node"] == rows["source"]) & rows["cause"].isin(
         ["no_route", "under_way", "source_off"]
     )
-    return rows.assign(end_s=rows["time_s"], is_unsent=is_at_source & ~(rows["attempts"] > 0))
+    is_unsent = is_at_source & ~(rows["attempts"] > 0)
+    return rows.assign(end_s=rows["time_s"], is_unsent=is_unsent, was_busy=rows["cause"] == "channel_busy")
 
 
 class Waits:
@@ -61,7 +66,7 @@ class Waits:
         self._records = records
         self._states = states
         self._flow = flow
-        self._messages = messages[[*MESSAGE, "due_s", "end_s", "is_unsent"]]
+        self._messages = messages[[*MESSAGE, "due_s", "end_s", "is_unsent", "was_busy"]]
         self._spans = within(zip(messages["due_s"], messages["end_s"], strict=True))
         wanted = (among("sequence", messages["sequence"].astype(int)), among("source", messages["source"]))
         hops = records.rows("journeys", self._spans, *wanted, flow=flow)
@@ -124,9 +129,11 @@ class Waits:
                 break
             worst = _worst_place(waits[waits["reason"] == reason])
             longest = as_rows(worst.nlargest(1, "waited_ms"))[0]
-            place = f"at {longest['node']}" + (f" for {longest['next_node']}" if longest["next_node"] else "")
+            node, next_node = longest["node"], longest["next_node"]
+            is_on_hop = next_node and reason not in ("source", "batch")
+            place = f"on the hop from {node} to {next_node}" if is_on_hop else f"at {node}"
             if worst["waited_ms"].sum() < 0.99 * reason_ms:
-                place = f"{percent(worst['waited_ms'].sum(), reason_ms)} of that {place}"
+                place = f"above all {place}"
             text = f"{percent(reason_ms, total_ms)} of the time went on {_REASONS[str(reason)]}"
             text += "" if reason in ("wire", "server") else f", {place}"
             if fact := self._fact(worst, longest, with_mesh=at_times_s is None):
@@ -195,6 +202,8 @@ class Waits:
             for wait in self._split_hop(hop, begin_s, max(begin_s, min(end_s, last_s)), end_s):
                 if wait["reason"] == "packets" and revisited(hops):
                     wait["reason"] = "loop"
+                if wait["reason"] in ("source", "access") and message["was_busy"] and not hop["has_arrived"]:
+                    wait["reason"] = "busy"
                 is_elsewhere = wait["reason"] == "resend" and hop["has_arrived"]
                 yield wait | _place(_where_packets_ended(hops) or hop) if is_elsewhere else wait
             begin_s = end_s

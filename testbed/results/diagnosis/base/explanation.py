@@ -8,10 +8,11 @@ import pandas as pd
 
 @dataclass(repr=False, eq=False)
 class Explanation:
-    """It prints as its sentences. `explanation["losses"]` is one of the tables in `evidence`.
+    """It prints as its `lines`. `explanation["losses"]` is one of the tables in `evidence`.
 
     Attributes:
-        sentences: Plain text. Their times count from the start of measuring.
+        sentences: Each is a finding, with its evidence after semicolons. Times count from the start of
+            measuring.
         evidence: DataFrames by name. Their times count from power-on, as in every table.
     """
 
@@ -30,11 +31,20 @@ class Explanation:
         self.evidence |= other.evidence
         return self.say(*other.sentences)
 
+    @property
+    def lines(self) -> list[str]:
+        """Each finding on a line of its own, and its evidence listed below."""
+        lines = []
+        for sentence in self.sentences:
+            finding, *facts = sentence.removesuffix(".").split("; ")
+            lines += [f"{finding}.", *(f"  - {fact}" for fact in facts)]
+        return lines
+
     def __getitem__(self, name: str) -> pd.DataFrame:
         return self.evidence[name]
 
     def __contains__(self, text: str) -> bool:
-        return text in str(self)
+        return any(text in sentence for sentence in self.sentences)
 
     def __repr__(self) -> str:
-        return "\n".join(self.sentences)
+        return "\n".join(self.lines)
