@@ -5,15 +5,15 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from itertools import product
 from typing import NamedTuple
 
-import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.parquet as pq
-
 from testbed.basics import SECOND
-from testbed.results.capture import Decrypter, parse_packet, read_psdus
+from testbed.results.capture import Decrypter, asks_for_ack, link_addresses
 from testbed.results.folder import ResultFolder
+from testbed.results.sniffer.lowpan import Start, read_piece
+from testbed.results.sniffer.transmissions import Transmission, read_transmissions
+from testbed.transports.description import UDP
 
 _PACKETS_FOLLOWED = 20_000  # older ones have long since arrived or been lost
+_TELLING_BYTES = 12  # of a datagram's data, since its checksum alone would often come again
 WIRE = -1  # in place of a node: whichever border router a packet came in or left by
 
 
@@ -47,20 +47,21 @@ def count_hops(
     hops: dict[tuple[int, int, int], Counter[int]] = {
         each: Counter() for route in routes.values() for each in stand_ins(route)
     }
-    reached: OrderedDict[bytes, dict[int, int]] = (
-        OrderedDict()
-    )  # a packet's hops to each node, from its origin on
-    for time_s, psdu, sender, receiver in deliveries(folder, names, since_s):
-        payload = decrypter.payload_start(psdu, eui64_at(names[sender], round(time_s * SECOND)))
-        if not payload or not (packet := parse_packet(payload)):
+    numbers = {name: number for number, name in enumerate(names)}
+    reached = OrderedDict[tuple[object, ...], dict[int, int]]()  # a packet's hops to each node, origin first
+    for sent, start, data in packet_starts(folder, eui64_at, decrypter, since_s):
+        taker = next((each.node for each in sent.receptions if each.fate == "delivered"), None)
+        if not taker or not asks_for_ack(sent.psdu) or start.is_multicast or start.is_threads_own:
             continue
-        way = reached.setdefault(packet.identity, {sender: 0})
+        sender, receiver = numbers[sent.sender], numbers[taker]
+        identity = (start.kind, start.check, data[:_TELLING_BYTES] if start.protocol == UDP else b"")
+        way = reached.setdefault(identity, {sender: 0})
         if sender not in way and sender in border_routers and (exits := way.keys() & border_routers):
             way[sender] = max(way[node] for node in exits)  # it has crossed the wire from another mesh
         if sender in way and receiver not in way:
             way[receiver] = way[sender] + 1
             for source, target in product(parts(next(iter(way))), parts(receiver)):
-                if (counts := hops.get((packet.next_header, source, target))) is not None:
+                if (counts := hops.get((start.protocol, source, target))) is not None:
                     counts[way[receiver]] += 1
         if len(reached) > _PACKETS_FOLLOWED:
             reached.popitem(last=False)
@@ -72,21 +73,11 @@ def count_hops(
     }
 
 
-def deliveries(
-    folder: ResultFolder, names: Sequence[str], since_s: float, of_any_fate: bool = False
-) -> Iterator[tuple[float, bytes, int, int]]:
-    """Each data frame that was delivered, with its time, its sender and its receiver."""
-    psdus = enumerate(read_psdus(folder.capture), start=1)
-    read = 0
-    table = pq.ParquetFile(folder.tables.frames.path, pre_buffer=False)
-    for batch in table.iter_batches(columns=["time_s", "frame", "sender", "receiver", "type", "fate"]):
-        is_delivery = (pc.field("type") == "data") & (
-            (pc.field("fate") == "delivered") | pc.scalar(of_any_fate)
-        )
-        rows = batch.filter(is_delivery & (pc.field("time_s") >= since_s))
-        ends = (pc.index_in(rows[end], pa.array(names)).to_pylist() for end in ("sender", "receiver"))
-        times_s, frames = rows["time_s"].to_pylist(), rows["frame"].to_pylist()
-        for time_s, frame, sender, receiver in zip(times_s, frames, *ends, strict=True):
-            if frame > read:
-                read, psdu = next((entry for entry in psdus if entry[0] == frame), (frame, b""))
-                yield time_s, psdu, sender, receiver
+def packet_starts(
+    folder: ResultFolder, eui64_at: Callable[[str, int], int], decrypter: Decrypter, since_s: float
+) -> Iterator[tuple[Transmission, Start, bytes]]:
+    """Each frame that begins a packet, with its headers and the data that follows them."""
+    for sent in read_transmissions(folder.capture, [folder.tables.frames.path], round(since_s * SECOND)):
+        payload = None if sent.is_ack else decrypter.payload(sent.psdu, eui64_at(sent.sender, sent.time_ns))
+        if payload and (piece := read_piece(payload, *link_addresses(sent.psdu))) and piece.start:
+            yield sent, piece.start, piece.data

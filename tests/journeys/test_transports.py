@@ -7,6 +7,7 @@ import pytest
 from support.runs import Run
 
 import testbed
+from testbed.mesh.flows.journeys.journeys import Journeys
 
 pytestmark = pytest.mark.xdist_group("journeys")
 
@@ -134,6 +135,22 @@ def test_hops_and_attempts_agree_with_tshark(tmp_path):
     assert hops["attempts"].to_dict() == seen
     assert hops["frame"].to_dict() == first_frames
     assert result.summary["flows"]["udp"]["hops"] == 3
+
+
+def test_the_capture_alone_gives_the_same_hop_counts(calm, tmp_path, monkeypatch):
+    """As it must where a node runs another firmware."""
+    collect = Journeys.collect
+
+    def without_counts(self, **options):
+        collect(self, **options)
+        self.hop_counts.clear()
+
+    def hops(result):
+        return {key: value for key, value in result.figures.items() if key.endswith(".hops")}
+
+    monkeypatch.setattr(Journeys, "collect", without_counts)
+    assert hops(testbed.run(calm.folder / "scenario.yaml", tmp_path / "out")) == hops(calm)
+    assert set(hops(calm).values()) >= {1, 3}
 
 
 def test_bulk_has_a_row_for_each_packet_and_hop_and_no_losses(tmp_path):

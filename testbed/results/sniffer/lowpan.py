@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from testbed.results.capture import udp_ports
 from testbed.transports.description import ICMP, TCP, UDP
 
+_THREADS_PORTS = {19788, 61631}  # of its link upkeep and its management, at both ends
 _HOP_BY_HOP, _ROUTING, _TUNNEL, _DESTINATION_OPTIONS = 0, 43, 41, 60
 _EXTENSIONS = (_HOP_BY_HOP, _ROUTING, _DESTINATION_OPTIONS)
 _COMPRESSED_EXTENSIONS = {0: _HOP_BY_HOP, 1: _ROUTING, 3: _DESTINATION_OPTIONS, 7: _TUNNEL}  # RFC 6282, 4.2
@@ -27,8 +27,13 @@ class Start(NamedTuple):
     protocol: int
     kind: tuple[int, int]  # the two ports, or ICMP's type and code
     check: bytes  # the part of the transport header that differs from one packet to the next
-    rpl_option: bytes  # flags, instance and the sender's rank
-    flood: bytes  # MPL's sequence number and seed
+    rpl_option: bytes = b""  # flags, instance and the sender's rank
+    flood: bytes = b""  # MPL's sequence number and seed
+    hop_limits: tuple[int, ...] = ()  # of each IPv6 header, the outermost first
+
+    @property
+    def is_threads_own(self) -> bool:
+        return self.protocol == UDP and _THREADS_PORTS.issuperset(self.kind)
 
 
 class Piece(NamedTuple):
@@ -75,6 +80,7 @@ class _Reader:
         self._source, self._destination = interface_of(sender), interface_of(receiver)
         self._is_multicast = self._is_link_local = False
         self._rpl_option = self._flood = b""
+        self._hop_limits: list[int] = []
         self._header_bytes = 0  # without compression
 
     def piece(self) -> Piece | None:
@@ -136,6 +142,7 @@ class _Reader:
         self._header_bytes += _IPV6_BYTES
         self._source, self._destination, self._is_multicast = header[16:24], header[32:], header[24] == 0xFF
         self._is_link_local = header[24:26] == _LINK_LOCAL
+        self._hop_limits.append(header[7])
         return header[6]
 
     def _compressed_ipv6(self) -> int | None:
@@ -143,7 +150,7 @@ class _Reader:
         self._header_bytes += _IPV6_BYTES
         self._take((second >> 7) + (4, 3, 1, 0)[first >> 3 & 3])  # contexts, traffic class and flow label
         protocol = None if first & 4 else self._take(1)[0]
-        self._take(first & 3 == 0)  # the hop limit
+        self._hop_limits.append((0, 1, 64, 255)[first & 3] or self._take(1)[0])
         is_unspecified = second >> 4 & 7 == 0b100
         self._source = bytes(8) if is_unspecified else self._address(second >> 4 & 3, self._source)
         self._is_multicast = bool(second & 8)
@@ -184,7 +191,7 @@ class _Reader:
         if protocol is None:
             if (head := self._take(1)[0]) >> 3 != 0b11110:
                 return None
-            protocol, kind = UDP, udp_ports(head & 3, self._take((4, 3, 3, 1)[head & 3]))
+            protocol, kind = UDP, _udp_ports(head & 3, self._take((4, 3, 3, 1)[head & 3]))
             check = self._take(0 if head & 4 else 2)
             self._header_bytes += _UDP_BYTES
         elif protocol == ICMP:
@@ -199,4 +206,13 @@ class _Reader:
         else:
             return None
         ends = (self._source, self._destination, self._is_multicast, self._is_link_local)
-        return Start(*ends, protocol, kind, check, self._rpl_option, self._flood)
+        return Start(*ends, protocol, kind, check, self._rpl_option, self._flood, tuple(self._hop_limits))
+
+
+def _udp_ports(mode: int, field: bytes) -> tuple[int, int]:
+    """Of the source and the destination (RFC 6282, 4.3.3)."""
+    if mode == 3:
+        return 0xF0B0 | field[0] >> 4, 0xF0B0 | field[0] & 0xF
+    if mode == 2:
+        return 0xF000 | field[0], int.from_bytes(field[1:3])
+    return int.from_bytes(field[:2]), 0xF000 | field[2] if mode else int.from_bytes(field[2:4])

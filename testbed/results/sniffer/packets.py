@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from testbed.basics import MILLISECOND, SECOND
 from testbed.results.capture import (
-    THREADS_PORTS,
     Decrypter,
     asks_for_ack,
     is_broadcast,
@@ -16,7 +15,7 @@ from testbed.results.capture import (
 )
 from testbed.results.sniffer.lowpan import Piece, Start, interface_of, read_piece
 from testbed.results.sniffer.transmissions import Reception, Transmission
-from testbed.transports.description import ICMP, TCP, UDP
+from testbed.transports.description import ICMP, TCP
 
 ECHO_REQUEST, ECHO_REPLY = 128, 129
 BARE = -1  # in place of a protocol: a frame that is no 6LoWPAN, or whose key is not known
@@ -152,14 +151,14 @@ class Follower:
         sender, receiver = link_addresses(sent.psdu)
         if sender:
             self.owners[interface_of(sender)] = sent.sender
-        payload = self._decrypter.whole_payload(sent.psdu, self._eui64_at(sent.sender, sent.time_ns))
+        payload = self._decrypter.payload(sent.psdu, self._eui64_at(sent.sender, sent.time_ns))
         if payload == b"":
             return None  # a keep-alive
         if piece := payload and read_piece(payload, sender, receiver):
             return piece
         is_for_all = not receiver or is_broadcast(sent.psdu)
         source, data = interface_of(sender) if sender else sent.sender.encode(), payload or b""
-        start = Start(source, interface_of(receiver), is_for_all, True, BARE, (0, 0), data, b"", b"")
+        start = Start(source, interface_of(receiver), is_for_all, True, BARE, (0, 0), data)
         return Piece(start, b"", False, 0, len(sent.psdu), len(sent.psdu), data)
 
     def _find(self, sent: Transmission, piece: Piece) -> Packet | None:
@@ -222,7 +221,7 @@ def _is_upkeep(start: Start, data_bytes: int) -> bool:
         return start.kind[0] not in (ECHO_REQUEST, ECHO_REPLY)
     if start.protocol == TCP:
         return not data_bytes
-    return start.protocol == UDP and THREADS_PORTS.issuperset(start.kind)
+    return start.is_threads_own
 
 
 def _is_retry(packet: Packet, sent: Transmission) -> bool:

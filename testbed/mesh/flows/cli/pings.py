@@ -9,8 +9,10 @@ from testbed.mesh.flows.cli.source import CliSource
 from testbed.mesh.nodes.cli.node import CliNode
 from testbed.mesh.nodes.cli.terminal import Answer, Ask, Talk
 from testbed.mesh.nodes.on_air import Frame, OnAir
-from testbed.results.capture import Decrypter, Reassembly, airtime_ns
+from testbed.results.capture import Decrypter, airtime_ns, link_addresses
+from testbed.results.sniffer.lowpan import read_piece
 from testbed.results.sniffer.packets import ECHO_REPLY, ECHO_REQUEST, Packet
+from testbed.results.sniffer.reassembly import Reassembly
 from testbed.transports.description import ICMP
 
 _REPLY = re.compile(r"\d+ bytes from \S+: icmp_seq=\d+ hlim=\d+ time=(\d+)ms")
@@ -84,11 +86,12 @@ class Pinger:
 
     def _on_frame(self, frame: Frame) -> None:
         payload = self._decrypter.payload(frame.psdu, self._air.eui64(frame.sender, frame.time_ns))
-        packet = self._reassembly.add(frame.sender, payload) if payload else None
-        if not packet or (packet.next_header, packet.identity[0]) != (ICMP, ECHO_REPLY):
+        piece = read_piece(payload, *link_addresses(frame.psdu)) if payload else None
+        first = piece and self._reassembly.add(frame.sender, piece)
+        if not first or not (start := first.start) or (start.protocol, start.kind[0]) != (ICMP, ECHO_REPLY):
             return
-        identifier = int.from_bytes(packet.identity[4:6])
-        is_its_own = any(own[8:] == packet.target_interface for own in self._node.addresses)
+        identifier = int.from_bytes(first.data[:2])
+        is_its_own = any(own[8:] == start.destination for own in self._node.addresses)
         if is_its_own and identifier in self._unanswered:
             end_ns = frame.time_ns + airtime_ns(len(frame.psdu))
             self._heard_ns.setdefault(identifier, end_ns)
