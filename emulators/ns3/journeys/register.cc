@@ -233,19 +233,25 @@ void Register::AddVerdicts(const Key& key, const Message& message, uint64_t now_
 }
 
 // A message also dies of the loss of a handshake, an acknowledgement or an earlier piece of its stream.
+// It takes the last death of the commonest kind, as one packet of many may end in some other way.
 template <typename Packets>
-std::optional<Verdict> Register::LastDeath(const Member& member, const Packets& packets, uint64_t since_ns,
-                                           uint64_t now_ns) const {
+std::optional<Verdict> Register::UsualDeath(const Member& member, const Packets& packets, uint64_t since_ns,
+                                            uint64_t now_ns) const {
+    std::vector<Verdict> deaths;
     for (const PacketPtr& packet : packets | std::views::reverse) {
         Verdict verdict = Judge(tracker_, now_ns).Of(*packet);
         // That there is no session says less than what befell its handshake.
         if (packet->made_ns >= since_ns && !Is(verdict, Reason::UnderWay) && !Is(verdict, Reason::Ignored) &&
             !Is(verdict, Reason::NoSession)) {
             verdict.is_reply = packet->origin != member.settings.source;
-            return verdict;
+            deaths.push_back(verdict);
         }
     }
-    return {};
+    auto usual = std::ranges::max_element(deaths, {}, [&](const Verdict& death) {
+        return std::ranges::count_if(
+            deaths, [&](const Verdict& other) { return other.why == death.why && other.node == death.node; });
+    });
+    return usual == deaths.end() ? std::nullopt : std::optional(*usual);
 }
 
 std::optional<Verdict> Register::OfUnicast(const Member& member, const Message& message, uint64_t now_ns,
@@ -259,7 +265,7 @@ std::optional<Verdict> Register::OfUnicast(const Member& member, const Message& 
     };
     bool is_held = message.custody == Custody::Held;
     if (is_held && has_drained && !settings.is_transfer && member.progress_ns + kQuietNs < now_ns) {
-        if (auto death = LastDeath(member, member.recent, member.progress_ns, now_ns)) {
+        if (auto death = UsualDeath(member, member.recent, member.progress_ns, now_ns)) {
             death->time_ns = std::max<uint64_t>(+death->time_ns, message.made_ns);
             return death;
         }
@@ -292,7 +298,7 @@ std::optional<Verdict> Register::OfUnicast(const Member& member, const Message& 
     }
     if (Is(verdict, Reason::Ignored) || Is(verdict, Reason::NoSession)) {
         uint64_t since_ns = Is(verdict, Reason::Ignored) ? last.packet->made_ns : message.made_ns;
-        return LastDeath(member, message.last_tries, since_ns, now_ns).value_or(verdict);
+        return UsualDeath(member, message.last_tries, since_ns, now_ns).value_or(verdict);
     }
     return verdict;
 }

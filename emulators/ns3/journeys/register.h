@@ -73,8 +73,8 @@ private:
                                      bool has_drained) const;
     std::optional<Verdict> OfMulticast(const Member& member, const Message& message, uint64_t now_ns) const;
     template <typename Packets>
-    std::optional<Verdict> LastDeath(const Member& member, const Packets& packets, uint64_t since_ns,
-                                     uint64_t now_ns) const;
+    std::optional<Verdict> UsualDeath(const Member& member, const Packets& packets, uint64_t since_ns,
+                                      uint64_t now_ns) const;
 
     const Tracker& tracker_;
     std::vector<Member> members_;

@@ -27,7 +27,7 @@ Writer = Callable[[int | None, int | None, Loss], None]  # takes the sequence, a
 
 
 class MemberLosses:
-    """A loss is written once it is sure, and then only its cause is kept."""
+    """A loss is written once it is sure. Then only its cause is kept, and later only a count."""
 
     def __init__(self, source: str) -> None:
         self.write: Writer | None = None
@@ -56,8 +56,8 @@ class MemberLosses:
 
     def write_off(self, sequence: int, due_ns: int, loss: Loss) -> None:
         """For a message that counts as sent, and is not among those under way."""
-        self.dropped[loss.cause] += 1
-        if self.write:
+        self.dropped[self.written.get(sequence, loss.cause)] += 1
+        if self.write and not self.written.pop(sequence, None):  # the air may have told of it first
             self.explained.pop(sequence, None)
             self.write(sequence, due_ns, loss)
 
@@ -74,6 +74,19 @@ class MemberLosses:
             loss = self.explained.pop(sequence)
             self.written[sequence] = loss.cause
             self.write(sequence, due_ns, loss)
+
+    def forget(self, under_way: dict[int, int], before_ns: int) -> None:
+        """Of the written losses that were due before then, it keeps only the count.
+
+        The last stays under way, since a drain goes on while anything has not arrived.
+        """
+        for sequence in [*self.written][:-1]:
+            if under_way.get(sequence, before_ns) < before_ns:
+                del under_way[sequence]
+                self.dropped[self.written.pop(sequence)] += 1
+        for sequence, loss in [*self.explained.items()]:  # its source had reported these first
+            if loss.cause == "source_queue" and loss.time_ns < before_ns and sequence not in under_way:
+                del self.explained[sequence]
 
     def never_reported(self) -> Iterator[tuple[int, int | None]]:
         """The sequences that the source has skipped, and then those that it has not come to.

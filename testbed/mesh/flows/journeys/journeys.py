@@ -24,6 +24,7 @@ from testbed.wire.journeys import Reason
 from testbed.wire.link import NO_NODE, SERVER_NODE, Fate, Hearing
 
 _KEYS = ("flow", "source", "target", "sequence")
+_KEPT_NS = 600 * SECOND  # of a written loss, in case that its source or its target reports on it late
 
 
 def _is_observed(end: Host) -> bool:
@@ -44,6 +45,7 @@ class Journeys:
         self._tables = tables
         self._stage = Stage.RUNNING
         self._asked_ns: int | None = None
+        self._forgotten_ns = 0
         self._follows_any = False
         tables.journeys.unpacker = self._unpack_hops
 
@@ -90,6 +92,7 @@ class Journeys:
                 member.losses.explain(sequence, self._loss(member, verdict))
                 if sequence in member.under_way:
                     member.losses.settle(sequence, member.under_way[sequence])
+        self._forget_old_losses()
 
     def ask(self) -> None:
         """For the figures so far."""
@@ -130,6 +133,13 @@ class Journeys:
         ]
         for entry in sorted(rest, key=lambda entry: entry[-1].time_ns):
             self._write(*entry)
+
+    def _forget_old_losses(self) -> None:
+        if (before_ns := self._simulation.now_ns - _KEPT_NS) >= self._forgotten_ns + _KEPT_NS:
+            self._forgotten_ns = before_ns
+            for member in self._members:
+                if member.is_followed and not member.flow.is_transfer:  # which sends its lost ones again
+                    member.losses.forget(member.under_way, before_ns)
 
     def _ask_for_verdicts(self) -> None:
         if self._follows_any:
