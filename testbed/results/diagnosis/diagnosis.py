@@ -164,10 +164,8 @@ class Diagnosis:
             flow = FlowRows(self._records, self._states, name)
             slow = flow.waits(slowest(flow))
             waits = None if slow.is_plain else next(iter(slow.describe(1)), None)
-            lead = (
-                f"Flow {name} was the slowest: 95% of its" if len(tails_ms) > 1 else f"95% of flow {name}'s"
-            )
-            lead += f" deliveries took {length(tails_ms[name])} or less"
+            lead = f"In flow {name}" + ", the slowest" * (len(tails_ms) > 1)
+            lead += f", 95% of the deliveries took {length(tails_ms[name])} or less"
             parts.append(f"{lead}; for the longest ones, {waits}" if waits else lead)
         lives = {
             name: node.battery_life_days for name, node in summary.nodes.items() if node.battery_life_days
