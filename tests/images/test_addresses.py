@@ -4,7 +4,7 @@ import pytest
 from support.runs import run
 
 from testbed.mesh.flows.senders import read_address
-from testbed.results.capture import parse_packet
+from testbed.results.sniffer.lowpan import read_piece
 from testbed.scenario.model import ImageFirmware, Node, Scenario
 from testbed.simulation.identity import eui64
 from testbed.toolchain import builds
@@ -114,7 +114,7 @@ def test_usual_spellings_give_one_address(text):
     ],
 )
 def test_a_datagram_is_followed_however_its_ports_are_shortened(udp, is_followed):
-    assert bool(parse_packet(bytes.fromhex(f"7e33 {udp} abcd"))) == is_followed
+    assert read_piece(bytes.fromhex(f"7e33 {udp} abcd"), b"", b"").start.is_threads_own != is_followed
 
 
 def test_nodes_with_an_id_differ_in_either_end_of_an_nrf52840s_device_id(tmp_path):
