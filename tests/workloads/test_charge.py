@@ -171,6 +171,20 @@ def test_a_scheme_s_cryptography_is_the_time_that_it_keeps_the_core_awake(result
     assert charge["sealed"]["flow_sealed"] > charge["slow"]["flow_slow"]
 
 
+@pytest.mark.parametrize("backend", ["native", "renode"])
+def test_a_probe_listens_between_its_frames(tmp_path, backend):
+    survey = {"from": "a", "to": "b", "protocol": "frames", "traffic": {"every": "20ms", "size": "127B"}}
+    nodes = {name: {"firmware": "probe", "position": [x, 0]} for x, name in enumerate("ab")}
+    keys = {"duration": "1s", "drain": "100ms", "nodes": nodes, "flows": {"survey": survey}}
+    summary = testbed.run(keys, tmp_path / "out", backend=backend).summary
+    check_charge(summary)
+    frames_us = summary["flows"]["survey"]["sent"] * (6 + 127) * 32
+    for name, uc_per_us in (("a", TX_UC_PER_US), ("b", RX_UC_PER_US)):
+        assert summary["nodes"][name]["charge_uc"]["other_frames"] == pytest.approx(
+            frames_us * uc_per_us, rel=0.05
+        )
+
+
 def test_a_script_reads_the_parts_at_any_moment_without_changing_them(tmp_path):
     def run(folder, looks):
         with testbed.start(scenario("native", {}, {}), tmp_path / folder) as mesh:

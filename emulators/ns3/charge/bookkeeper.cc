@@ -86,7 +86,7 @@ void Bookkeeper::ChangeLoads(uint64_t now_ns, uint64_t at_ns, uint32_t combinati
     coming_loads_.emplace_back(at_ns, combination);
 }
 
-// Without notes, a ramp-up and a check stay open for the frame that may follow them.
+// Without notes of attempts, a ramp-up and a check stay open for the frame that may follow them.
 void Bookkeeper::BookStaleLead(uint64_t now_ns) {
     if (ledger_.mode() == RadioMode::Listen || now_ns - lead_since_ns_ > kLongestLeadNs) {
         BookRadio();
@@ -96,7 +96,7 @@ void Bookkeeper::BookStaleLead(uint64_t now_ns) {
 
 void Bookkeeper::Tune(uint64_t now_ns, RadioMode mode) {
     PassUntil(now_ns);
-    if (!takes_notes_) {
+    if (!notes_attempts_) {
         if (ledger_.mode() == RadioMode::Off && now_ns - off_since_ns_ > kTurnNs) {
             BookRadio();
             waiting_ = {};
@@ -110,7 +110,7 @@ void Bookkeeper::Tune(uint64_t now_ns, RadioMode mode) {
 
 void Bookkeeper::Measure(uint64_t now_ns) {
     PassUntil(now_ns);
-    if (!takes_notes_) {
+    if (!notes_attempts_) {
         BookStaleLead(now_ns);
         ledger_.SetMode(ledger_.mode() == RadioMode::Listen ? RadioMode::RxIdle : ledger_.mode());
     }
@@ -173,6 +173,7 @@ void Bookkeeper::EndReceiving(uint64_t now_ns, Bytes psdu, const FrameUse& frame
 }
 
 void Bookkeeper::BeginAttempt(Attempt attempt) {
+    notes_attempts_ = true;
     BookRadio();
     attempt_ = attempt;
     waiting_ = waiting_.use == kForCsl ? waiting_ : Spell{};

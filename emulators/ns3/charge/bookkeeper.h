@@ -64,6 +64,7 @@ private:
     std::deque<std::pair<uint64_t, uint32_t>> coming_loads_;
     std::set<uint16_t> own_flows_;
     bool takes_notes_ = false, has_forwarded_ = false;
+    bool notes_attempts_ = false; // a probe notes only what its core does
 
     // The radio's time goes to the first of these three that there is.
     std::optional<Spell> exchange_; // an ACK, or a frame with its wait for one
