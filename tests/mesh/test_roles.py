@@ -120,3 +120,11 @@ def test_a_mesh_that_tells_no_roles_is_refused():
     probes = {"defaults": {"firmware": "probe"}, "topology": {"line": 2, "spacing": 5}, "duration": "1s"}
     with pytest.raises(InputError, match="as far as can be known"):
         scenario_from_mapping(probes | {"events": [{"power_off": LEADER}]})
+
+
+def test_a_jam_on_the_leader_says_in_short_what_it_covers(tmp_path):
+    jam = {"nodes": {"role": "leader"}, "path_loss": "60dB", "power": "0dBm"}
+    events = [{"at": "100ms", "jam": jam}, {"at": "200ms", "jam": jam | {"channels": [11, 12]}}]
+    scenario = {"duration": "1s", "nodes": {"a": {"position": [0, 0]}}, "events": events}
+    rows = testbed.run(scenario, tmp_path / "out", backend="native").events.query("event == 'jam'")
+    assert [detail.split(" at ")[0] for detail in rows["detail"]] == ["all channels", "channels [11, 12]"]

@@ -1,5 +1,6 @@
 """`jam`: a steady signal on some channels."""
 
+from testbed.basics import CHANNELS
 from testbed.scenario.events.interferers import OnChannels, Transmitter
 from testbed.scenario.model.event_views import Control
 from testbed.scenario.model.stage import Occurrence, Stage
@@ -18,4 +19,7 @@ class Jam(OnChannels, Transmitter):
 
     @property
     def detail(self) -> str:
-        return f"channels {list(self.channels)} at {self.power_dbm:g}dBm"
+        channels = (
+            "all channels" if set(self.channels) == set(CHANNELS) else f"channels {list(self.channels)}"
+        )
+        return f"{channels} at {self.power_dbm:g}dBm"
