@@ -44,7 +44,7 @@ class Explanation:
         return self.evidence[name]
 
     def __contains__(self, text: str) -> bool:
-        return any(text in sentence for sentence in self.sentences)
+        return any(text in each for each in (*self.sentences, str(self)))
 
     def __repr__(self) -> str:
         return "\n".join(self.lines)
