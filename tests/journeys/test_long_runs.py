@@ -2,6 +2,7 @@
 
 import testbed
 from testbed.mesh.flows.losses import Loss, MemberLosses
+from testbed.mesh.flows.sniffed.stack_drops import StackDrops
 
 NODES = {"gw": {"role": "border-router", "position": [0, 0]}, "a": {"position": [30, 0]}}
 
@@ -14,6 +15,8 @@ def test_old_losses_are_only_counted(tmp_path, monkeypatch):
         forget(self, under_way, before_ns)
 
     monkeypatch.setattr(MemberLosses, "forget", watched)
+    drops = []  # which are kept to the end, and only the flows of other firmware need
+    monkeypatch.setattr(StackDrops, "take", lambda self, node, drop: drops.append(drop))
     scenario = {
         "duration": "2h",
         "defaults": {"backend": "native"},
@@ -26,6 +29,7 @@ def test_old_losses_are_only_counted(tmp_path, monkeypatch):
     assert sorted(result.losses["sequence"]) == list(range(720))
     assert len(kept) > 8
     assert max(kept) < 130  # those of 20 minutes
+    assert not drops
 
 
 def test_a_drop_that_the_air_tells_of_before_the_source_has_one_row():

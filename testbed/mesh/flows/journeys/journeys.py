@@ -31,6 +31,13 @@ def _is_observed(end: Host) -> bool:
     return end.name == SERVER or (isinstance(end, ThreadNode) and not end.console.is_on_board)
 
 
+def can_follow(member: MemberStats) -> bool:
+    """Whether both its ends tell the air of its messages. It is known before the member is scheduled."""
+    if not isinstance(member, FlowMember) or member.flow.transport.runs_on != "stack":
+        return False
+    return _is_observed(member.source) and _is_observed(member.target)
+
+
 def _without(unwanted: Container[tuple[object, ...]], losses: pa.Table) -> pa.Table:
     keys = zip(*(losses[key].to_pylist() for key in _KEYS), strict=True)
     return losses.filter(pa.array([key not in unwanted for key in keys], pa.bool_()))
@@ -54,7 +61,7 @@ class Journeys:
         if not isinstance(member, FlowMember) or not self._simulation.traces:
             return
         flow, ends = member.flow, (member.source, member.target)
-        member.is_followed = flow.transport.runs_on == "stack" and all(map(_is_observed, ends))
+        member.is_followed = can_follow(member)
         self._follows_any |= member.is_followed
         source, target = (
             end.number if isinstance(end, ManagedNode) else self._simulation.names.index(end.name)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from testbed.basics import SECOND
+from testbed.mesh.flows.journeys.journeys import can_follow
 from testbed.mesh.flows.journeys.reasons import REASONS
 from testbed.mesh.flows.stats import MemberStats
 from testbed.results.sniffer.lowpan import Start, read_ipv6
@@ -35,7 +36,7 @@ class StackDrops:
     def watch_for(self, members: Sequence[MemberStats]) -> None:
         """All that there are so far."""
         new, self._members_seen = members[self._members_seen :], len(members)
-        if not self._is_watching and any(m.flow.transport.is_routed and not m.is_followed for m in new):
+        if not self._is_watching and any(m.flow.transport.is_routed and not can_follow(m) for m in new):
             self._is_watching = True
             self._simulation.tell(drops.WatchDrops())
 
