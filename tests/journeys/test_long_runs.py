@@ -1,8 +1,9 @@
 """What the controller keeps of lost messages, and how a transport's many tries are summed up."""
 
 import testbed
-from testbed.mesh.flows.losses import Loss, MemberLosses
+from testbed.mesh.flows.losses import MemberLosses
 from testbed.mesh.flows.sniffed.stack_drops import StackDrops
+from testbed.results.loss import Loss
 
 NODES = {"gw": {"role": "border-router", "position": [0, 0]}, "a": {"position": [30, 0]}}
 

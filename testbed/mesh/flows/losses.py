@@ -4,24 +4,9 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from copy import copy
 from itertools import count, repeat
-from typing import NamedTuple, Self
+from typing import Self
 
-
-class Loss(NamedTuple):
-    """As the columns of the `losses` table have it."""
-
-    time_ns: int
-    node: str
-    cause: str
-    detail: str | None
-    is_reply: bool = False
-    next_node: str | None = None
-    attempts: int | None = None
-    frame: int | None = None
-    fate: str | None = None
-    culprit: str | None = None
-    is_hidden: bool | None = None
-
+from testbed.results.loss import Loss
 
 Writer = Callable[[int | None, int | None, Loss], None]  # takes the sequence, and when it was due
 

@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple, Protocol
 
 from testbed.basics import MILLISECOND
+from testbed.results.loss import Loss
 from testbed.results.sniffer.packets import Frame, Hop, Packet
 
 _NOT_SENT_ON = "it got the packet, and did not send it on"
@@ -26,21 +27,6 @@ class Leg(NamedTuple):
     has_arrived: bool
     was_heard: bool  # by the next node's radio, at least in part
     frame: int
-
-
-class End(NamedTuple):
-    """A row of `losses`, without its message."""
-
-    time_ns: int
-    node: str
-    cause: str
-    detail: str | None = None
-    next_node: str | None = None
-    attempts: int | None = None
-    frame: int | None = None
-    fate: str | None = None
-    culprit: str | None = None
-    is_hidden: bool | None = None
 
 
 class Power(Protocol):
@@ -77,22 +63,22 @@ class Ends:
         self._patience_ns = patience_ns
         self._run_end_ns = run_end_ns
 
-    def held(self, node: str, since_ns: int, detail: str, batched_ns: int = 0) -> End:
+    def held(self, node: str, since_ns: int, detail: str, batched_ns: int = 0) -> Loss:
         """The node had the message then, and the air shows no more of it. Its batch may take that long."""
         if (stop_ns := self._power.next_stop_ns(node, since_ns)) < since_ns + batched_ns:
-            return End(stop_ns, node, "node_off")
-        return self._cut_short(node, since_ns, self._patience_ns(node)) or End(
+            return Loss(stop_ns, node, "node_off")
+        return self._cut_short(node, since_ns, self._patience_ns(node)) or Loss(
             since_ns, node, "unknown", detail
         )
 
-    def of(self, packet: Packet, targets: Collection[str]) -> End:
+    def of(self, packet: Packet, targets: Collection[str]) -> Loss:
         """Of a packet that has reached none of the targets."""
         hops = _hops_towards(packet, targets)
         holders = {packet.origin: packet.time_ns} | packet.whole_ns
         node = hops[-1].node if packet.start.is_multicast and hops else max(holders, key=holders.__getitem__)
         since_ns = holders.get(node, packet.time_ns)
         if packet.start.is_multicast and not hops:
-            return End(packet.time_ns, packet.origin, "unknown", "no copy came within reach of the target")
+            return Loss(packet.time_ns, packet.origin, "unknown", "no copy came within reach of the target")
         if not (own := [hop for hop in hops if hop.node == node and hop.end_ns > since_ns]):
             return self.held(node, since_ns, _NOT_SENT_ON)
         own.sort(key=lambda hop: hop.end_ns, reverse=True)  # its route may have changed between fragments
@@ -102,17 +88,18 @@ class Ends:
         hop = own[0]
         if hop.frames[-1].has_lost_acks:
             last = hop.frames[-1].attempts
-            return End(hop.end_ns, node, "retries", _ACKS_LOST, hop.next_node, len(last), last[-1].number)
+            end = Loss(hop.end_ns, node, "retries", _ACKS_LOST)
+            return end._replace(next_node=hop.next_node, attempts=len(last), frame=last[-1].number)
         return self.held(node, hop.end_ns, "it sent only some of the fragments")
 
-    def _failure(self, hop: Hop, frame: Frame) -> End:
+    def _failure(self, hop: Hop, frame: Frame) -> Loss:
         attempts, last = frame.attempts, frame.attempts[-1]
         fate = Counter(attempt.reception.fate for attempt in attempts).most_common(1)[0][0]
         blamed = Counter(
             a.reception[2:] for a in attempts if a.reception.culprit and a.reception.fate == fate
         )
         culprit, is_hidden = blamed.most_common(1)[0][0] if blamed else (None, None)
-        end = End(last.end_ns, hop.node, "injected" if fate == "injected_loss" else "retries")
+        end = Loss(last.end_ns, hop.node, "injected" if fate == "injected_loss" else "retries")
         if hop.next_node and self._power.was_off(hop.next_node, last.end_ns):
             end = end._replace(detail=f"{hop.next_node} had no power")
         elif fate == "delivered":
@@ -120,12 +107,19 @@ class Ends:
         gap_ns = max([_LEAST_RETRY_GAP_NS, *(b.time_ns - a.time_ns for a, b in pairwise(attempts))])
         if not hop.is_broadcast:  # another attempt may have been due
             end = self._cut_short(hop.node, last.time_ns, gap_ns) or end
-        return End(*end[:4], hop.next_node, len(attempts), last.number, fate, culprit, is_hidden)
+        return end._replace(
+            next_node=hop.next_node,
+            attempts=len(attempts),
+            frame=last.number,
+            fate=fate,
+            culprit=culprit,
+            is_hidden=is_hidden,
+        )
 
-    def _cut_short(self, node: str, since_ns: int, within_ns: int) -> End | None:
+    def _cut_short(self, node: str, since_ns: int, within_ns: int) -> Loss | None:
         if (stop_ns := self._power.next_stop_ns(node, since_ns)) <= since_ns + within_ns:
-            return End(stop_ns, node, "node_off")
-        return End(self._run_end_ns, node, "under_way") if self._run_end_ns <= since_ns + within_ns else None
+            return Loss(stop_ns, node, "node_off")
+        return Loss(self._run_end_ns, node, "under_way") if self._run_end_ns <= since_ns + within_ns else None
 
 
 def _came_whole(packet: Packet, hop: Hop) -> bool:

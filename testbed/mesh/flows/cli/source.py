@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 
 from testbed.basics import MILLISECOND
 from testbed.mesh.flows.cli.entered import Entered
-from testbed.mesh.flows.losses import Loss
 from testbed.mesh.flows.member import FlowMember
 from testbed.mesh.flows.stats import Window
 from testbed.mesh.nodes.cli.node import CliNode
 from testbed.mesh.nodes.cli.terminal import Answer, Talk
+from testbed.results.loss import Loss
 from testbed.results.sniffer.packets import Packet
 from testbed.simulation.identity import derive
 from testbed.wire.link import NEVER_NS

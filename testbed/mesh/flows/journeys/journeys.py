@@ -10,12 +10,12 @@ import pyarrow as pa
 from testbed.basics import MILLISECOND, SECOND
 from testbed.mesh.flows.journeys.reasons import AT_SOURCE, REASONS
 from testbed.mesh.flows.journeys.reckoning import Stage, count_losses, has_losses, unwritten_losses
-from testbed.mesh.flows.losses import Loss
 from testbed.mesh.flows.member import FlowMember
 from testbed.mesh.flows.stats import MemberStats
 from testbed.mesh.nodes.managed_node import Host, ManagedNode
 from testbed.mesh.nodes.thread_node import ThreadNode
 from testbed.results import columns
+from testbed.results.loss import Loss
 from testbed.results.tables import Tables
 from testbed.scenario.model import SERVER, Periodic
 from testbed.simulation.simulation import Simulation

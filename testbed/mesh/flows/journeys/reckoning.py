@@ -6,9 +6,9 @@ from enum import Enum, auto
 from itertools import islice
 
 from testbed.mesh.flows.log_member import LogMember
-from testbed.mesh.flows.losses import Loss
 from testbed.mesh.flows.member import FlowMember
 from testbed.mesh.flows.stats import MemberStats
+from testbed.results.loss import Loss
 from testbed.scenario.model import Periodic
 from testbed.summary.losses import CAUSES, Lost
 from testbed.summary.section import Section

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from testbed.basics import MILLISECOND, SECOND
 from testbed.mesh.flows.cli.source import CliSource
 from testbed.mesh.flows.log_member import LogMember
-from testbed.mesh.flows.losses import Loss
 from testbed.mesh.flows.stats import MemberStats
+from testbed.results.loss import Loss
 from testbed.results.tables import Table
 
 LOST = -1  # in place of the time of arrival

@@ -8,11 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from testbed.basics import MICROSECOND, MILLISECOND, SECOND
-from testbed.mesh.flows.losses import Loss
 from testbed.mesh.flows.sniffed.messages import LOST, Messages, explain
 from testbed.mesh.flows.stats import MemberStats
 from testbed.results.capture import airtime_ns
 from testbed.results.columns import JOURNEYS
+from testbed.results.loss import Loss
 from testbed.results.sniffer.transmissions import sorted_frames
 from testbed.results.sniffer.ways import Power
 from testbed.results.tables import Tables

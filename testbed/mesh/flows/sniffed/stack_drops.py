@@ -8,9 +8,9 @@ from testbed.basics import SECOND
 from testbed.mesh.flows.journeys.journeys import can_follow
 from testbed.mesh.flows.journeys.reasons import REASONS
 from testbed.mesh.flows.stats import MemberStats
+from testbed.results.loss import Loss
 from testbed.results.sniffer.lowpan import Start, read_ipv6
 from testbed.results.sniffer.packets import Packet
-from testbed.results.sniffer.ways import End
 from testbed.simulation.simulation import Simulation
 from testbed.wire import drops
 from testbed.wire.journeys import Reason
@@ -20,7 +20,7 @@ _HELD_AT_MOST_NS = 600 * SECOND  # after that, a packet with the same checksum i
 
 
 class Drop(NamedTuple):
-    end: End
+    end: Loss
     packet: Packet  # its start alone, with no hops
 
 
@@ -30,7 +30,7 @@ class StackDrops:
         self._culprits = culprits
         self._members_seen = 0
         self._is_watching = False
-        self._of_frames: dict[tuple[str, int], End] = {}
+        self._of_frames: dict[tuple[str, int], Loss] = {}
         self._of_packets: defaultdict[str, dict[object, list[Drop]]] = defaultdict(dict)
 
     def watch_for(self, members: Sequence[MemberStats]) -> None:
@@ -42,7 +42,7 @@ class StackDrops:
 
     def take(self, node: str, drop: drops.StackDropped) -> None:
         culprit = None if drop.culprit == NO_NODE else self._culprits[drop.culprit]
-        end = End(drop.dropped_ns, node, *REASONS[Reason(drop.why)], culprit=culprit)
+        end = Loss(drop.dropped_ns, node, *REASONS[Reason(drop.why)], culprit=culprit)
         if not drop.head:
             self._of_frames.setdefault((node, drop.mic), end)
         elif piece := read_ipv6(drop.head):
@@ -54,10 +54,10 @@ class StackDrops:
         found = (drop for alike in self._of_packets[node].values() for drop in alike)
         return sorted(found, key=lambda drop: drop.end.time_ns)
 
-    def of(self, packet: Packet, node: str) -> End | None:
+    def of(self, packet: Packet, node: str) -> Loss | None:
         return min(self._all_of(packet, node), key=lambda end: end.time_ns, default=None)
 
-    def _all_of(self, packet: Packet, node: str) -> Iterator[End]:
+    def _all_of(self, packet: Packet, node: str) -> Iterator[Loss]:
         since_ns = packet.begun_ns.get(node, packet.time_ns)
         for drop in self._of_packets[node].get(_identity(packet.start), ()):
             if -SECOND // 100 < drop.end.time_ns - since_ns < _HELD_AT_MOST_NS:

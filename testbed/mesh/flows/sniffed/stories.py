@@ -4,14 +4,14 @@ from collections.abc import Collection, Iterator, Sequence
 
 from testbed.basics import MILLISECOND, SECOND
 from testbed.mesh.flows.journeys.reasons import AT_SOURCE
-from testbed.mesh.flows.losses import Loss
 from testbed.mesh.flows.sniffed.carriers import Carried, Carriers
 from testbed.mesh.flows.sniffed.marks import marks_of
 from testbed.mesh.flows.sniffed.messages import LOST, Message, explain
 from testbed.mesh.flows.sniffed.stack_drops import Drop, StackDrops
 from testbed.mesh.flows.stats import MemberStats
+from testbed.results.loss import Loss
 from testbed.results.sniffer.packets import Packet
-from testbed.results.sniffer.ways import End, Ends, legs
+from testbed.results.sniffer.ways import Ends, legs
 from testbed.scenario.model import SERVER, ImageFirmware, Node, Periodic, Scenario
 
 Row = tuple[object, ...]
@@ -96,7 +96,7 @@ class Story:
                 _polls(self._nodes[leg.next_node]) if leg.next_node else None,
             )
 
-    def _end(self, message: Message, carried: Carried) -> tuple[End, bool]:
+    def _end(self, message: Message, carried: Carried) -> tuple[Loss, bool]:
         """And whether it is the reply's."""
         is_reply = bool(carried.replies)
         packets, targets = carried[is_reply], self.sources if is_reply else self.targets
@@ -116,14 +116,14 @@ class Story:
             packet, self._ends.held(node, time_ns, f"it came this far, and {detail}")
         ), is_reply
 
-    def _by_stack(self, packet: Packet, end: End) -> End:
+    def _by_stack(self, packet: Packet, end: Loss) -> Loss:
         """Where no frame failed, a built-in node knows better than the air."""
         return (end.frame is None and self._drops.of(packet, end.node)) or end
 
-    def _explain(self, message: Message, end: End, is_reply: bool) -> None:
+    def _explain(self, message: Message, end: Loss, is_reply: bool) -> None:
         if end.node == self.member.source_name and not (is_reply and end.cause == "relay_queue"):
             end = end._replace(cause=AT_SOURCE.get(end.cause, end.cause))
-        explain(self.member, message, Loss(is_reply=is_reply, **end._asdict()))
+        explain(self.member, message, end._replace(is_reply=is_reply))
 
 
 def _polls(node: Node) -> bool | None:
