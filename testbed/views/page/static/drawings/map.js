@@ -126,13 +126,14 @@ function drawMap(map) {
   const labels = mapLabels(map, interferers);
   const frame = mapFrame(labels.map((label) => label.place), target.clientWidth - margin.l - margin.r, isCrowded ? 480 : 360);
   const axis = { ...AXIS, visible: map.is_to_scale, ticksuffix: " m", gridcolor: "#f3f5f7" };
+  // The browser's own count of clicks: Plotly times them, and misses a double click on a busy page.
+  target.onmousedown = (press) => { if (press.detail === 2) zoomMap(null); };
   return draw(target, traces.filter((trace) => trace.x.length), {
     height: frame.height + margin.t + margin.b, hovermode: "closest", margin, annotations: placeLabels(labels, frame), uirevision: String(frame.x),
     xaxis: { ...axis, range: frame.x, nticks: tickCount(target, 70) }, yaxis: { ...axis, range: frame.y, nticks: Math.ceil(frame.height / 50) },
   }, {
     plotly_click: (click) => click.points[0].customdata && reactions.pickNode(click.points[0].customdata),
     plotly_relayout: (change) => Object.keys(change).length && zoomMap({ x: [...target.layout.xaxis.range], y: [...target.layout.yaxis.range] }),
-    plotly_doubleclick: () => zoomMap(null),
   }, { doubleClick: false });
 }
 
