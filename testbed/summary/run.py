@@ -169,6 +169,8 @@ def measure_of(path: str) -> Measure | None:
     note = None
     keys = iter(path.split("."))
     for key in keys:
+        if isinstance(note, Measure):  # a mapping of its parts
+            break
         if section is None or key not in section.entries():
             return None
         note, section = section.entries()[key]
