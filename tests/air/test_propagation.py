@@ -136,7 +136,8 @@ def test_a_node_that_no_one_hears_and_the_files_order_change_nothing(tmp_path, f
         **keys,
     )
     tables = [
-        arrivals(r).query("sender != 'a'").drop(columns="frame").reset_index(drop=True) for r in (plain, more)
+        arrivals(r).query("sender != 'a'").drop(columns=["frame", "culprit_frame"]).reset_index(drop=True)
+        for r in (plain, more)
     ]
     pd.testing.assert_frame_equal(*tables)
     assert {"injected_loss", "delivered"} <= set(tables[0]["fate"])

@@ -50,7 +50,7 @@ def image(tmp_path_factory):
     drivers = [
         path
         for path in sorted((NODES / "platforms" / "nrf52840").glob("*.c"))
-        if path.name not in ("choices.c", "board.c")
+        if path.name not in ("choices.c", "board.c", "noted_ciphers.c")
     ]
     sources = ["application.c", *drivers]
     return Image(

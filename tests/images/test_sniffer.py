@@ -118,7 +118,7 @@ def test_a_lost_fragment_ends_the_packet_at_its_sender_with_the_evidence():
     air.send(30, "b", "a", fragments(7)[1], ["collided", "too_weak", "collided"])
     (packet,) = air.packets
     assert air.way(packet) == [("c", "b", 2, 2, True), ("b", "a", 2, 4, False)]
-    assert air.end(packet)[1:] == ("b", "retries", None, "a", 3, 42, "collided", "d", True)
+    assert air.end(packet)[1:] == ("b", "retries", None, False, "a", 3, 42, "collided", "d", True)
 
 
 @pytest.mark.parametrize(

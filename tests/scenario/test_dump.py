@@ -47,4 +47,4 @@ def test_defaults_are_written_out() -> None:
 def test_the_manuals_example_loads() -> None:
     examples = re.findall(r"```yaml\n(.*?)```", MANUAL.read_text(), re.DOTALL)
     scenario = load(examples[0] + next(text for text in examples if text.startswith("events:")))
-    assert (list(scenario.flows), len(scenario.events)) == (["upload", "pings"], 6)
+    assert (list(scenario.flows), len(scenario.events)) == (["upload", "pings"], 7)

@@ -21,6 +21,7 @@ def test_bounds_are_inclusive(value: float | None, passed: bool) -> None:
         "min": 20,
         "max": 90,
         "passed": passed,
+        "cause": None,
     }
 
 
