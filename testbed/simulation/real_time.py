@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from queue import Empty, SimpleQueue
+from queue import Empty, Queue
 from typing import Protocol
 
 from testbed.basics import MICROSECOND, MILLISECOND, SECOND
@@ -72,7 +72,8 @@ class RealTimeSimulation(Simulation):
         self.wire: Wire | None = None
         self._origin_ns: int | None = None  # time zero, on the host's monotonic clock
         self._behind_ns = 0
-        self._posted: SimpleQueue[Callable[[], object]] = SimpleQueue()
+        # A SimpleQueue can wait for ever when its timeout runs out just as the wait begins.
+        self._posted: Queue[Callable[[], object]] = Queue()
         self._timers: list[tuple[int, int, Callable[[], object]]] = []
         self._order = itertools.count()
         self._from_outside: list[Envelope] = []

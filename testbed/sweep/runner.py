@@ -153,7 +153,7 @@ def _submit(client: Client, jobs: Sequence[Job], ships_inputs: bool) -> dict[Fut
 def _collect(
     client: Client, futures: dict[Future[Answer], Job], interrupt: threading.Event
 ) -> Iterator[tuple[Job, Answer]]:
-    ended: queue.SimpleQueue[Future[Answer]] = queue.SimpleQueue()
+    ended: queue.Queue[Future[Answer]] = queue.Queue()
     for future in futures:
         future.add_done_callback(ended.put)
     while futures and not interrupt.is_set():

@@ -1,5 +1,6 @@
 """`--realtime` with emulated nodes alone."""
 
+import threading
 import time
 
 from support.runs import line, run, write_scenario
@@ -7,6 +8,7 @@ from support.runs import line, run, write_scenario
 from testbed.batch import run_scenario
 from testbed.mesh.control import Options
 from testbed.scenario import load_scenario
+from testbed.simulation.real_time import RealTimeSimulation
 
 SCENARIO = line(1, duration="2s") + "drain: 1s\ndefaults: {backend: native}\n"
 
@@ -35,3 +37,18 @@ def test_a_run_that_falls_behind_says_so(tmp_path):
 
     assert summary.lag_ms.max >= 490
     assert any("could not keep up with real time" in warning for warning in summary.warnings)
+
+
+def test_a_wait_that_runs_out_as_it_begins_comes_to_an_end(tmp_path):
+    simulation = RealTimeSimulation(load_scenario(write_scenario(tmp_path, SCENARIO)))
+    taken = []
+
+    def wait_after_each_post():
+        for _ in range(20_000):
+            simulation.post(print)
+            taken.extend(len(simulation._await_posted(simulation.wall_ns + 1)) for _ in range(2))
+
+    waiter = threading.Thread(target=wait_after_each_post, daemon=True)
+    waiter.start()
+    waiter.join(timeout=60)
+    assert taken == [1, 0] * 20_000
