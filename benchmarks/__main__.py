@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from benchmarks import layouts, main_loop, otns, recording, scripts
+from benchmarks import layouts, main_loop, otns, scripts
 from benchmarks.lockstep import lockstep_speed
 from benchmarks.measure import Measurement, measure, measure_command
 from testbed.toolchain.builds import source_root
@@ -118,12 +118,6 @@ def scaling(_: Peer) -> Iterator[Row]:
         )
 
 
-def observers(_: Peer) -> Iterator[Row]:
-    for name in ("three-hops", "relay-fails", "sense-and-send"):
-        share = recording.cost(source_root() / "scenarios" / f"{name}.yaml")
-        yield f"Recording journeys, routes and charge in {name}, native", f"{share:+.0%} of the time", ""
-
-
 def check(_: Peer) -> Iterator[Row]:
     for title, layout in (
         ("25 of them routers", layouts.sensors),
@@ -157,7 +151,7 @@ _CASES: dict[str, Callable[[Peer], Iterator[Row]]] = {
     case.__name__.replace("_", "-"): case
     for case in (
         *(three_hops, idle, polling, start_up, grid, hundred, thousand),
-        *(sense_and_send, scaling, observers, check, tests),
+        *(sense_and_send, scaling, check, tests),
     )
 }
 _PROGRAM = click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path)
