@@ -1,5 +1,6 @@
 """The `testbed` command."""
 
+import gc
 import importlib
 import logging
 import pkgutil
@@ -11,6 +12,7 @@ from testbed.cli import commands, plugin_commands
 from testbed.errors import TestbedError
 
 _INTERRUPTED = 130
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000  # the imports make many that last, and Python would search them often
 
 
 class _Commands(click.Group):
@@ -37,6 +39,7 @@ def testbed() -> None:
 
 
 def main() -> None:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     log = logging.getLogger("testbed")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)

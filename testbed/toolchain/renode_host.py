@@ -18,7 +18,12 @@ def sources() -> Path:
 
 def dotnet(*arguments: str | Path) -> builds.Program:
     root = _dotnet_root()
-    env = {"DOTNET_ROOT": str(root), "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1"}
+    env = {
+        "DOTNET_ROOT": str(root),
+        "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1",
+        "DOTNET_EnableWriteXorExecute": "0",  # mapping each compiled method twice slows the start
+        "DOTNET_TC_CallCountingDelayMs": "0",  # so that hot code is optimised while the rest still starts
+    }
     return builds.Program((str(root / "dotnet"), *map(str, arguments)), env)
 
 
