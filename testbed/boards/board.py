@@ -1,7 +1,6 @@
 """One board in a run. To the controller it looks like a node of any host."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from enum import Enum, auto
 from functools import partial
 
@@ -20,8 +19,7 @@ _DAMAGED = bytes([console.FRAME_END])
 _FOR_MODEM = (board.RadioState, board.RadioSend, board.RadioScan, board.RadioProbing)
 
 
-@dataclass(frozen=True)
-class BoardNews(link.Message):
+class BoardNews(link.Message, frozen=True):
     """Something that the scenario did not ask for."""
 
     event: str

@@ -1,7 +1,5 @@
 """The console's messages that only a physical board needs."""
 
-from dataclasses import dataclass
-
 from testbed.wire.console import CcaMode, Message
 from testbed.wire.layout import I8, U8, U16, U32, U64, Bytes16, Packed
 
@@ -11,31 +9,26 @@ MAX_FRAME_LOSSES = 32  # senders whose frames one board drops at one time
 # These two come first and must never change, so that any version can tell that another is not its own.
 
 
-@dataclass(frozen=True)
-class Identify(Message):
+class Identify(Message, frozen=True):
     flash_bytes: U32
 
 
-@dataclass(frozen=True)
-class Identity(Message):
+class Identity(Message, frozen=True):
     flash_crc32: U32  # of that many bytes
     device_id: U64
 
 
-@dataclass(frozen=True)
-class Restart(Message):
+class Restart(Message, frozen=True):
     erases_settings: bool
 
 
-@dataclass(frozen=True)
-class ReportUsage(Message):
+class ReportUsage(Message, frozen=True):
     """Asks for `Spent` at that time, and each second after it."""
 
     first_us: U64
 
 
-@dataclass(frozen=True)
-class Spent(Message):
+class Spent(Message, frozen=True):
     """Totals since some time after the boot."""
 
     radio_us: U64
@@ -46,13 +39,11 @@ class Spent(Message):
     tx_power_dbm: I8  # at present
 
 
-@dataclass(frozen=True)
-class ReportRole(Message):
+class ReportRole(Message, frozen=True):
     """For when a `RoleChanged` may have been lost on the line."""
 
 
-@dataclass(frozen=True)
-class DropFrames(Message):
+class DropFrames(Message, frozen=True):
     """Those from one sender. It replaces the loss of the same number."""
 
     number: U32
@@ -68,14 +59,12 @@ class DropFrames(Message):
 # Between a board's remote MAC and the modem that runs its real one, in nodes/modem.
 
 
-@dataclass(frozen=True)
-class PendingAddress(Packed):
+class PendingAddress(Packed, frozen=True):
     size: U8
     value: U64
 
 
-@dataclass(frozen=True)
-class RadioState(Message):
+class RadioState(Message, frozen=True):
     """All of it each time, so that the next one makes up for one that is lost."""
 
     tx_power_dbm: I8
@@ -97,8 +86,7 @@ class RadioState(Message):
     pending: bytes  # PendingAddress each
 
 
-@dataclass(frozen=True)
-class RadioSend(Message):
+class RadioSend(Message, frozen=True):
     token: U8
     channel: U8
     uses_csma: bool
@@ -108,15 +96,13 @@ class RadioSend(Message):
     psdu: bytes
 
 
-@dataclass(frozen=True)
-class RadioScan(Message):
+class RadioScan(Message, frozen=True):
     token: U8
     channel: U8
     duration_us: U32
 
 
-@dataclass(frozen=True)
-class RadioOutcome(Message):
+class RadioOutcome(Message, frozen=True):
     token: U8
     status: U8  # a mac_status_t
     dbm: I8  # of the scan, or of the ACK
@@ -126,8 +112,7 @@ class RadioOutcome(Message):
     ack: bytes
 
 
-@dataclass(frozen=True)
-class RadioReceived(Message):
+class RadioReceived(Message, frozen=True):
     channel: U8
     rssi_dbm: I8
     lqi: U8
@@ -137,8 +122,7 @@ class RadioReceived(Message):
     psdu: bytes
 
 
-@dataclass(frozen=True)
-class RadioProbing(Message):
+class RadioProbing(Message, frozen=True):
     """The link metrics that a neighbour gets in its ACKs."""
 
     address_size: U8

@@ -1,21 +1,17 @@
 """Console messages of border routers that share a wire. A lone one needs none of them."""
 
-from dataclasses import dataclass
-
 from testbed.wire.console import Message, Packet
 from testbed.wire.layout import U16, U32, Bytes16
 
 
-@dataclass(frozen=True)
-class ShareWire(Message):
+class ShareWire(Message, frozen=True):
     """A command: there are other border routers, so advertise your route."""
 
 
 # Between a border router and the wire. Like a `Packet`, each has a frame to itself and gets no `Answer`.
 
 
-@dataclass(frozen=True)
-class RouteAdvertisement(Message):
+class RouteAdvertisement(Message, frozen=True):
     prefix: Bytes16  # a /64
     lifetime_s: U16  # 0 withdraws it
     is_preferred: bool  # RFC 4191's medium preference, and else its low one
@@ -23,18 +19,15 @@ class RouteAdvertisement(Message):
     forwards_multicast: bool
 
 
-@dataclass(frozen=True)
-class NeighbourSolicitation(Message):
+class NeighbourSolicitation(Message, frozen=True):
     pass
 
 
-@dataclass(frozen=True)
-class NeighbourAdvertisement(Message):
+class NeighbourAdvertisement(Message, frozen=True):
     pass
 
 
-@dataclass(frozen=True)
-class NodeNotFound(Message):
+class NodeNotFound(Message, frozen=True):
     """Nobody in the border router's partition has answered its query for this address."""
 
     address: Bytes16

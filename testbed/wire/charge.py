@@ -1,6 +1,5 @@
 """What the air needs to tell the purposes of a node's time apart, and how it reports them."""
 
-from dataclasses import dataclass
 from enum import IntEnum
 
 from testbed.wire.layout import I8, U16, U32, U64, Packed
@@ -28,8 +27,7 @@ class Activity(IntEnum):
     WORK_ENDS = 15
 
 
-@dataclass(frozen=True)
-class ActivityChanged(Note):
+class ActivityChanged(Note, frozen=True):
     activity: Activity
 
 
@@ -53,20 +51,17 @@ class Consumer(IntEnum):
     CHIP = 2
 
 
-@dataclass(frozen=True)
-class LoadsChanged(Message):
+class LoadsChanged(Message, frozen=True):
     """From a host to the air."""
 
     combination: U32
 
 
-@dataclass(frozen=True)
-class ClearPurposes(Message):
+class ClearPurposes(Message, frozen=True):
     """From the controller: `PurposeTimes` count from now on."""
 
 
-@dataclass(frozen=True)
-class PurposeTime(Packed):
+class PurposeTime(Packed, frozen=True):
     node: U16
     purpose: Purpose
     flow: U16  # its number, for that purpose
@@ -76,8 +71,7 @@ class PurposeTime(Packed):
     spent_ns: U64
 
 
-@dataclass(frozen=True)
-class PurposeTimes(Message):
+class PurposeTimes(Message, frozen=True):
     """In answer to `Sample`."""
 
     rows: bytes  # in the order of the nodes

@@ -3,7 +3,6 @@
 Times are in microseconds on the node's own clock, which starts at its boot and drifts.
 """
 
-from dataclasses import dataclass
 from enum import IntEnum
 
 from testbed.transports import TRANSPORTS, description
@@ -83,25 +82,22 @@ class ThreadRole(IntEnum):
     LEADER = 4
 
 
-@dataclass(frozen=True)
-class Header(Packed):
+class Header(Packed, frozen=True):
     kind: U8
     size: U16
     time_us: U64
 
 
-class Message(Packed):
+class Message(Packed, frozen=True):
     pass
 
 
-@dataclass(frozen=True)
-class Booted(Message):
+class Booted(Message, frozen=True):
     version: U32
     batch_address: U32  # of the records that wait to be sent: a U16 that counts their bytes, then those
 
 
-@dataclass(frozen=True)
-class Packet(Message):
+class Packet(Message, frozen=True):
     """An IPv6 packet between a border router and the wire. It has a frame to itself, and gets no answer."""
 
     packet: bytes
@@ -111,8 +107,7 @@ class Packet(Message):
 # gets an `Answer` unless its stamp is 0.
 
 
-@dataclass(frozen=True)
-class Configure(Message):
+class Configure(Message, frozen=True):
     """Also answered by `Configured`."""
 
     device_type: DeviceType
@@ -149,18 +144,15 @@ class Configure(Message):
     routable_address: Bytes16  # for reaching the server; zeros if there is no border router
 
 
-@dataclass(frozen=True)
-class AllowNeighbour(Message):
+class AllowNeighbour(Message, frozen=True):
     eui64: U64
 
 
-@dataclass(frozen=True)
-class StartThread(Message):
+class StartThread(Message, frozen=True):
     pass
 
 
-@dataclass(frozen=True)
-class StartFlow(Message):
+class StartFlow(Message, frozen=True):
     """To each end. Only the source needs the peer and the times. A second one changes the peer, and may
     bring the stop forward.
     """
@@ -198,28 +190,24 @@ class StartFlow(Message):
     longest_poll_ms: U32 = 0  # of its two ends, for which a handshake must wait
 
 
-@dataclass(frozen=True)
-class JoinGroup(Message):
+class JoinGroup(Message, frozen=True):
     address: Bytes16
 
 
-@dataclass(frozen=True)
-class ServePage(Message):
+class ServePage(Message, frozen=True):
     """Answer HTTP and CoAP requests for `/` with this text."""
 
     text: bytes
 
 
-@dataclass(frozen=True)
-class Provide(Message):
+class Provide(Message, frozen=True):
     """A piece of a sensor's keys. They are a row of parts, each behind its size in two bytes."""
 
     offset: U16
     data: bytes
 
 
-@dataclass(frozen=True)
-class LoadKeys(Message):
+class LoadKeys(Message, frozen=True):
     """All has been provided."""
 
     size_bytes: U16
@@ -228,8 +216,7 @@ class LoadKeys(Message):
     scheme: bytes  # its name
 
 
-@dataclass(frozen=True)
-class StartRotations(Message):
+class StartRotations(Message, frozen=True):
     flow: U16
     number: U32  # of the rotation that ends at `next_us`
     start_us: U64
@@ -239,8 +226,7 @@ class StartRotations(Message):
     own_ns_per_second: U32  # what the node's clock counts in one of theirs
 
 
-@dataclass(frozen=True)
-class SendNote(Message):
+class SendNote(Message, frozen=True):
     """To the server: send this to the flow's source, over the mesh."""
 
     flow: U16
@@ -248,68 +234,58 @@ class SendNote(Message):
     note: bytes
 
 
-@dataclass(frozen=True)
-class DropPackets(Message):
+class DropPackets(Message, frozen=True):
     start_us: U64
     stop_us: U64
     parts_per_million: U32
     seed: U32
 
 
-@dataclass(frozen=True)
-class ConfigureProbe(Message):
+class ConfigureProbe(Message, frozen=True):
     channel: U8
     tx_power_dbm: I8
     short_address: U16
 
 
-@dataclass(frozen=True)
-class Flush(Message):
+class Flush(Message, frozen=True):
     """Asks for the records that are waiting for a full batch."""
 
 
 # Records
 
 
-@dataclass(frozen=True)
-class Configured(Message):
+class Configured(Message, frozen=True):
     address: Bytes16  # mesh-local, and the same whatever the node's place in the mesh
 
 
-@dataclass(frozen=True)
-class RoleChanged(Message):
+class RoleChanged(Message, frozen=True):
     role: ThreadRole
     rloc16: U16
     partition: U32
     addresses: bytes  # its unicast addresses, of 16 bytes each. It is sent when they change, too
 
 
-@dataclass(frozen=True)
-class Answer(Message):
+class Answer(Message, frozen=True):
     stamp: U64  # the command's
     error: U8  # an otError; 0 if it was carried out
 
 
-@dataclass(frozen=True)
-class Failed(Message):
+class Failed(Message, frozen=True):
     """The firmware's last words."""
 
     address: U32
     reason: bytes
 
 
-@dataclass(frozen=True)
-class QueueDropped(Message):
+class QueueDropped(Message, frozen=True):
     """OpenThread dropped a packet or a fragment from its send queue."""
 
 
-@dataclass(frozen=True)
-class OutOfBuffers(Message):
+class OutOfBuffers(Message, frozen=True):
     """OpenThread asked for a message buffer, and the pool had none."""
 
 
-@dataclass(frozen=True)
-class MemoryTaken(Message):
+class MemoryTaken(Message, frozen=True):
     """The most since the boot."""
 
     buffers: U16
@@ -318,28 +294,23 @@ class MemoryTaken(Message):
     other_bytes: U32  # for those buffers, and for flows and schemes
 
 
-@dataclass(frozen=True)
-class FlowRecord(Message):
+class FlowRecord(Message, frozen=True):
     flow: U16
 
 
-@dataclass(frozen=True)
-class StreamReceived(FlowRecord):
+class StreamReceived(FlowRecord, frozen=True):
     size_bytes: U32
 
 
-@dataclass(frozen=True)
-class StreamBroken(FlowRecord):
+class StreamBroken(FlowRecord, frozen=True):
     pass
 
 
-@dataclass(frozen=True)
-class SourceFinished(FlowRecord):
+class SourceFinished(FlowRecord, frozen=True):
     """The flow has stopped, and its queue is empty."""
 
 
-@dataclass(frozen=True)
-class TransportSample(FlowRecord):
+class TransportSample(FlowRecord, frozen=True):
     """A sender's state when an acknowledgement has come, and its counts since the last sample."""
 
     cwnd_bytes: U16  # 0 for CoAP
@@ -351,60 +322,51 @@ class TransportSample(FlowRecord):
     fast_retransmissions: U8
 
 
-@dataclass(frozen=True)
-class MessageDropped(FlowRecord):
+class MessageDropped(FlowRecord, frozen=True):
     """It found the application's queue full. It counts as sent too."""
 
     sequence: U32
 
 
-@dataclass(frozen=True)
-class MessageSent(FlowRecord):
+class MessageSent(FlowRecord, frozen=True):
     sequence: U32
 
 
-@dataclass(frozen=True)
-class MessageDelivered(FlowRecord):
+class MessageDelivered(FlowRecord, frozen=True):
     sequence: U32
 
 
-@dataclass(frozen=True)
-class MessageProgress(FlowRecord):
+class MessageProgress(FlowRecord, frozen=True):
     """So much of a long message of a counted flow has arrived."""
 
     sequence: U32
     size_bytes: U32
 
 
-@dataclass(frozen=True)
-class MemberAnswered(FlowRecord):
+class MemberAnswered(FlowRecord, frozen=True):
     """The reply of one member to a multicast."""
 
     sequence: U32
     address: Bytes16
 
 
-@dataclass(frozen=True)
-class ObserverRegistered(FlowRecord):
+class ObserverRegistered(FlowRecord, frozen=True):
     """The target of an observed flow has learnt that it is."""
 
 
-@dataclass(frozen=True)
-class BroadcastHeard(FlowRecord):
+class BroadcastHeard(FlowRecord, frozen=True):
     """By a probe, in a survey."""
 
     rssi_dbm: I8
 
 
-@dataclass(frozen=True)
-class Stored(FlowRecord):
+class Stored(FlowRecord, frozen=True):
     """A sealed message, which the server cannot read."""
 
     message: bytes
 
 
-@dataclass(frozen=True)
-class NoteBlock(FlowRecord):
+class NoteBlock(FlowRecord, frozen=True):
     """A piece of what a sensor sends beside its readings, such as a wrapped key. It may come twice."""
 
     note: U16
@@ -413,6 +375,5 @@ class NoteBlock(FlowRecord):
     data: bytes
 
 
-@dataclass(frozen=True)
-class Corrupted(FlowRecord):
+class Corrupted(FlowRecord, frozen=True):
     pass

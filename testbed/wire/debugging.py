@@ -1,13 +1,10 @@
 """The messages between the controller and a host with which a debugger drives one emulated core."""
 
-from dataclasses import dataclass
-
 from testbed.wire.layout import U8, U32
 from testbed.wire.link import Message
 
 
-@dataclass(frozen=True)
-class SetTrap(Message):
+class SetTrap(Message, frozen=True):
     """A breakpoint; or, with `watched_bytes`, a watch on changes of memory."""
 
     address: U32
@@ -15,44 +12,37 @@ class SetTrap(Message):
     is_set: bool = True
 
 
-@dataclass(frozen=True)
-class Halt(Message):
+class Halt(Message, frozen=True):
     """Before the core's next instruction."""
 
 
-@dataclass(frozen=True)
-class Halted(Message):
+class Halted(Message, frozen=True):
     """Nothing moves anywhere until `Resume`. The messages below are for that time."""
 
     watched_address: U32  # or 0
     registers: bytes  # r0 to r15, then xPSR
 
 
-@dataclass(frozen=True)
-class Peek(Message):
+class Peek(Message, frozen=True):
     """This one may come at any time, and for any host. A native node's addresses count from its image."""
 
     address: U32
     count: U32
 
 
-@dataclass(frozen=True)
-class Peeked(Message):
+class Peeked(Message, frozen=True):
     data: bytes  # none, unless all of it is plain memory: reading a register may change it
 
 
-@dataclass(frozen=True)
-class Poke(Message):
+class Poke(Message, frozen=True):
     address: U32
     data: bytes
 
 
-@dataclass(frozen=True)
-class SetRegister(Message):
+class SetRegister(Message, frozen=True):
     place: U8  # among those of `Halted`
     value: U32
 
 
-@dataclass(frozen=True)
-class Resume(Message):
+class Resume(Message, frozen=True):
     for_one_instruction: bool = False

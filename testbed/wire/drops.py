@@ -1,18 +1,14 @@
 """What built-in nodes drop of the packets that only the capture can follow."""
 
-from dataclasses import dataclass
-
 from testbed.wire.layout import U8, U16, U32, U64
 from testbed.wire.link import Message
 
 
-@dataclass(frozen=True)
-class WatchDrops(Message):
+class WatchDrops(Message, frozen=True):
     """From now on the air tells of each."""
 
 
-@dataclass(frozen=True)
-class StackDropped(Message):
+class StackDropped(Message, frozen=True):
     dropped_ns: U64
     why: U8  # a journeys.Reason
     culprit: U16  # who kept the channel busy, or NO_NODE

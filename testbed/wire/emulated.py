@@ -1,7 +1,6 @@
 """The messages that only a host of emulated chips knows."""
 
 import json
-from dataclasses import dataclass
 from enum import IntEnum
 from typing import Self
 
@@ -96,65 +95,56 @@ def loads_in(combination: int) -> frozenset[Load]:
     return frozenset(load for load in Load if combination >> load & 1)
 
 
-@dataclass(frozen=True)
-class AddMemory(Message):
+class AddMemory(Message, frozen=True):
     """From a user's description of a chip, as is `FixRegister`."""
 
     start: U32
     size_bytes: U32
 
 
-@dataclass(frozen=True)
-class FixRegister(Message):
+class FixRegister(Message, frozen=True):
     """It reads as this whatever is written."""
 
     address: U32
     value: U32
 
 
-@dataclass(frozen=True)
-class ProgramSettings(Message):
+class ProgramSettings(Message, frozen=True):
     """What the image puts into the chip's page of settings, from its first address."""
 
     content: bytes
 
 
-@dataclass(frozen=True)
-class WatchConsoles(Message):
+class WatchConsoles(Message, frozen=True):
     """For a user's image, whose console may be on any port."""
 
     typed_into: ConsolePort
 
 
-@dataclass(frozen=True)
-class ConsoleSource(Message):
+class ConsoleSource(Message, frozen=True):
     """The node's next `ConsoleOutput` is from this port, and not from UART0."""
 
     port: U8
 
 
-@dataclass(frozen=True)
-class UnheardInput(Message):
+class UnheardInput(Message, frozen=True):
     """This was typed while the firmware had no console open."""
 
     data: bytes
 
 
-@dataclass(frozen=True)
-class UsbAwaited(Message):
+class UsbAwaited(Message, frozen=True):
     """The firmware has looked for a USB cable."""
 
 
-@dataclass(frozen=True)
-class SetDrift(Message):
+class SetDrift(Message, frozen=True):
     """How much too fast the node's crystals run, from its next boot on. Without it they are exact."""
 
     sleep_ppm: F64
     fast_ppm: F64
 
 
-@dataclass(frozen=True)
-class AttachDevice(Message):
+class AttachDevice(Message, frozen=True):
     """Comes before the node's first `PowerOn`. A node's devices are numbered as they come."""
 
     description: bytes  # a JSON object: its `kind`, and the pins, buses and settings that this kind takes
@@ -164,8 +154,7 @@ class AttachDevice(Message):
         return cls(json.dumps({"kind": kind, **keys}).encode())
 
 
-@dataclass(frozen=True)
-class SetDeviceInput(Message):
+class SetDeviceInput(Message, frozen=True):
     """What the world does to a device from that time on, whether the node is on or off."""
 
     device: U8
@@ -173,16 +162,14 @@ class SetDeviceInput(Message):
     name: bytes  # such as a button's `pressed`
 
 
-@dataclass(frozen=True)
-class Reading(Packed):
+class Reading(Packed, frozen=True):
     """A row of a file that `AttachDevice` names under `readings`."""
 
     time_ns: U64  # from `StartReadings`
     value: F64
 
 
-@dataclass(frozen=True)
-class StartReadings(Message):
+class StartReadings(Message, frozen=True):
     pass
 
 
@@ -193,16 +180,14 @@ class ChangeCause(IntEnum):
     LET_GO = 3
 
 
-@dataclass(frozen=True)
-class DeviceChanged(Message):
+class DeviceChanged(Message, frozen=True):
     device: U8
     cause: ChangeCause
     value: F64
     name: bytes  # such as an LED's `brightness`
 
 
-@dataclass(frozen=True)
-class DeviceCharge(Message):
+class DeviceCharge(Message, frozen=True):
     """In answer to `Sample`."""
 
     node: U16
@@ -210,8 +195,7 @@ class DeviceCharge(Message):
     charge_uc: F64
 
 
-@dataclass(frozen=True)
-class Notice(Message):
+class Notice(Message, frozen=True):
     """The firmware did, for the first time, something to which a real chip may react otherwise."""
 
     cause: NoticeCause
@@ -219,8 +203,7 @@ class Notice(Message):
     pc: U32
 
 
-@dataclass(frozen=True)
-class CoreFault(Message):
+class CoreFault(Message, frozen=True):
     """The run goes on, unless this is the story of a `Fault`."""
 
     trap: Trap
@@ -232,8 +215,7 @@ class CoreFault(Message):
     ago_ns: U64
 
 
-@dataclass(frozen=True)
-class NoticeCount(Message):
+class NoticeCount(Message, frozen=True):
     """In answer to `Sample`, if it has grown."""
 
     cause: NoticeCause
@@ -241,33 +223,28 @@ class NoticeCount(Message):
     count: U64
 
 
-@dataclass(frozen=True)
-class CpuTime(Packed):
+class CpuTime(Packed, frozen=True):
     node: U16
     busy_ns: U64
     pc: U32
     ram_bytes: U32  # that have been written since power-on; 0 unless asked for
 
 
-@dataclass(frozen=True)
-class CpuTimes(Message):
+class CpuTimes(Message, frozen=True):
     rows: bytes
 
 
-@dataclass(frozen=True)
-class LoadTime(Packed):
+class LoadTime(Packed, frozen=True):
     node: U16
     combination: U32
     spent_ns: U64
 
 
-@dataclass(frozen=True)
-class LoadTimes(Message):
+class LoadTimes(Message, frozen=True):
     """In answer to `Sample`."""
 
     rows: bytes  # one for each combination of loads that a node has had
 
 
-@dataclass(frozen=True)
-class OwnReset(Message):
+class OwnReset(Message, frozen=True):
     """The chip starts again, and not because it was told to."""

@@ -1,6 +1,5 @@
 """What the firmware notes of packets and messages, and the rows that the air makes of that."""
 
-from dataclasses import dataclass
 from enum import IntEnum, auto
 
 from testbed.wire.layout import U8, U16, U32, U64, Packed
@@ -59,14 +58,12 @@ class Sending(IntEnum):
 # The workloads' notes. `flow` is the number by which the ends know it.
 
 
-@dataclass(frozen=True)
-class MessageMade(Note):
+class MessageMade(Note, frozen=True):
     flow: U16
     sequence: U32
 
 
-@dataclass(frozen=True)
-class MessageReleased(Note):
+class MessageReleased(Note, frozen=True):
     """Its source will not send it again."""
 
     flow: U16
@@ -74,16 +71,14 @@ class MessageReleased(Note):
     is_crowded_out: bool
 
 
-@dataclass(frozen=True)
-class MessageRead(Note):
+class MessageRead(Note, frozen=True):
     """All of it has arrived, or all of its reply."""
 
     flow: U16
     sequence: U32
 
 
-@dataclass(frozen=True)
-class PieceLoaded(Note):
+class PieceLoaded(Note, frozen=True):
     """These bytes of a message go into the node's next datagram, or its next write to a stream."""
 
     flow: U16
@@ -94,25 +89,21 @@ class PieceLoaded(Note):
     whole_bytes: U32
 
 
-@dataclass(frozen=True)
-class DatagramComes(Note):
+class DatagramComes(Note, frozen=True):
     flow: U16
     is_aside: bool  # it has none of the pieces that were loaded
 
 
-@dataclass(frozen=True)
-class StreamCleared(Note):
+class StreamCleared(Note, frozen=True):
     stream: U32
 
 
-@dataclass(frozen=True)
-class StreamWritten(Note):
+class StreamWritten(Note, frozen=True):
     stream: U32
     count: U16
 
 
-@dataclass(frozen=True)
-class SegmentComes(Note):
+class SegmentComes(Note, frozen=True):
     stream: U32
     flow: U16
     offset: U32
@@ -122,31 +113,26 @@ class SegmentComes(Note):
 # The stack's notes. A `head` is the start of an IPv6 packet, and `buffer` stands for one of its messages.
 
 
-@dataclass(frozen=True)
-class PacketMade(Note):
+class PacketMade(Note, frozen=True):
     head: bytes
 
 
-@dataclass(frozen=True)
-class PacketNotMade(Note):
+class PacketNotMade(Note, frozen=True):
     reason: Reason
 
 
-@dataclass(frozen=True)
-class PacketRouted(Note):
+class PacketRouted(Note, frozen=True):
     is_for_node: bool
     is_for_mesh: bool
     head: bytes
 
 
-@dataclass(frozen=True)
-class PacketDropped(Note):
+class PacketDropped(Note, frozen=True):
     reason: Reason
     head: bytes  # without one, it is the packet that was routed last
 
 
-@dataclass(frozen=True)
-class PacketWired(Note):
+class PacketWired(Note, frozen=True):
     """From the wired network."""
 
     sender: U16
@@ -155,30 +141,25 @@ class PacketWired(Note):
     head: bytes
 
 
-@dataclass(frozen=True)
-class BufferHeld(Note):
+class BufferHeld(Note, frozen=True):
     buffer: U32
     is_frame: bool  # it holds the frame that was taken last, and not the packet that was routed last
 
 
-@dataclass(frozen=True)
-class BufferDropped(Note):
+class BufferDropped(Note, frozen=True):
     buffer: U32
     reason: Reason
 
 
-@dataclass(frozen=True)
-class BufferFreed(Note):
+class BufferFreed(Note, frozen=True):
     buffer: U32
 
 
-@dataclass(frozen=True)
-class ForwardingStopped(Note):
+class ForwardingStopped(Note, frozen=True):
     pass
 
 
-@dataclass(frozen=True)
-class FrameBuilt(Note):
+class FrameBuilt(Note, frozen=True):
     """The node's data frames are this one until the next is built."""
 
     buffer: U32  # 0 if it is for a neighbour alone, and Thread's own
@@ -190,26 +171,22 @@ class FrameBuilt(Note):
     mark: U32  # of the payload's end, which relays keep
 
 
-@dataclass(frozen=True)
-class FrameFinished(Note):
+class FrameFinished(Note, frozen=True):
     sending: Sending
     tries: U8  # that it was allowed; 0 if that depends on a child's polls
 
 
-@dataclass(frozen=True)
-class FrameTaken(Note):
+class FrameTaken(Note, frozen=True):
     mic: U32
     mark: U32
 
 
-@dataclass(frozen=True)
-class FrameRefused(Note):
+class FrameRefused(Note, frozen=True):
     mic: U32
     reason: Reason
 
 
-@dataclass(frozen=True)
-class FrameDropped(Note):
+class FrameDropped(Note, frozen=True):
     """The one that was taken last."""
 
     reason: Reason
@@ -218,8 +195,7 @@ class FrameDropped(Note):
 # Between the controller and the air
 
 
-@dataclass(frozen=True)
-class FollowMember(Message):
+class FollowMember(Message, frozen=True):
     member: U16
     flow: U16  # the members of a multicast have one between them
     source: U16
@@ -233,8 +209,7 @@ class FollowMember(Message):
     is_secure: bool
 
 
-@dataclass(frozen=True)
-class Hop(Packed):
+class Hop(Packed, frozen=True):
     time_ns: U64
     waited_ns: U64
     member: U16
@@ -251,8 +226,7 @@ class Hop(Packed):
     is_indirect: bool
 
 
-@dataclass(frozen=True)
-class Verdict(Packed):
+class Verdict(Packed, frozen=True):
     time_ns: U64
     member: U16
     sequence: U32
@@ -269,40 +243,33 @@ class Verdict(Packed):
     hearing: Hearing
 
 
-@dataclass(frozen=True)
-class HopCount(Packed):
+class HopCount(Packed, frozen=True):
     member: U16
     hops: U8
     packets: U32
 
 
-@dataclass(frozen=True)
-class Hops(Message):
+class Hops(Message, frozen=True):
     rows: bytes
 
 
-@dataclass(frozen=True)
-class Verdicts(Message):
+class Verdicts(Message, frozen=True):
     rows: bytes
 
 
-@dataclass(frozen=True)
-class HopCounts(Message):
+class HopCounts(Message, frozen=True):
     rows: bytes
 
 
-@dataclass(frozen=True)
-class AskVerdicts(Message):
+class AskVerdicts(Message, frozen=True):
     """The answer also has those of the messages that are still followed. Asking changes nothing."""
 
     has_drained: bool  # a transport that is still trying has had its time
 
 
-@dataclass(frozen=True)
-class AskLastHops(Message):
+class AskLastHops(Message, frozen=True):
     """The run is over."""
 
 
-@dataclass(frozen=True)
-class AskHopCounts(Message):
+class AskHopCounts(Message, frozen=True):
     pass

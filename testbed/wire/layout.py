@@ -1,4 +1,4 @@
-"""Turns annotated dataclasses into packed little-endian layouts."""
+"""Turns annotated classes into packed little-endian layouts."""
 
 import dataclasses
 import hashlib
@@ -8,6 +8,7 @@ from enum import IntEnum
 from functools import cache
 from typing import Annotated, Any, Generic, Self, TypeVar, get_args
 
+import msgspec
 import numpy as np
 
 U8 = Annotated[int, "B"]
@@ -28,8 +29,11 @@ class Field:
     enum: type[IntEnum] | None = None
 
 
-class Packed:
-    """Fixed fields, in order. A last field of plain `bytes` takes the rest of the message."""
+class Packed(msgspec.Struct, frozen=True):
+    """Fixed fields, in order. A last field of plain `bytes` takes the rest of the message.
+
+    There are hundreds, and as dataclasses they would take a fifth of a run's start to define.
+    """
 
     def pack(self) -> bytes:
         fixed, tail = layout(type(self))
@@ -57,7 +61,7 @@ def _layout(packed: type) -> tuple[tuple[Field, ...], str | None]:
     """The fixed fields, and the name of the field that takes the rest."""
     fixed = []
     tail = None
-    for field in dataclasses.fields(packed):
+    for field in msgspec.structs.fields(packed):
         if field.type is bytes:
             tail = field.name
         elif field.type is bool:

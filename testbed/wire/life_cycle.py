@@ -1,6 +1,5 @@
 """The console's messages for commissioning, changes of the dataset and factory resets."""
 
-from dataclasses import dataclass
 from enum import IntEnum
 
 from testbed.wire.console import Message
@@ -19,41 +18,35 @@ class JoinerStep(IntEnum):
 # Commands
 
 
-@dataclass(frozen=True)
-class SetJoiner(Message):
+class SetJoiner(Message, frozen=True):
     """Before `Configure`, whose dataset the node then does not take."""
 
     pskd: bytes
 
 
-@dataclass(frozen=True)
-class StartCommissioner(Message):
+class StartCommissioner(Message, frozen=True):
     """It petitions whenever it is attached and not the commissioner."""
 
 
-@dataclass(frozen=True)
-class AdmitJoiner(Message):
+class AdmitJoiner(Message, frozen=True):
     """An entry that is there already stands. The commissioner forgets all when it stops."""
 
     eui64: U64
     pskd: bytes
 
 
-@dataclass(frozen=True)
-class DismissJoiner(Message):
+class DismissJoiner(Message, frozen=True):
     eui64: U64
 
 
-@dataclass(frozen=True)
-class ReplaceNeighbour(Message):
+class ReplaceNeighbour(Message, frozen=True):
     """In the allow list."""
 
     old_address: U64
     new_address: U64
 
 
-@dataclass(frozen=True)
-class ProposeDataset(Message):
+class ProposeDataset(Message, frozen=True):
     """To a leader. What it does not change is as in the pending dataset, or else in the active one."""
 
     least_timestamp_s: U64
@@ -63,42 +56,35 @@ class ProposeDataset(Message):
     key: Bytes16
 
 
-@dataclass(frozen=True)
-class FactoryReset(Message):
+class FactoryReset(Message, frozen=True):
     pass
 
 
 # Records
 
 
-@dataclass(frozen=True)
-class Blank(Message):
+class Blank(Message, frozen=True):
     """Just before `Booted`, if the node has no settings in its flash."""
 
 
-@dataclass(frozen=True)
-class JoinerBegan(Message):
+class JoinerBegan(Message, frozen=True):
     has_own_pskd: bool  # and not one that was typed
 
 
-@dataclass(frozen=True)
-class JoinerFailed(Message):
+class JoinerFailed(Message, frozen=True):
     step: JoinerStep
     pause_ms: U32  # until its next attempt; 0 if there is none
 
 
-@dataclass(frozen=True)
-class Commissioned(Message):
+class Commissioned(Message, frozen=True):
     pass
 
 
-@dataclass(frozen=True)
-class CommissionerChanged(Message):
+class CommissionerChanged(Message, frozen=True):
     is_active: bool
 
 
-@dataclass(frozen=True)
-class DatasetChanged(Message):
+class DatasetChanged(Message, frozen=True):
     """Sent for each dataset that is later than the first, also more than once."""
 
     is_pending: bool

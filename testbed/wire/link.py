@@ -4,7 +4,6 @@ The controller and each host are connected to the air, which passes on what is n
 goes before each message, and gives its node and its simulated time.
 """
 
-from dataclasses import dataclass
 from enum import IntEnum
 
 from testbed.wire.layout import F32, F64, I8, U8, U16, U32, U64, Bytes16, Packed
@@ -78,20 +77,18 @@ class Emitter(IntEnum):
     NOISE_TRACE = 3
 
 
-@dataclass(frozen=True)
-class Header(Packed):
+class Header(Packed, frozen=True):
     size: U32
     kind: U16
     node: U16
     time_ns: U64
 
 
-class Message(Packed):
+class Message(Packed, frozen=True):
     pass
 
 
-@dataclass(frozen=True)
-class Hello(Message):
+class Hello(Message, frozen=True):
     """The first message of the air and of each host."""
 
     version: U32
@@ -101,8 +98,7 @@ class Hello(Message):
 # From the controller to the air
 
 
-@dataclass(frozen=True)
-class OpenAir(Message):
+class OpenAir(Message, frozen=True):
     propagation: Propagation
     exponent: F64
     reference_loss_db: F64
@@ -117,8 +113,7 @@ class OpenAir(Message):
     capture_path: bytes
 
 
-@dataclass(frozen=True)
-class AddRadio(Message):
+class AddRadio(Message, frozen=True):
     host: U8
     eui64: U64
     seed: U64
@@ -134,8 +129,7 @@ class AddRadio(Message):
     cca_doubt_db: F64  # how much more it may take, where the firmware chooses
 
 
-@dataclass(frozen=True)
-class LinkState(Packed):
+class LinkState(Packed, frozen=True):
     """One direction of a link, from that time on."""
 
     time_ns: U64
@@ -146,13 +140,11 @@ class LinkState(Packed):
     delivery_ratio: F32  # of the frames that noise and interference spare
 
 
-@dataclass(frozen=True)
-class SetLinks(Message):
+class SetLinks(Message, frozen=True):
     rows: bytes  # in the order of their times
 
 
-@dataclass(frozen=True)
-class AddLinkEffect(Message):
+class AddLinkEffect(Message, frozen=True):
     """Acts on the frames that start from its time until `end_ns`."""
 
     end_ns: U64
@@ -165,23 +157,20 @@ class AddLinkEffect(Message):
     sides: bytes  # for each node: 1 if it is a source, plus 2 if it is a target
 
 
-@dataclass(frozen=True)
-class Move(Message):
+class Move(Message, frozen=True):
     end_ns: U64
     x_m: F64
     y_m: F64
     z_m: F64
 
 
-@dataclass(frozen=True)
-class AddNoiseTrace(Message):
+class AddNoiseTrace(Message, frozen=True):
     """They are numbered as they come."""
 
     readings_dbm: bytes  # F32 each
 
 
-@dataclass(frozen=True)
-class AddInterferer(Message):
+class AddInterferer(Message, frozen=True):
     emitter: Emitter
     end_ns: U64
     seed: U64
@@ -197,15 +186,13 @@ class AddInterferer(Message):
     path_losses_db: bytes  # F32 for each node; if empty, the position counts
 
 
-@dataclass(frozen=True)
-class LoadLibrary(Message):
+class LoadLibrary(Message, frozen=True):
     """More of the server's code."""
 
     path: bytes
 
 
-@dataclass(frozen=True)
-class AddServer(Message):
+class AddServer(Message, frozen=True):
     """With the wired network that it is on."""
 
     rtt_ns: U64
@@ -214,25 +201,21 @@ class AddServer(Message):
     is_outside: bool  # then the controller carries its packets, each a `WirePacket`
 
 
-@dataclass(frozen=True)
-class AddBorderRouter(Message):
+class AddBorderRouter(Message, frozen=True):
     """Joins the node that this message names to the wired network."""
 
     is_board: bool  # then the controller carries its frames: `WireFrame`, and `ConsoleInput` back
 
 
-@dataclass(frozen=True)
-class WireFrame(Message):
+class WireFrame(Message, frozen=True):
     frame: bytes
 
 
-@dataclass(frozen=True)
-class WirePacket(Message):
+class WirePacket(Message, frozen=True):
     packet: bytes
 
 
-@dataclass(frozen=True)
-class WireCounts(Message):
+class WireCounts(Message, frozen=True):
     """Among the answers to `Sample`, for each border router."""
 
     node: U16
@@ -240,35 +223,30 @@ class WireCounts(Message):
     packets_out: U64
 
 
-@dataclass(frozen=True)
-class Survey(Message):
+class Survey(Message, frozen=True):
     """Asks for `Budgets`."""
 
     least_snr_db: F64
     sides: bytes  # for each node: 1 if it is a source, plus 2 if it is a target
 
 
-@dataclass(frozen=True)
-class UsesAddress(Message):
+class UsesAddress(Message, frozen=True):
     """The node has said that this is its short address now."""
 
     short_address: U16
 
 
-@dataclass(frozen=True)
-class LastArrivals(Message):
+class LastArrivals(Message, frozen=True):
     """Asks for the `Arrivals` of the frames whose receiver is still in doubt."""
 
 
-@dataclass(frozen=True)
-class RunUntil(Message):
+class RunUntil(Message, frozen=True):
     """Answered by all that happens before its time, and then by `Reached`."""
 
     stops_at_news: bool = False  # just after a node's console output or change of power
 
 
-@dataclass(frozen=True)
-class Sample(Message):
+class Sample(Message, frozen=True):
     """Asks for `RadioTimes`, `SendingTimes` and each host's `CpuTimes`; `Reached` follows them."""
 
     counts_ram: bool
@@ -277,13 +255,11 @@ class Sample(Message):
 # From the air to the controller
 
 
-@dataclass(frozen=True)
-class Reached(Message):
+class Reached(Message, frozen=True):
     next_event_ns: U64
 
 
-@dataclass(frozen=True)
-class Budget(Packed):
+class Budget(Packed, frozen=True):
     source: U16
     target: U16
     path_loss_db: F32
@@ -291,13 +267,11 @@ class Budget(Packed):
     frame_loss: F32  # of full frames, to noise, fading and a trace's delivery ratio
 
 
-@dataclass(frozen=True)
-class Budgets(Message):
+class Budgets(Message, frozen=True):
     rows: bytes
 
 
-@dataclass(frozen=True)
-class Arrival(Packed):
+class Arrival(Packed, frozen=True):
     """What became of a frame at one node that it was meant for."""
 
     time_ns: U64
@@ -315,13 +289,11 @@ class Arrival(Packed):
     hearing: Hearing  # of that signal, by the sender
 
 
-@dataclass(frozen=True)
-class Arrivals(Message):
+class Arrivals(Message, frozen=True):
     rows: bytes
 
 
-@dataclass(frozen=True)
-class Switch(Packed):
+class Switch(Packed, frozen=True):
     """A radio came on or went off. The moments between sending and receiving do not count as off."""
 
     time_ns: U64
@@ -329,38 +301,32 @@ class Switch(Packed):
     is_on: bool
 
 
-@dataclass(frozen=True)
-class Switches(Message):
+class Switches(Message, frozen=True):
     rows: bytes
 
 
-@dataclass(frozen=True)
-class RadioTime(Packed):
+class RadioTime(Packed, frozen=True):
     rx_ns: U64
     frames: U64  # that it sent, without ACKs
     retries: U64  # of those, the ones that repeat the one before
     polls: U64  # of those, the commands that ask for an ACK
 
 
-@dataclass(frozen=True)
-class RadioTimes(Message):
+class RadioTimes(Message, frozen=True):
     rows: bytes  # one for each node
 
 
-@dataclass(frozen=True)
-class SendingTime(Packed):
+class SendingTime(Packed, frozen=True):
     node: U16
     power_dbm: I8
     tx_ns: U64
 
 
-@dataclass(frozen=True)
-class SendingTimes(Message):
+class SendingTimes(Message, frozen=True):
     rows: bytes  # one for each node and power that it has sent with
 
 
-@dataclass(frozen=True)
-class HostLost(Message):
+class HostLost(Message, frozen=True):
     host: U8
 
 
@@ -368,8 +334,7 @@ class HostLost(Message):
 # PowerOn, PowerOff and Reset back when it carries them out.
 
 
-@dataclass(frozen=True)
-class AddNode(Message):
+class AddNode(Message, frozen=True):
     eui64: U64
     seed: U64
     busy_limit_ns: U64  # a core that gets no further for this long is spinning
@@ -381,38 +346,32 @@ class AddNode(Message):
     path: bytes  # of the flash's content from its first address, or of a native node's image
 
 
-@dataclass(frozen=True)
-class PowerOn(Message):
+class PowerOn(Message, frozen=True):
     pass
 
 
-@dataclass(frozen=True)
-class PowerOff(Message):
+class PowerOff(Message, frozen=True):
     pass
 
 
-@dataclass(frozen=True)
-class Reset(Message):
+class Reset(Message, frozen=True):
     pass
 
 
-@dataclass(frozen=True)
-class ConsoleInput(Message):
+class ConsoleInput(Message, frozen=True):
     data: bytes
 
 
 # From a host to the controller
 
 
-@dataclass(frozen=True)
-class ConsoleOutput(Message):
+class ConsoleOutput(Message, frozen=True):
     """Its time is the end of the last byte."""
 
     data: bytes
 
 
-@dataclass(frozen=True)
-class Fault(Message):
+class Fault(Message, frozen=True):
     cause: FaultCause
     detail: U32
     pc: U32
@@ -423,41 +382,35 @@ class Fault(Message):
 # From the air to a host
 
 
-@dataclass(frozen=True)
-class Advance(Message):
+class Advance(Message, frozen=True):
     """Run all that starts before this time, or stop sooner where the air must act; then say `Idle`."""
 
 
-@dataclass(frozen=True)
-class FrameStart(Message):
+class FrameStart(Message, frozen=True):
     """The node has locked on to a frame. Its time is the start of the preamble."""
 
     rssi_dbm: F32
     psdu: bytes
 
 
-@dataclass(frozen=True)
-class FrameAmended(Message):
+class FrameAmended(Message, frozen=True):
     """The frame that the node has locked on to goes on otherwise than it was told."""
 
     psdu: bytes
 
 
-@dataclass(frozen=True)
-class FrameEnd(Message):
+class FrameEnd(Message, frozen=True):
     """The receiver is now idle, until it is told to listen again."""
 
     intact: bool
 
 
-@dataclass(frozen=True)
-class Measured(Message):
+class Measured(Message, frozen=True):
     energy_dbm: F32  # the mean
     carrier: bool
 
 
-@dataclass(frozen=True)
-class EnergyChanged(Message):
+class EnergyChanged(Message, frozen=True):
     """On the channel that the radio watches, with its own noise."""
 
     milliwatts: F64
@@ -466,58 +419,49 @@ class EnergyChanged(Message):
 # From a host to the air
 
 
-@dataclass(frozen=True)
-class Idle(Message):
+class Idle(Message, frozen=True):
     """Its time is that of the host's next event."""
 
 
-@dataclass(frozen=True)
-class Tune(Message):
+class Tune(Message, frozen=True):
     """Cuts short a frame that is being sent or received, and cancels a measurement."""
 
     mode: RadioMode
     channel: U8
 
 
-@dataclass(frozen=True)
-class Transmit(Message):
+class Transmit(Message, frozen=True):
     power_dbm: I8
     psdu: bytes  # with its FCS
 
 
-@dataclass(frozen=True)
-class AmendFrame(Message):
+class AmendFrame(Message, frozen=True):
     """Only bytes that are still to be sent may differ; the length, until the delimiter has ended."""
 
     psdu: bytes  # with its FCS
 
 
-@dataclass(frozen=True)
-class CutFrame(Message):
+class CutFrame(Message, frozen=True):
     """The radio stops before its frame's end. Unlike after `Tune`, the host waits for the air."""
 
 
-@dataclass(frozen=True)
-class SetTxPower(Message):
+class SetTxPower(Message, frozen=True):
     """For a transmitter that is charged for what the air does not carry."""
 
     power_dbm: I8
 
 
-@dataclass(frozen=True)
-class SetDelimiter(Message):
+class SetDelimiter(Message, frozen=True):
     """A radio locks on only to frames that were sent with its own."""
 
     delimiter: U8
 
 
-@dataclass(frozen=True)
-class Measure(Message):
+class Measure(Message, frozen=True):
     duration_ns: U32
 
 
-@dataclass(frozen=True)
-class WatchEnergy(Message):
+class WatchEnergy(Message, frozen=True):
     """Asks for `EnergyChanged`, now and at every change."""
 
     channel: U8

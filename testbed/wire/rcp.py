@@ -1,13 +1,10 @@
 """The console's messages that only a radio co-processor needs."""
 
-from dataclasses import dataclass
-
 from testbed.wire.console import CcaMode, Message
 from testbed.wire.layout import I8, U8, U32
 
 
-@dataclass(frozen=True)
-class ConfigureRcp(Message):
+class ConfigureRcp(Message, frozen=True):
     """It speaks Spinel from then on."""
 
     tx_power_dbm: I8
@@ -17,8 +14,7 @@ class ConfigureRcp(Message):
     csl_accuracy_ppm: U8
 
 
-@dataclass(frozen=True)
-class Spinel(Message):
+class Spinel(Message, frozen=True):
     """A piece of the HDLC stream, either way. It has a frame to itself, and gets no answer."""
 
     data: bytes

@@ -1,14 +1,11 @@
 """What a Thread node notes of its place in the mesh."""
 
-from dataclasses import dataclass
-
 from testbed.wire.console import ThreadRole
 from testbed.wire.layout import U8, U16, U32, Packed
 from testbed.wire.trace import ControllerNote
 
 
-@dataclass(frozen=True)
-class RouterRoute(Packed):
+class RouterRoute(Packed, frozen=True):
     """Between router IDs."""
 
     target: U8
@@ -16,8 +13,7 @@ class RouterRoute(Packed):
     cost: U8
 
 
-@dataclass(frozen=True)
-class PlaceChanged(ControllerNote):
+class PlaceChanged(ControllerNote, frozen=True):
     """Unless the node is attached, all but the role is 0."""
 
     role: ThreadRole

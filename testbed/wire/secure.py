@@ -1,35 +1,29 @@
 """The console's messages about DTLS and TLS."""
 
-from dataclasses import dataclass
-
 from testbed.wire.console import Message
 from testbed.wire.layout import U8, U16, U32, Bytes16
 
 
-@dataclass(frozen=True)
-class ServeSecurePage(Message):
+class ServeSecurePage(Message, frozen=True):
     """After `ServePage`: serve it over CoAPS too, to so many clients at a time."""
 
     shared_key: Bytes16
     sessions: U8
 
 
-@dataclass(frozen=True)
-class HandshakeBegan(Message):
+class HandshakeBegan(Message, frozen=True):
     session: U16  # among the node's
     flow: U16  # a server's session may serve another flow than this
     is_client: bool
 
 
-@dataclass(frozen=True)
-class HandshakeCompleted(Message):
+class HandshakeCompleted(Message, frozen=True):
     session: U16
     tag: U32  # of the client's random number, so both ends have the same
     size_bytes: U32  # of the records that were sent and received
 
 
-@dataclass(frozen=True)
-class SessionSecret(Message):
+class SessionSecret(Message, frozen=True):
     """Of any session of Mbed TLS."""
 
     random_and_secret: bytes  # the client's random number of 32 bytes, then the master secret

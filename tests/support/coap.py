@@ -2,8 +2,9 @@
 
 import runpy
 import struct
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
+from msgspec.structs import replace
 from support.runs import ROOT
 
 from testbed.wire import console

@@ -3,8 +3,9 @@
 from array import array
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
-from dataclasses import replace
 from typing import Any, Self
+
+from msgspec.structs import replace
 
 from testbed.basics import MICROSECOND, SECOND
 from testbed.mesh.flows.periods import Periods

@@ -1,6 +1,6 @@
 """A member of a flow with `observe`, whose target asks the source for its messages."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from testbed.mesh.flows.member import FlowMember
 from testbed.mesh.nodes.managed_node import ManagedNode

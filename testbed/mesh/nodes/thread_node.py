@@ -1,6 +1,6 @@
 """What the controller knows of a node that runs our OpenThread firmware, and what it tells it."""
 
-from dataclasses import astuple
+from msgspec.structs import astuple
 
 from testbed.basics import MICROSECOND, MILLISECOND, SECOND
 from testbed.mesh.nodes.managed_node import ManagedNode

@@ -1,8 +1,9 @@
 """One member's part of a multicast flow. The source has a single flow, under the first member's number."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
+
+from msgspec.structs import replace
 
 from testbed.basics import SECOND
 from testbed.mesh.flows.member import FlowMember

@@ -1,7 +1,8 @@
 """A reliable flow with a `count`, such as an update. What has not arrived outlasts the source's memory."""
 
-from dataclasses import replace
 from typing import Any
+
+from msgspec.structs import replace
 
 from testbed.basics import SECOND
 from testbed.mesh.flows.member import FlowMember
