@@ -25,8 +25,10 @@ setup: .venv/installed
 	$(PYTHON) -c 'import ensurepip' 2>/dev/null || $(PYTHON) -m testbed.toolchain.system python3-venv
 	$(PYTHON) -m venv .venv
 
+# pip compiles no editable package, and where Python may not either, each start would do it anew.
 .venv/installed: pyproject.toml constraints.txt | .venv/bin/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable '.[tools]'
+	$(BIN)/python -m compileall -q testbed
 	touch $@
 
 .venv/dev-installed: .venv/installed

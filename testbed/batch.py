@@ -11,7 +11,12 @@ from testbed.mesh.interruption import Finished, deferred_interrupts
 from testbed.mesh.mesh import Mesh
 from testbed.scenario.model import Scenario
 from testbed.summary.run import Status, Summary
-from testbed.views.page.report import add_report
+
+
+def _add_report(folder: Path, scenario: Scenario, summary: Summary) -> None:
+    from testbed.views.page.report import add_report  # slow to load, and the run can start without it
+
+    add_report(folder, scenario, summary)
 
 
 def measure(mesh: Mesh) -> None:
@@ -32,7 +37,7 @@ def run_scenario(
     `drive` takes the mesh through the measured time. Each of `on_second` is called at every whole simulated
     second from power-on, and may raise `Finished`.
     """
-    mesh = Mesh(scenario, out, replace(options or Options(), on_end=add_report))
+    mesh = Mesh(scenario, out, replace(options or Options(), on_end=_add_report))
     control = mesh.control
     mesh.experiment.loop.on_second += [partial(call, mesh) for call in on_second]
     with deferred_interrupts(control.interrupt):

@@ -9,10 +9,11 @@ import sys
 import click
 
 from testbed.cli import commands, plugin_commands
+from testbed.cli.loading import lasting_imports
 from testbed.errors import TestbedError
 
 _INTERRUPTED = 130
-_OBJECTS_BETWEEN_COLLECTIONS = 50_000  # the imports make many that last, and Python would search them often
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000  # Python's 700 would have it search a large mesh often
 
 
 class _Commands(click.Group):
@@ -24,7 +25,9 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _built_in():
             return plugin_commands.named(cmd_name)
-        command: click.Command = getattr(importlib.import_module(f"{commands.__name__}.{cmd_name}"), cmd_name)
+        with lasting_imports():
+            module = importlib.import_module(f"{commands.__name__}.{cmd_name}")
+        command: click.Command = getattr(module, cmd_name)
         return command
 
 
@@ -53,3 +56,5 @@ def main() -> None:
         sys.exit(error.exit_status)
     except (click.Abort, KeyboardInterrupt):
         sys.exit(_INTERRUPTED)
+    finally:
+        gc.freeze()  # or Python would search and free every object as it ends

@@ -1,24 +1,15 @@
-"""Shows how a run goes, and how it went."""
+"""Shows how a run went."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
-from rich import progress
-from rich.console import Console
 
-from testbed.basics import SECOND
 from testbed.cli.display import print_sentence
 from testbed.cli.flow_tables import print_flows
 from testbed.cli.node_tables import print_lights, print_nodes
 from testbed.scenario.model import Scenario
 from testbed.summary.mesh import MeshFigures
 from testbed.summary.run import Summary
-
-if TYPE_CHECKING:
-    from testbed.mesh.progress import Progress
 
 
 def judge(summary: Summary) -> int:
@@ -38,41 +29,6 @@ def judge(summary: Summary) -> int:
     if not summary.is_complete:
         click.echo(f"error: {summary.error}" if summary.error else "interrupted", err=True)
     return summary.exit_status
-
-
-@contextmanager
-def progress_bar(*, is_shown: bool = True) -> Iterator[Callable[["Progress"], None]]:
-    """A bar on a terminal; elsewhere, a line at each phase and each tenth of the measured time."""
-    console = Console(stderr=True)
-    columns = (
-        progress.TextColumn("{task.description}"),
-        progress.BarColumn(),
-        progress.TextColumn("{task.fields[state]}"),
-    )
-    bar = progress.Progress(*columns, console=console, transient=True, refresh_per_second=4)
-    task = bar.add_task("", total=None, state="")
-    shown = None
-
-    def show(now: "Progress") -> None:
-        nonlocal shown
-        total = f" of {now.total_ns / SECOND:g}" if now.total_ns else ""
-        state = f"{now.done_ns / SECOND:.0f}{total} s simulated, {now.speed:.1f} x real time"
-        stage = (
-            now.phase,
-            10 * now.done_ns // now.total_ns if now.total_ns and now.phase == "measuring" else 0,
-        )
-        if console.is_terminal:
-            bar.start()
-            bar.update(task, description=now.phase, completed=now.done_ns, total=now.total_ns, state=state)
-        elif stage != shown:
-            click.echo(f"{now.phase}: {state}", err=True)
-        shown = stage
-
-    try:
-        yield show if is_shown else lambda _: None
-    finally:
-        if console.is_terminal:
-            bar.stop()
 
 
 def print_results(summary: Summary, scenario: Scenario, out: Path) -> None:

@@ -12,6 +12,8 @@ from testbed.summary.section import Share
 
 
 def check_expectations(scenario: Scenario, written: Item) -> None:
+    if not scenario.expect:
+        return
     figures = summary_figures(scenario)
     for key, bounds in scenario.expect.items():
         item = written.at(key)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from testbed.chips.catalogue import CHIPS, DEFAULT_CHIP
 from testbed.chips.facts import ChipFacts
-from testbed.chips.image_formats.elf import function_at, is_elf
+from testbed.chips.image_formats.magic import is_elf
 from testbed.chips.image_formats.piece import Piece
 from testbed.chips.image_formats.reading import read_image, start_of
 from testbed.errors import InputError
@@ -90,7 +90,9 @@ def flash_content(image: Path) -> bytes:
 
 def describe_address(files: Files, address: int) -> str:
     """As "main (0x1a4)", from whichever ELF holds the address."""
-    from cpp_demangle import demangle  # few runs need it
+    from cpp_demangle import demangle  # few runs need these
+
+    from testbed.chips.image_formats.elf import function_at
 
     address &= ~1  # the Thumb bit
     for path in files.paths:

@@ -10,9 +10,6 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Literal
 
-import cmake
-import ninja
-
 from testbed.errors import SetupError
 from testbed.toolchain import added_schemes, applications, options, packages, system, trees
 from testbed.toolchain.cache import cached, digest_files, run_tool
@@ -211,6 +208,9 @@ def cmake_build(
     """If the build fails, `second_try` may give further definitions to try it with."""
 
     def make(work: Path, given: Mapping[str, Path | str]) -> None:
+        import cmake  # most runs build nothing
+        import ninja
+
         program = Path(cmake.CMAKE_BIN_DIR, "cmake")
         settings = [f"-D{key}={value}" for key, value in given.items()]
         generator = ["-GNinja", f"-DCMAKE_MAKE_PROGRAM={Path(ninja.BIN_DIR, 'ninja')}"]

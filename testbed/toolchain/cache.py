@@ -1,6 +1,7 @@
 """The cache of downloads and builds. An entry is either complete or absent."""
 
 import hashlib
+import io
 import logging
 import os
 import shutil
@@ -8,7 +9,6 @@ import subprocess
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-import filelock
 import platformdirs
 
 from testbed.errors import SetupError
@@ -30,18 +30,28 @@ def cache_root() -> Path:
 
 def files_below(folder: Path) -> Iterator[Path]:
     """The files of a tree, without git's and Python's own. Stored digests depend on the order."""
-    for parent, children, names in os.walk(folder):
-        children[:] = sorted(name for name in children if name not in (".git", "__pycache__"))
-        yield from (path for name in sorted(names) if (path := Path(parent, name)).is_file())
+    return (folder / name for name in _names_below(str(folder)))
+
+
+def _names_below(folder: str, above: str = "") -> Iterator[str]:
+    """As text, since each start goes through hundreds."""
+    try:
+        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+    except OSError:
+        return
+    yield from (above + entry.name for entry in entries if entry.is_file())
+    for entry in entries:
+        if entry.is_dir(follow_symlinks=False) and entry.name not in (".git", "__pycache__"):
+            yield from _names_below(entry.path, f"{above}{entry.name}/")
 
 
 def digest_files(*folders: Path) -> str:
     """A digest of the names and contents of all files in `folders`, wherever those lie."""
     digest = hashlib.sha256()
-    for folder in folders:
-        for path in files_below(folder):
-            digest.update(bytes(path.relative_to(folder)) + b"\0")
-            digest.update(hashlib.sha256(path.read_bytes()).digest())
+    for folder in map(str, folders):
+        for name in _names_below(folder):
+            with io.FileIO(f"{folder}/{name}") as file:
+                digest.update(os.fsencode(name) + b"\0" + hashlib.sha256(file.read()).digest())
     return digest.hexdigest()
 
 
@@ -53,6 +63,8 @@ def cached(name: str, inputs: Iterable[object], make: Callable[[Path], None]) ->
     complete = folder / ".complete"
     if complete.exists():
         return folder
+    import filelock  # slow to load
+
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with filelock.FileLock(folder.parent / f"{folder.name}.lock"):

@@ -17,14 +17,13 @@ ARM_COMPILER = ("gcc-arm-none-eabi", "libnewlib-arm-none-eabi", "libstdc++-arm-n
 
 
 def missing_packages() -> list[str]:
-    return [*(() if shutil.which("g++") else HOST_COMPILER), *(() if _has_arm_compiler() else ARM_COMPILER)]
+    return [name for compiler in (HOST_COMPILER, ARM_COMPILER) if not _has(compiler) for name in compiler]
 
 
-def require(packages: Sequence[str]) -> None:
-    missing = [name for name in missing_packages() if name in packages]
-    if missing:
+def require(compiler: Sequence[str]) -> None:
+    if not _has(compiler):
         raise SetupError(
-            f"a compiler is missing. Run `testbed doctor --install`, or: apt-get install {' '.join(missing)}"
+            f"a compiler is missing. Run `testbed doctor --install`, or: apt-get install {' '.join(compiler)}"
         )
 
 
@@ -41,7 +40,9 @@ def install(packages: Sequence[str]) -> None:
         raise SetupError(f"apt-get could not install {names}")
 
 
-def _has_arm_compiler() -> bool:
+def _has(compiler: Sequence[str]) -> bool:
+    if compiler == HOST_COMPILER:
+        return bool(shutil.which("g++"))
     if not shutil.which("arm-none-eabi-g++"):
         return False
     # The compiler prints a bare name for a library that it cannot find.

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from types import ModuleType
 from typing import Any
 
@@ -31,6 +32,7 @@ _CSHARP_TYPES = _C_TYPES | {
 }
 
 
+@cache
 def sources() -> dict[str, str]:
     files = {
         "console_messages.h": _c(),
@@ -41,6 +43,7 @@ def sources() -> dict[str, str]:
     return {name: "\n".join([_NOTICE, *lines, ""]) for name, lines in files.items()}
 
 
+@cache
 def _snake(name: str) -> str:
     return re.sub(r"(?<!^)(?=[A-Z])", "_", name).lower()
 

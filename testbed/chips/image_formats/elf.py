@@ -11,14 +11,11 @@ from elftools.elf.sections import ARMAttributesSection, SymbolTableSection
 from elftools.elf.segments import Segment
 
 from testbed.chips.facts import ChipFacts
+from testbed.chips.image_formats.magic import is_elf
 from testbed.chips.image_formats.piece import Piece
 from testbed.errors import InputError
 
 _MICROCONTROLLER = ord("M")  # Arm's build attribute Tag_CPU_arch_profile
-
-
-def is_elf(start: bytes) -> bool:
-    return start.startswith(b"\x7fELF")
 
 
 def read_elf(path: Path, facts: ChipFacts) -> tuple[list[Piece], list[range]]:

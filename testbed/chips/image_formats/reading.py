@@ -4,8 +4,8 @@ from pathlib import Path
 
 from testbed.bounded_files import read_bounded
 from testbed.chips.facts import ChipFacts
-from testbed.chips.image_formats.elf import is_elf, read_elf
 from testbed.chips.image_formats.intel_hex import is_intel_hex, read_intel_hex
+from testbed.chips.image_formats.magic import is_elf
 from testbed.chips.image_formats.piece import Piece
 from testbed.chips.image_formats.uf2 import is_uf2, read_uf2
 from testbed.errors import InputError
@@ -34,6 +34,8 @@ def read_image(path: Path, address: int | None, facts: ChipFacts) -> tuple[list[
     if address is not None:
         pieces = [Piece(address, read_bounded(path, _MOST_FILE_BYTES))]
     elif is_elf(start):
+        from testbed.chips.image_formats.elf import read_elf
+
         pieces, taken = read_elf(path, facts)
     elif is_uf2(start):
         pieces = read_uf2(path, read_bounded(path, _MOST_FILE_BYTES), facts)

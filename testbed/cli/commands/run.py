@@ -6,10 +6,10 @@ from pathlib import Path
 
 import click
 
+from testbed.cli.loading import lasting_imports
 from testbed.cli.options import bench_option, scenario_options
-from testbed.cli.outcome import judge, print_results, progress_bar
+from testbed.cli.progress import progress_bar
 from testbed.errors import InputError
-from testbed.results.junit import write_junit
 from testbed.scenario import load_scenario
 from testbed.scenario.schema.boards import with_bench
 from testbed.summary.run import Status
@@ -75,11 +75,12 @@ def run(
     scenario = load_scenario(path, overrides=overrides, seed=seed, backend=backend)
     scenario = with_bench(scenario, bench) if bench else scenario
     # These are slow to load, and a wrong scenario should fail at once. Some only an option needs.
-    from testbed.batch import measure, run_scenario
-    from testbed.mesh.control import Options
-    from testbed.results.folder import ResultFolder, chosen_folder
-    from testbed.views.live.browser import announce, serve_until_interrupted
-    from testbed.views.live.steering import Steering
+    with lasting_imports():
+        from testbed.batch import measure, run_scenario
+        from testbed.mesh.control import Options
+        from testbed.results.folder import ResultFolder, chosen_folder
+        from testbed.views.live.browser import announce, serve_until_interrupted
+        from testbed.views.live.steering import Steering
 
     out = click.get_current_context().with_resource(chosen_folder(out, path.stem))
     ResultFolder.check_free(out, overwrite)
@@ -114,6 +115,9 @@ def run(
             )
         if live:
             shown.finish(summary)
+        from testbed.cli.outcome import judge, print_results
+        from testbed.results.junit import write_junit
+
         print_results(summary, scenario, out)
         status = judge(summary)
         if tun and linux.command_status:

@@ -9,7 +9,8 @@ import click
 from testbed.basics import CHANNELS
 from testbed.batch import run_scenario
 from testbed.cli.options import bench_option, scenario_options
-from testbed.cli.outcome import judge, progress_bar
+from testbed.cli.outcome import judge
+from testbed.cli.progress import progress_bar
 from testbed.errors import InputError
 from testbed.mesh.control import Options
 from testbed.mesh.survey import Survey

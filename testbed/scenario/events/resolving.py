@@ -54,8 +54,8 @@ def with_event(scenario: Scenario, mapping: Mapping[str, object], at_ns: int) ->
 
 
 def dump_events(scenario: Scenario) -> list[dict[str, Any]]:
-    keys = written_event(scenario.plugins).defined_keys()
-    return [e.write() | {e.action.kind: keys[e.action.kind].write(e.action)} for e in scenario.events]
+    keys = written_event(scenario.plugins).defined_keys  # which loads every kind
+    return [e.write() | {e.action.kind: keys()[e.action.kind].write(e.action)} for e in scenario.events]
 
 
 def _extended(scenario: Scenario, items: Sequence[Item], written: Sequence[WrittenEvent]) -> Scenario:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import jinja2
 
-from testbed.toolchain.cache import cached
+from testbed.toolchain.cache import cached, digest_files
 from testbed.views.page.messages import Snapshot
 
 STATIC = Path(__file__).with_name("static")
@@ -48,9 +48,15 @@ def standalone_page(name: str, snapshot: Snapshot) -> list[str]:
 
 @cache
 def _template() -> jinja2.Template:
-    """It takes far longer to compile than to fill in."""
+    """It takes far longer to compile than to fill in, so it is kept compiled."""
     templates = jinja2.Environment(loader=jinja2.FileSystemLoader(STATIC), autoescape=True)
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+
+    def compile_into(folder: Path) -> None:
+        templates.compile_templates(folder, ["html", "css"], zip=None, ignore_errors=False)
+
+    compiled = cached("page", [digest_files(STATIC), version("jinja2")], compile_into)
+    templates.loader = jinja2.ModuleLoader(compiled)
     return templates.get_template("page.html", globals={"style": _text("page.css")})
 
 

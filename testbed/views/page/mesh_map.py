@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
-import networkx as nx
 import numpy as np
 
 from testbed.basics import SECOND
@@ -183,6 +182,8 @@ def _state(scenario: Scenario, name: str, roles: dict[str, str], off: set[str]) 
 
 @lru_cache(maxsize=16)  # a suite of tests, or a sweep, has the same few meshes again and again
 def _lay_out(names: tuple[str, ...], links: tuple[tuple[str, str], ...]) -> Mapping[str, tuple[float, float]]:
+    import networkx as nx  # slow to load, and most scenarios give positions
+
     graph: nx.Graph[str] = nx.Graph()
     graph.add_nodes_from(names)
     graph.add_edges_from(links)
