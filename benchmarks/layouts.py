@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from pathlib import Path
 from typing import Any
 
 Point = tuple[int, int]
@@ -52,4 +53,52 @@ def _routers(count: int, side_m: int) -> dict[str, Any]:
         "flows": {
             f"f{index}": {"from": f"n{index}", "to": "n0", "protocol": "udp"} for index in range(1, 51)
         },
+    }
+
+
+def three_hops(duration_s: int, backend: str) -> dict[str, Any]:
+    return {
+        "duration": f"{duration_s}s",
+        "defaults": {"backend": backend},
+        "flows": {"upload": {"from": "n3", "to": "n0", "protocol": "tcp"}},
+        **as_scenario(LINE, LINE_RANGE),
+    }
+
+
+def first_second() -> dict[str, Any]:
+    return {"duration": "1s", "warmup": "0s", "topology": {"line": 4, "spacing": 30}}
+
+
+def hundred(duration_s: int) -> dict[str, Any]:
+    return {
+        "duration": f"{duration_s}s",
+        "topology": [
+            {"grid": [3, 3], "spacing": 30, "prefix": "r"},
+            {"random": 91, "area": [60, 60], "group": "sensors"},
+        ],
+        "groups": {"sensors": {"role": "sleepy"}},
+        "flows": {"pings": {"from": "sensors", "to": "r4", "protocol": "ping", "traffic": {"every": "1min"}}},
+    }
+
+
+def rpl_udp(count: int, duration_s: int, server: Path, client: Path) -> dict[str, Any]:
+    """The clients stand in three columns 20 m long, one, two and three hops from the root."""
+    rows = math.ceil((count - 1) / 3)
+    places = itertools.product((45, 90, 135), (20 * row / (rows - 1) - 10 for row in range(rows)))
+    clients = {
+        f"n{number}": {"id": number, "position": place}
+        for number, place in zip(range(2, count + 1), places, strict=False)
+    }
+    root = {"id": 1, "position": [0, 0], "firmware": {"image": str(server), "chip": "cc2538"}}
+    answers = {
+        "sent": r"Sending request (?P<seq>\d+)",
+        "answered": r"Received response 'hello (?P<seq>\d+)'",
+    }
+    return {
+        "duration": f"{duration_s}s",
+        "warmup": "1min",
+        "nodes": {"root": root, **clients},
+        "groups": {"clients": {"nodes": list(clients), "firmware": {"image": str(client), "chip": "cc2538"}}},
+        "propagation": {"model": "log-distance", "exponent": 3.2},
+        "flows": {"answers": {"from": "clients", "to": "root", "protocol": "log", **answers}},
     }

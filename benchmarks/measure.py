@@ -3,14 +3,21 @@
 import json
 import resource
 import subprocess
-import sys
 import tempfile
+import threading
 import time
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 import psutil
+
+from benchmarks.release import Version, today
+
+Written = dict[str, Any] | Path  # a scenario
 
 
 @dataclass(frozen=True)
@@ -18,6 +25,7 @@ class Effort:
     wall_s: float  # of the whole command
     cpu_s: float
     peak_mb: float  # the sum of the processes' resident memory
+    lines: list[tuple[float, str]]  # of its progress, each with the seconds until it came
 
 
 @dataclass(frozen=True)
@@ -30,31 +38,52 @@ class Measurement(Effort):
         return float(self.summary["simulated_s"] / self.summary["wall_s"])
 
 
-def measure(scenario: dict[str, Any] | Path, *options: str) -> Measurement:
+def measure(scenario: Written, *options: str, version: Version | None = None) -> Measurement:
     with tempfile.TemporaryDirectory() as name:
         out = Path(name) / "out"
-        effort = measure_command("run", scenario, "--out", str(out), *options)
+        effort = measure_command("run", scenario, "--out", str(out), *options, version=version)
         return Measurement(**asdict(effort), summary=json.loads((out / "summary.json").read_text()))
 
 
 def measure_command(
-    command: str, scenario: dict[str, Any] | Path, *options: str, look_every_s: float = 0.2
+    command: str,
+    scenario: Written,
+    *options: str,
+    version: Version | None = None,
+    look_every_s: float = 0.2,
 ) -> Effort:
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        if not isinstance(scenario, Path):
-            (folder / "scenario.yaml").write_text(json.dumps(scenario))
-            scenario = folder / "scenario.yaml"
-        arguments = [sys.executable, "-m", "testbed", command, str(scenario), *options]
-        began_s, cpu_before_s, peak_bytes = time.monotonic(), _children_cpu_s(), 0
-        with (folder / "errors").open("w") as errors:
-            process = subprocess.Popen(arguments, stdout=subprocess.DEVNULL, stderr=errors)
-        while process.poll() is None:
-            peak_bytes = max(peak_bytes, _resident_bytes(process.pid))
-            time.sleep(look_every_s)
-        if process.returncode:
-            raise RuntimeError((folder / "errors").read_text())
-        return Effort(time.monotonic() - began_s, _children_cpu_s() - cpu_before_s, peak_bytes / 1e6)
+    with as_file(scenario) as file:
+        return _effort((version or today()).command(command, str(file), *options), look_every_s)
+
+
+@contextmanager
+def as_file(scenario: Written) -> Iterator[Path]:
+    if isinstance(scenario, Path):
+        yield scenario
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "scenario.yaml")
+        file.write_text(json.dumps(scenario))
+        yield file
+
+
+def _effort(arguments: Sequence[str], look_every_s: float) -> Effort:
+    began_s, cpu_before_s, has_ended = time.monotonic(), _children_cpu_s(), threading.Event()
+    with (
+        ThreadPoolExecutor() as beside,
+        subprocess.Popen(arguments, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process,
+    ):
+        assert process.stderr
+        peak_bytes = beside.submit(_peak_bytes, process.pid, look_every_s, has_ended)
+        try:
+            lines = [(time.monotonic() - began_s, line) for line in process.stderr]
+            process.wait()
+            wall_s = time.monotonic() - began_s
+        finally:
+            has_ended.set()
+    if process.returncode:
+        raise RuntimeError("".join(line for _, line in lines))
+    return Effort(wall_s, _children_cpu_s() - cpu_before_s, peak_bytes.result() / 1e6, lines)
 
 
 def _children_cpu_s() -> float:
@@ -62,9 +91,11 @@ def _children_cpu_s() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def _resident_bytes(pid: int) -> int:
-    try:
-        root = psutil.Process(pid)
-        return sum(process.memory_info().rss for process in (root, *root.children(recursive=True)))
-    except psutil.NoSuchProcess:
-        return 0
+def _peak_bytes(pid: int, look_every_s: float, has_ended: threading.Event) -> int:
+    peak_bytes = 0
+    while not has_ended.wait(look_every_s):
+        with suppress(psutil.NoSuchProcess):
+            root = psutil.Process(pid)
+            family = (root, *root.children(recursive=True))
+            peak_bytes = max(peak_bytes, sum(process.memory_info().rss for process in family))
+    return peak_bytes

@@ -1,4 +1,4 @@
-"""Times a user's own build of OTNS, through its command line and with its default settings."""
+"""Times a user's own build of OTNS, through its command line and with its logs off."""
 
 import re
 import subprocess
@@ -39,6 +39,7 @@ class _Otns:
 @contextmanager
 def _mesh(otns: Path, node: Path, points: list[layouts.Point], radio_range: int) -> Iterator[_Otns]:
     options = ["-web=false", "-autogo=false", "-speed", "max", "-seed", "1", "-ot-cli", str(node)]
+    options += ["-logfile", "off", "-no-replay"]
     with (
         tempfile.TemporaryDirectory() as folder,
         subprocess.Popen(
