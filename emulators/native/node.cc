@@ -1,11 +1,9 @@
 #include "node.h"
 
-#include <sys/time.h>
-#include <ucontext.h>
-
 #include <algorithm>
-#include <csetjmp>
 #include <utility>
+
+#include "guard.h"
 
 using wire::Kind;
 
@@ -15,14 +13,9 @@ static_assert(NATIVE_NEVER_NS == wire::kNeverNs && NATIVE_RADIO_TX_IDLE == int(w
 
 constexpr uint64_t kConsoleByteNs = 10'000;                  // at 1 Mbaud
 constexpr uint64_t kAirByteNs = 32'000, kPhyHeaderBytes = 6; // IEEE 802.15.4-2015, 12.1
-constexpr uint64_t kWatchdogTickNs = 250'000'000;
 constexpr uint64_t kRestNs = 20'000; // a node whose events come closer than this has not slept
-enum Escape { kNone, kReset, kFault };
 
-Node* volatile running;
-volatile uint64_t ticks_in_event;
-sigjmp_buf escape;
-const uintptr_t* volatile stack_top;
+Node* running;
 
 // IEEE 802.15.4-2015, 7.2.10
 void FillInFcs(std::span<uint8_t> psdu) {
@@ -43,7 +36,8 @@ template <typename T> void Node::Request(const T& message, uint64_t answer_in_ns
     running->bound_ns_ = std::min(running->bound_ns_, running->now_ns_ + answer_in_ns);
 }
 
-Node::Node(uint16_t number, const wire::AddNode& settings, const Image& image, Link& link, uint64_t& bound_ns)
+Node::Node(uint16_t number, const wire::AddNode& settings, const Image& image, Outbox& link,
+           uint64_t& bound_ns)
     : number_(number), is_modem_(settings.is_modem), busy_limit_ns_(settings.busy_limit_ns), image_(image),
       base_(image.Reserve()), link_(link), bound_ns_(bound_ns), random_(settings.seed) {
     flash_.fill(0xFF);
@@ -79,54 +73,7 @@ Node::Node(uint16_t number, const wire::AddNode& settings, const Image& image, L
     services_.air_ns = [](const void* clock, uint64_t own_ns) {
         return static_cast<const Crystal*>(clock)->AirNs(own_ns);
     };
-    services_.reset = [] { siglongjmp(escape, kReset); };
-}
-
-void Node::InstallGuards() {
-    static char signal_stack[1 << 16]; // the ordinary one may be what overflowed
-    stack_t stack{signal_stack, 0, sizeof signal_stack};
-    sigaltstack(&stack, nullptr);
-    struct sigaction action{};
-    action.sa_sigaction = OnSignal;
-    action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART;
-    for (int number : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGVTALRM}) {
-        sigaction(number, &action, nullptr);
-    }
-    // It counts the process's own CPU time, so a loaded host cannot set it off.
-    itimerval ticks{{0, kWatchdogTickNs / 1000}, {0, kWatchdogTickNs / 1000}};
-    setitimer(ITIMER_VIRTUAL, &ticks, nullptr);
-}
-
-void Node::OnSignal(int number, siginfo_t*, void* context) {
-    Node* node = running;
-    if (number == SIGVTALRM) {
-        ticks_in_event = ticks_in_event + 1;
-        if (!node || (ticks_in_event - 1) * kWatchdogTickNs < node->busy_limit_ns_) {
-            return;
-        }
-    } else if (!node) {
-        signal(number, SIG_DFL);
-        raise(number);
-    }
-    // The two innermost places in the firmware's own code: the counter, then what looks like return
-    // addresses.
-    const greg_t* registers = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
-    uint32_t places[2] = {};
-    size_t found = 0;
-    auto consider = [&](uintptr_t address) {
-        if (node->image_.IsCode(address - uintptr_t(node->base_))) {
-            places[found++] = uint32_t(address - uintptr_t(node->base_));
-        }
-    };
-    consider(uintptr_t(registers[REG_RIP]));
-    const auto* word = reinterpret_cast<const uintptr_t*>(registers[REG_RSP]);
-    constexpr ptrdiff_t kSaneDepthWords = 1 << 16; // deeper is an overflow, whose end cannot be read
-    for (; found < 2 && word < stack_top && stack_top - word < kSaneDepthWords; word++) {
-        consider(*word);
-    }
-    auto cause = number == SIGVTALRM ? wire::FaultCause::Spinning : wire::FaultCause::Signal;
-    node->fault_ = {cause, number == SIGVTALRM ? 0 : uint32_t(number), places[0], places[1]};
-    siglongjmp(escape, kFault);
+    services_.reset = [] { guard::Escape(guard::kReset); };
 }
 
 uint64_t Node::NextNs() const {
@@ -135,17 +82,15 @@ uint64_t Node::NextNs() const {
                         : std::min(input_ns, firmware_ ? firmware_->next_ns() : wire::kNeverNs);
 }
 
-void Node::RunNext() {
-    awake_since_ns_ = queued_ns - now_ns_ > kRestNs ? queued_ns : awake_since_ns_;
-    now_ns_ = queued_ns;
-    ticks_in_event = 0;
-    stack_top = static_cast<const uintptr_t*>(__builtin_frame_address(0));
+void Node::RunNext(uint64_t now_ns) {
+    awake_since_ns_ = now_ns - now_ns_ > kRestNs ? now_ns : awake_since_ns_;
+    now_ns_ = now_ns;
     running = this;
-    switch (sigsetjmp(escape, 0)) {
-    case kNone:
+    guard::Enter({&image_, base_, busy_limit_ns_, __builtin_frame_address(0)});
+    switch (sigsetjmp(guard::escape, 0)) {
+    case guard::kNone:
         if (now_ns_ - awake_since_ns_ > busy_limit_ns_) {
-            fault_ = {wire::FaultCause::Spinning, 0, 0, 0};
-            siglongjmp(escape, kFault);
+            guard::Fail({wire::FaultCause::Spinning, 0, 0, 0});
         }
         if (!inputs_.empty() && inputs_.begin()->first == now_ns_) {
             Take(inputs_.extract(inputs_.begin()).mapped());
@@ -153,14 +98,14 @@ void Node::RunNext() {
             firmware_->run_next();
         }
         break;
-    case kReset:
+    case guard::kReset:
         Boot();
         break;
     default:
         has_faulted_ = true;
-        Request(fault_, 0);
+        Request(guard::fault, 0);
     }
-    running = nullptr;
+    guard::Leave();
 }
 
 void Node::Receive(const Received& message) {

@@ -1,30 +1,25 @@
 #pragma once
 
 #include <array>
-#include <csignal>
 #include <map>
 #include <random>
 
 #include "crystal.h"
 #include "image.h"
-#include "link.h"
+#include "messages.h"
 
 // One native node: its copy of the image, and what outlives a boot.
 class Node {
 public:
     // `bound_ns` is the host's; the node lowers it where the air must act.
-    Node(uint16_t number, const wire::AddNode& settings, const Image& image, Link& link, uint64_t& bound_ns);
-
-    // Catches crashes and hangs in any node's firmware, and reports them as that node's faults.
-    static void InstallGuards();
+    Node(uint16_t number, const wire::AddNode& settings, const Image& image, Outbox& link,
+         uint64_t& bound_ns);
 
     uint64_t NextNs() const;
-    void RunNext();
+    void RunNext(uint64_t now_ns);
     void Receive(const Received& message);
     // None, unless the node has power and all of them are its own.
     Bytes Globals(const wire::Peek& wanted) const;
-
-    uint64_t queued_ns = wire::kNeverNs;
 
 private:
     struct Input {
@@ -33,7 +28,6 @@ private:
         bool has_crossed_line = false;
     };
 
-    static void OnSignal(int number, siginfo_t* details, void* context);
     template <typename T> static void Request(const T& message, uint64_t answer_in_ns, Bytes tail = {});
     void Take(const Input& input);
     void Boot();
@@ -44,7 +38,7 @@ private:
     const uint64_t busy_limit_ns_;
     const Image& image_;
     char* const base_;
-    Link& link_;
+    Outbox& link_;
     uint64_t& bound_ns_;
     native_host_t services_{};
     Crystal sleep_clock_;
@@ -54,6 +48,5 @@ private:
 
     const native_node_t* firmware_ = nullptr; // while it has power
     uint64_t now_ns_ = 0, awake_since_ns_ = 0, input_ends_ns_ = 0, output_ends_ns_ = 0, frame_ends_ns_ = 0;
-    wire::Fault fault_{};
     bool has_faulted_ = false;
 };

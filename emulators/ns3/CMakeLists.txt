@@ -19,7 +19,7 @@ foreach(symbols connection_* flows_* net_* platform_now_us records_add* records_
     target_link_options(air PRIVATE -Wl,--export-dynamic-symbol=${symbols})
 endforeach()
 target_link_libraries(air ${CMAKE_DL_LIBS})
-target_compile_options(air PRIVATE -O2 -ffunction-sections -Wall -Wextra -Wshadow -Werror)
+target_compile_options(air PRIVATE -O2 -fno-plt -ffunction-sections -Wall -Wextra -Wshadow -Werror)
 target_include_directories(air PRIVATE . ../common ${nodes} ${WIRE_DIR})
 target_include_directories(air SYSTEM PRIVATE ${NS3_ROOT}/include)
 target_precompile_headers(air PRIVATE $<$<COMPILE_LANGUAGE:CXX>:${PROJECT_SOURCE_DIR}/ns3_basics.h>)

@@ -1,25 +1,46 @@
-// Usage: air CONTROLLER_SOCKET [HOST_SOCKET]...
+// Usage: air CONTROLLER_SOCKET WHEREABOUTS_FILE [--host LIBRARY [ARGUMENT]...]...
+// The first two are descriptors.
 #include <sys/prctl.h>
 
 #include <csignal>
 #include <iostream>
 
 #include "sync/air.h"
+#include "sync/last_words.h"
 
-int main(int count, char** arguments) {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    std::vector<int> host_sockets;
-    for (int index = 2; index < count; index++) {
-        host_sockets.push_back(std::stoi(arguments[index]));
+namespace {
+
+std::vector<HostLibrary> LoadHosts(std::span<char*> words) {
+    std::vector<char**> starts;
+    for (char*& word : words) {
+        if (word == std::string_view("--host")) {
+            word = nullptr; // it ends the arguments of the one before
+            starts.push_back(&word + 1);
+        }
     }
-    // ns-3's objects are left as they are: all has been written, and taking them apart only takes time.
+    return {starts.begin(), starts.end()};
+}
+
+[[noreturn]] void EndWithReason() {
     try {
-        (new Air(std::stoi(arguments[1]), host_sockets))->Run();
-        std::_Exit(0);
-    } catch (const Link::Closed&) {
-        std::_Exit(0);
+        if (auto thrown = std::current_exception()) {
+            std::rethrow_exception(thrown);
+        }
     } catch (const std::exception& error) {
         std::cerr << error.what() << '\n';
         std::_Exit(1);
+    } catch (...) {
     }
+    std::abort();
+}
+
+} // namespace
+
+int main(int count, char** arguments) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    std::set_terminate(EndWithReason);
+    CatchDeaths();
+    auto libraries = LoadHosts({arguments, size_t(count)});
+    Whereabouts whereabouts(std::stoi(arguments[2]));
+    Air(std::stoi(arguments[1]), whereabouts, libraries).Run();
 }

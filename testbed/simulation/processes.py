@@ -1,37 +1,50 @@
-"""The processes of a run. Each also ends by itself when the one that started it dies."""
+"""The process of a run: the air with its hosts. It also ends by itself when its starter dies."""
 
 import os
 import signal
 import socket
+import struct
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from testbed.toolchain.builds import Program
+from testbed.wire.link import NO_NODE
 
 _SHOWN_LINES = 12
+_PAGE = struct.Struct("<QH6xH6x")  # as in emulators/ns3/sync/whereabouts.h
+
+
+class Whereabouts(NamedTuple):
+    """What the process began last."""
+
+    time_ns: int
+    host: int | None  # none while the air itself ran
+    node: int | None
 
 
 class Process:
-    def __init__(self, title: str, program: Program, sockets: Sequence[socket.socket], scratch: Path) -> None:
-        """It takes the sockets over, and gets their numbers as its last arguments."""
-        self.title = title
-        self._output = scratch / f"output-{sockets[0].fileno()}-{title}.txt"
-        descriptors = [end.fileno() for end in sockets]
+    def __init__(self, air: Program, hosts: Sequence[Program], end: socket.socket, scratch: Path) -> None:
+        """It takes the socket over."""
+        self._output, self._page = scratch / "output.txt", scratch / "whereabouts"
         # Renode would otherwise read the user's own settings, and leave files in the shared temporary folder.
-        private = dict.fromkeys(("TMPDIR", "XDG_CONFIG_HOME"), str(scratch))
-        with self._output.open("wb") as output:
+        env = {**os.environ, **dict.fromkeys(("TMPDIR", "XDG_CONFIG_HOME"), str(scratch))}
+        for program in (air, *hosts):
+            env |= program.env
+        self._page.write_bytes(bytes(_PAGE.size))
+        with end, self._output.open("wb") as output, self._page.open("r+b") as page:
+            descriptors = [end.fileno(), page.fileno()]
+            libraries = [word for host in hosts for word in ("--host", *host.argv)]
             self._process = subprocess.Popen(
-                [*program.argv, *map(str, descriptors)],
-                env={**os.environ, **private, **program.env},
+                [*air.argv, *map(str, descriptors), *libraries],
+                env=env,
                 pass_fds=descriptors,
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
                 start_new_session=True,  # Ctrl-C is the controller's to handle
             )
-        for end in sockets:
-            end.close()
 
     @property
     def pid(self) -> int:
@@ -40,6 +53,10 @@ class Process:
     def stop(self) -> None:
         self._process.kill()
         self._process.wait()
+
+    def whereabouts(self) -> Whereabouts:
+        time_ns, node, place = _PAGE.unpack(self._page.read_bytes())
+        return Whereabouts(time_ns, place - 1 if place else None, node if place and node != NO_NODE else None)
 
     def describe_end(self) -> str:
         try:

@@ -96,7 +96,7 @@ def _files_of(node: Node, schemes: Iterable[str]) -> images.Files:
 
 
 class Simulation:
-    """Making one builds and checks all that it needs; entering it starts the processes, with no node on."""
+    """Making one builds and checks all that it needs; entering it starts the process, with no node on."""
 
     def __init__(
         self, scenario: Scenario, stepping: Stepping | None = None, *, runs_nodes: bool = True
@@ -108,8 +108,7 @@ class Simulation:
         self.start_ns: int | None = None  # of measuring; known a little before it
         self.next_event_ns = 0  # nothing happens sooner
         self.capture: Path | None = None
-        self.processes: list[Process] = []
-        self.is_answering = False  # its processes run, and no answer was left half read
+        self.is_answering = False  # its process runs, and no answer was left half read
         self.notice_counts: dict[tuple[emulated.NoticeCause, int, int], int] = {}  # by address and node
         self._new_addresses: dict[int, int] = {}
         self._stepping = stepping or Stepping()
@@ -138,7 +137,7 @@ class Simulation:
             _Host("Renode", renode_host.program(), in_renode[index::count]) for index in range(count)
         ]
         if native:
-            self._hosts.append(_Host("native host", builds.native_host(), native))
+            self._hosts.append(_Host("the native host", builds.native_host(), native))
         self._cleanup = ExitStack()
 
     def __enter__(self) -> Self:
@@ -260,21 +259,13 @@ class Simulation:
         ours.settimeout(_SILENCE_LIMIT_S)
         self._air = Connection(ours)
         self._cleanup.callback(self._air.close)
-        air_ends = [airs]
-        for host in self._hosts:
-            air_end, host_end = socket.socketpair()
-            air_ends.append(air_end)
-            self._adopt(Process(host.title, host.program, [host_end], scratch))
-        self._adopt(Process("air", self._air_program, air_ends, scratch))
-        if self._receive().message != link.Hello(LINK.version, 0):
+        self.process = Process(self._air_program, [host.program for host in self._hosts], airs, scratch)
+        self._cleanup.callback(self.process.stop)
+        if self._receive().message != link.Hello(LINK.version):
             raise RunError("the air speaks another version of the messages")
         hosts = {name: index for index, host in enumerate(self._hosts) for name in host.names}
         air.describe_channel(self._air, self.scenario, hosts, self.capture, self._stepping.longest_advance_ns)
         self._add_nodes(scratch)
-
-    def _adopt(self, process: Process) -> None:
-        self.processes.append(process)
-        self._cleanup.callback(process.stop)
 
     def _add_nodes(self, scratch: Path) -> None:
         flash_files = {image: scratch / f"flash-{index}.bin" for index, image in enumerate(self._flash)}
@@ -345,17 +336,16 @@ class Simulation:
 
     def _receive(self) -> Envelope:
         try:
-            envelope = self._air.receive()
+            return self._air.receive()
         except OSError as error:
-            raise self._lost(self.processes[-1], self.names, self.now_ns) from error
-        if isinstance(envelope.message, link.HostLost):
-            hosted = self._hosts[envelope.message.host].names
-            raise self._lost(self.processes[envelope.message.host], hosted, envelope.time_ns)
-        return envelope
+            raise self._lost() from error
 
-    def _lost(self, process: Process, names: list[str], time_ns: int) -> RunError:
+    def _lost(self) -> RunError:
         self.is_answering = False
-        return RunError(
-            f"{self.when(time_ns, for_logs=True)}, the {process.title} process, which served "
-            f"{list_names(names)}, {process.describe_end()}"
-        )
+        ending = self.process.describe_end()
+        time_ns, host, node = self.process.whereabouts()
+        moment = self.when(max(time_ns, self.now_ns), for_logs=True)
+        if host is not None:
+            work = "had its turn" if node is None else f"ran node {self.names[node]}"
+            moment += f", while {self._hosts[host].title} {work}"
+        return RunError(f"{moment}, the air process, which served {list_names(self.names)}, {ending}")

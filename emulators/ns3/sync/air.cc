@@ -1,109 +1,68 @@
 #include "sync/air.h"
 
 #include <dlfcn.h>
-#include <ns3/object-factory.h>
-#include <ns3/priority-queue-scheduler.h>
 
 #include <stdexcept>
 
 #include "charge/books.h"
+#include "sync/last_words.h"
 
 using wire::Kind;
 
-namespace {
-
-// ns-3's simulator does not tell when its next event is, but its scheduler does.
-class VisibleScheduler : public ns3::PriorityQueueScheduler {
-public:
-    static ns3::TypeId GetTypeId() {
-        static auto type = ns3::TypeId("VisibleScheduler")
-                               .SetParent<PriorityQueueScheduler>()
-                               .AddConstructor<VisibleScheduler>();
-        return type;
-    }
-
-    VisibleScheduler() { instance_ = this; }
-
-    static uint64_t NextNs() {
-        return instance_->IsEmpty() ? wire::kNeverNs : instance_->PeekNext().key.m_ts;
-    }
-
-private:
-    static inline VisibleScheduler* instance_;
-};
-
-pid_t ExpectHello(Link& link) {
-    Received hello = link.Receive();
-    if (hello.kind != Kind::Hello || hello.As<wire::Hello>().version != wire::kVersion) {
-        throw std::runtime_error("a host speaks another version of the messages");
-    }
-    return pid_t(hello.As<wire::Hello>().thread_id);
-}
-
-} // namespace
-
-Air::Air(int controller_socket, const std::vector<int>& host_sockets)
-    : controller_(controller_socket), hosts_(host_sockets.begin(), host_sockets.end()) {}
+Air::Air(int controller_socket, Whereabouts& whereabouts, std::span<const HostLibrary> libraries)
+    : controller_(controller_socket), whereabouts_(whereabouts), libraries_(libraries),
+      hosts_(libraries.size()) {}
 
 void Air::Run() {
-    ns3::ObjectFactory scheduler;
-    scheduler.SetTypeId(VisibleScheduler::GetTypeId());
-    ns3::Simulator::SetScheduler(scheduler);
-    try {
-        for (NodeHost& host : hosts_) {
-            core_.AddThread(ExpectHello(host.link));
-        }
-        controller_.Send(0, 0, wire::Hello{wire::kVersion, 0});
-        ServeController();
-        ns3::Simulator::ScheduleNow(&Air::Pump, this);
-        ns3::Simulator::Run();
-    } catch (const Link::Closed& closed) {
-        if (world_) {
+    SetLastWords([this] {
+        if (whereabouts_.IsInHost()) { // so the air's own state is whole
             world_->recorder.FinishCapture();
+            world_->Flush(controller_, world_->fates.TakeAll());
+            controller_.Flush();
         }
-        for (uint8_t index = 0; index < hosts_.size(); index++) {
-            if (closed.link == &hosts_[index].link) {
-                if (world_) {
-                    world_->Flush(controller_, world_->fates.TakeAll());
-                }
-                controller_.Send(0, NowNs(), wire::HostLost{index});
-                controller_.Flush();
-            }
+    });
+    try {
+        controller_.Send(0, 0, wire::Hello{wire::kVersion});
+        ServeController();
+        for (;;) {
+            Step();
         }
+    } catch (const Link::Closed&) {
+        End();
     }
 }
 
-// The one ns-3 event that is always pending. It does all that is due now, then moves itself on.
-void Air::Pump() {
-    for (;;) {
-        uint64_t event_ns = VisibleScheduler::NextNs();
-        uint64_t request_ns = requests_.empty() ? wire::kNeverNs : requests_.front().time_ns;
-        uint64_t nodes_ns = NodesNextNs();
-        world_->trace.DeliverBefore(std::min({event_ns, request_ns + 1, nodes_ns, stop_ns_}));
-        if (event_ns <= std::min({request_ns, nodes_ns, stop_ns_})) {
-            ns3::Simulator::Schedule(ns3::TimeStep(event_ns - NowNs()), &Air::Pump, this);
-            return;
-        }
-        if (std::min(request_ns, nodes_ns) >= stop_ns_) {
-            if (WaitUntil(stop_ns_)) {
-                return;
-            }
-            for (const auto& radio : world_->medium->radios()) {
-                radio->RecordSleep();
-            }
-            world_->Flush(controller_, world_->fates.TakeSettled());
-            SayReached();
-            ServeController();
-        } else if (request_ns < nodes_ns) {
-            if (WaitUntil(request_ns)) {
-                return;
-            }
-            Apply(requests_.front());
-            requests_.pop_front();
-        } else {
-            AdvanceHosts(std::min({event_ns, stop_ns_, nodes_ns + longest_advance_ns_}));
-        }
+// ns-3's objects are left as they are: all has been written, and taking them apart only takes time.
+void Air::End() {
+    if (world_) {
+        world_->recorder.FinishCapture();
     }
+    std::_Exit(0);
+}
+
+void Air::Step() {
+    uint64_t event_ns = clock_.NextNs(), request_ns = requests_.NextNs(), nodes_ns = NodesNextNs();
+    world_->trace.DeliverBefore(std::min({event_ns, request_ns + 1, nodes_ns, stop_ns_}));
+    if (event_ns <= std::min({request_ns, nodes_ns, stop_ns_})) {
+        clock_.RunNext();
+    } else if (std::min(request_ns, nodes_ns) >= stop_ns_) {
+        if (clock_.MoveTo(stop_ns_)) {
+            Stop();
+        }
+    } else if (request_ns >= nodes_ns) {
+        AdvanceHosts(std::min({event_ns, stop_ns_, nodes_ns + longest_advance_ns_}));
+    } else if (clock_.MoveTo(request_ns)) {
+        Apply(requests_.Take());
+    }
+}
+
+void Air::Stop() {
+    for (const auto& radio : world_->medium->radios()) {
+        radio->RecordSleep();
+    }
+    world_->Flush(controller_, world_->fates.TakeSettled());
+    SayReached();
+    ServeController();
 }
 
 uint64_t Air::NodesNextNs() const {
@@ -115,74 +74,102 @@ uint64_t Air::NodesNextNs() const {
 }
 
 void Air::SayReached() {
-    uint64_t request_ns = requests_.empty() ? wire::kNeverNs : requests_.front().time_ns;
-    uint64_t next_ns = std::min({VisibleScheduler::NextNs(), request_ns, NodesNextNs()});
-    controller_.Send(0, NowNs(), wire::Reached{next_ns});
+    controller_.Send(0, NowNs(),
+                     wire::Reached{std::min({clock_.NextNs(), requests_.NextNs(), NodesNextNs()})});
 }
 
-bool Air::WaitUntil(uint64_t time_ns) {
-    uint64_t now_ns = NowNs();
-    if (time_ns > now_ns) {
-        ns3::Simulator::Schedule(ns3::TimeStep(time_ns - now_ns), &Air::Pump, this);
-    }
-    return time_ns > now_ns;
-}
-
-void Air::Apply(const Request& request) {
+void Air::Apply(const Received& request) {
     Radio& radio = *world_->medium->radios().at(request.node);
-    Received message{request.kind, request.node, request.time_ns, {request.body.data(), request.size}};
     if (request.kind == Kind::Tune) {
-        radio.Tune(message.As<wire::Tune>().mode, message.As<wire::Tune>().channel);
+        radio.Tune(request.As<wire::Tune>().mode, request.As<wire::Tune>().channel);
     } else if (request.kind == Kind::Transmit) {
-        radio.Transmit(message.As<wire::Transmit>().power_dbm, message.Tail<wire::Transmit>());
+        radio.Transmit(request.As<wire::Transmit>().power_dbm, request.Tail<wire::Transmit>());
     } else if (request.kind == Kind::AmendFrame) {
-        radio.AmendFrame(message.Tail<wire::AmendFrame>());
+        radio.AmendFrame(request.Tail<wire::AmendFrame>());
     } else if (request.kind == Kind::CutFrame) {
         radio.CutFrame();
     } else if (request.kind == Kind::SetTxPower) {
-        radio.SetTxPower(message.As<wire::SetTxPower>().power_dbm);
+        radio.SetTxPower(request.As<wire::SetTxPower>().power_dbm);
     } else if (request.kind == Kind::SetDelimiter) {
-        radio.SetDelimiter(message.As<wire::SetDelimiter>().delimiter);
+        radio.SetDelimiter(request.As<wire::SetDelimiter>().delimiter);
     } else if (request.kind == Kind::WatchEnergy) {
-        radio.WatchEnergy(message.As<wire::WatchEnergy>().channel);
+        radio.WatchEnergy(request.As<wire::WatchEnergy>().channel);
     } else {
-        radio.Measure(message.As<wire::Measure>().duration_ns);
+        radio.Measure(request.As<wire::Measure>().duration_ns);
     }
 }
 
 void Air::AdvanceHosts(uint64_t bound_ns) {
-    for (const Request& request : requests_) {
-        bound_ns = std::min(bound_ns, request.answer_ns);
-    }
+    bound_ns = std::min(bound_ns, requests_.AnswerNs());
     NodeHost* first = &*std::ranges::min_element(hosts_, {}, &NodeHost::next_ns);
     for (const NodeHost& other : hosts_) {
         // Its next event may start a frame.
         bound_ns = &other == first ? bound_ns : std::min(bound_ns, other.next_ns + 1);
     }
     first->link.Send(0, bound_ns, wire::Advance{});
-    AwaitIdle(*first);
+    HandOver(*first);
 }
 
-void Air::AwaitIdle(NodeHost& host) {
-    for (;;) {
-        Received message = host.link.Receive();
+// As late as can be: until now they could start beside the air's own set-up.
+void Air::OpenHosts() {
+    auto pause = [](void* air, const host_messages_t* said) noexcept {
+        static_cast<Air*>(air)->Pause({said->bytes, said->count});
+    };
+    for (uint16_t index = 0; index < hosts_.size(); index++) {
+        whereabouts_.EnterHost(index, NowNs());
+        hosts_[index].Open(index, libraries_[index], {wire::kVersion, whereabouts_.event(), pause, this});
+        whereabouts_.LeaveHost();
+    }
+}
+
+void Air::HandOver(NodeHost& host) {
+    if (!host.IsOpen()) [[unlikely]] {
+        OpenHosts();
+    }
+    whereabouts_.EnterHost(host.index(), NowNs());
+    Bytes said = host.Turn();
+    whereabouts_.LeaveHost();
+    Hear(host, said);
+}
+
+// No exception may pass through the host's frames, which lie below.
+void Air::Pause(Bytes said) {
+    NodeHost& host = hosts_.at(whereabouts_.host());
+    whereabouts_.LeaveHost();
+    try {
+        Hear(host, said);
+        for (bool resumed = false; !resumed;) {
+            Received order = controller_.Receive();
+            resumed = order.kind == Kind::Resume;
+            Obey(order);
+        }
+    } catch (const Link::Closed&) {
+        End();
+    }
+    HandOver(host);
+    whereabouts_.EnterHost(host.index(), NowNs());
+}
+
+void Air::Hear(NodeHost& host, Bytes said) {
+    while (!said.empty()) {
+        Received message = TakeMessage(said);
         switch (message.kind) {
         case Kind::Idle:
             host.next_ns = message.time_ns;
-            return;
+            break;
         case Kind::Tune:
         case Kind::SetTxPower:
         case Kind::SetDelimiter:
-            Enqueue(message, wire::kNeverNs);
+            requests_.Add(message, wire::kNeverNs);
             break;
         case Kind::Transmit:
         case Kind::AmendFrame:
         case Kind::CutFrame:
         case Kind::WatchEnergy:
-            Enqueue(message, message.time_ns + 1);
+            requests_.Add(message, message.time_ns + 1);
             break;
         case Kind::Measure:
-            Enqueue(message, message.time_ns + message.As<wire::Measure>().duration_ns);
+            requests_.Add(message, message.time_ns + message.As<wire::Measure>().duration_ns);
             break;
         case Kind::LoadsChanged:
             world_->medium->radios()
@@ -219,14 +206,6 @@ void Air::AwaitIdle(NodeHost& host) {
             stop_ns_ = std::min(stop_ns_, message.time_ns);
             controller_.Forward(message);
             break;
-        case Kind::Halted:
-            controller_.Forward(message);
-            for (bool resumed = false; !resumed;) {
-                Received order = controller_.Receive();
-                resumed = order.kind == Kind::Resume;
-                Obey(order);
-            }
-            break;
         default:
             controller_.Forward(message);
         }
@@ -240,24 +219,12 @@ void Air::StopForNews(const Received& news) {
     }
 }
 
-void Air::Enqueue(const Received& message, uint64_t answer_ns) {
-    Request request{message.time_ns, message.node, answer_ns, message.kind, uint8_t(message.body.size()), {}};
-    if (message.time_ns < NowNs() || message.body.size() > request.body.size()) {
-        throw std::runtime_error("a radio request is too long, or lies in the past");
-    }
-    std::ranges::copy(message.body, request.body.begin());
-    auto order = [](const Request& queued) { return std::pair(queued.time_ns, queued.node); };
-    requests_.insert(std::ranges::upper_bound(requests_, order(request), {}, order), request);
-}
-
 void Air::ServeController() {
-    core_.Release();
     for (;;) {
         Received message = controller_.Receive();
         if (message.kind == Kind::RunUntil && world_) {
             stop_ns_ = message.time_ns;
             stops_at_news_ = message.As<wire::RunUntil>().stops_at_news;
-            core_.Gather();
             return;
         }
         Obey(message);
@@ -303,7 +270,7 @@ void Air::Obey(const Received& message) {
         NodeHost& host = world_->medium->radios().at(message.node)->host();
         host.link.Forward(message);
         if (message.kind == Kind::Peek) {
-            AwaitIdle(host);
+            HandOver(host);
         } else {
             host.ExpectEventAt(std::max(message.time_ns, NowNs()));
         }
@@ -326,7 +293,7 @@ void Air::AddServer(const wire::AddServer& settings) {
 void Air::Sample(const Received& request) {
     for (NodeHost& host : hosts_) {
         host.link.Send(0, NowNs(), request.As<wire::Sample>());
-        AwaitIdle(host);
+        HandOver(host);
     }
     if (wired_) {
         wired_->ReportCounts();

@@ -4,14 +4,11 @@ using Testbed.Wire;
 
 namespace Testbed.Core;
 
-/// <summary>The connection to the air. Messages wait until an answer is needed.</summary>
-public sealed unsafe class Link(int socket)
+/// <summary>The host's side of emulators/common/host.h. Messages wait until the end of the turn.</summary>
+public sealed unsafe class Link(Link.Setup setup)
 {
-    private const int Interrupted = 4;
-
-    private byte[] input = new byte[1 << 16];
-    private byte[] output = new byte[1 << 16];
-    private int readAt, filled, written;
+    private byte* output;
+    private int written, capacity;
 
     /// <summary>The air must act before anything that starts at this time or later.</summary>
     public ulong BoundNs { get; set; }
@@ -26,25 +23,47 @@ public sealed unsafe class Link(int socket)
         where T : unmanaged, IMessage
     {
         var size = T.Size + tail.Length;
-        if (written + sizeof(Header) + sizeof(T) + tail.Length > output.Length)
+        if (written + sizeof(Header) + sizeof(T) + tail.Length > capacity)
         {
-            Array.Resize(ref output, 2 * (output.Length + size));
+            Grow(2 * (capacity + sizeof(Header) + size));
         }
-        var space = output.AsSpan(written);
-        MemoryMarshal.Write(space, new Header((uint)size, (ushort)T.Kind, (ushort)node, timeNs));
-        MemoryMarshal.Write(space[sizeof(Header)..], message);
-        tail.CopyTo(space[(sizeof(Header) + T.Size)..]);
+        var space = output + written;
+        *(Header*)space = new Header((uint)size, (ushort)T.Kind, (ushort)node, timeNs);
+        *(T*)(space + sizeof(Header)) = message;
+        if (!tail.IsEmpty)
+        {
+            tail.CopyTo(new Span<byte>(space + sizeof(Header) + T.Size, tail.Length));
+        }
         written += sizeof(Header) + size;
     }
 
-    /// <summary>The body is valid until the next call. The process ends when the air has gone.</summary>
-    public Header Receive(out ReadOnlySpan<byte> body)
+    /// <summary>They last until the next one is sent.</summary>
+    public Messages TakeSent()
     {
-        Await(sizeof(Header));
-        var header = MemoryMarshal.Read<Header>(input.AsSpan(readAt));
-        Await(sizeof(Header) + (int)header.Size);
-        body = input.AsSpan(readAt + sizeof(Header), (int)header.Size);
-        readAt += sizeof(Header) + (int)header.Size;
+        var sent = new Messages(output, written);
+        written = 0;
+        return sent;
+    }
+
+    /// <summary>Leaves word of whose turn it is, in case the process dies.</summary>
+    public void Begin(int node, ulong timeNs)
+    {
+        setup.Event->TimeNs = timeNs;
+        setup.Event->Node = (ushort)node;
+    }
+
+    /// <summary>Returns after the air has given the host a turn with `Resume`.</summary>
+    public void Pause()
+    {
+        var sent = TakeSent();
+        setup.Pause(setup.Air, &sent);
+    }
+
+    public static Header TakeFirst(ref ReadOnlySpan<byte> messages, out ReadOnlySpan<byte> body)
+    {
+        var header = MemoryMarshal.Read<Header>(messages);
+        body = messages.Slice(sizeof(Header), (int)header.Size);
+        messages = messages[(sizeof(Header) + body.Length)..];
         return header;
     }
 
@@ -55,48 +74,30 @@ public sealed unsafe class Link(int socket)
         return MemoryMarshal.Read<T>(body);
     }
 
-    private void Await(int count)
+    private void Grow(int sizeBytes)
     {
-        while (filled - readAt < count)
-        {
-            Flush();
-            input.AsSpan(readAt..filled).CopyTo(input);
-            (readAt, filled) = (0, filled - readAt);
-            if (count > input.Length)
-            {
-                Array.Resize(ref input, count);
-            }
-            fixed (byte* start = input)
-            {
-                filled += Transferred(read(socket, start + filled, input.Length - filled));
-            }
-        }
+        output = (byte*)NativeMemory.Realloc(output, (nuint)sizeBytes);
+        capacity = sizeBytes;
     }
 
-    private void Flush()
+    public readonly struct Messages(byte* bytes, nint count)
     {
-        fixed (byte* start = output)
-        {
-            for (var sent = 0; sent < written;)
-            {
-                sent += Transferred(write(socket, start + sent, written - sent));
-            }
-        }
-        written = 0;
+        public ReadOnlySpan<byte> Bytes => new(bytes, (int)count);
     }
 
-    private static int Transferred(nint result)
+    [StructLayout(LayoutKind.Sequential)]
+    public struct Setup
     {
-        if (result == 0 || (result < 0 && Marshal.GetLastPInvokeError() != Interrupted))
-        {
-            Exit(0);
-        }
-        return (int)Math.Max(result, 0);
+        internal ulong Version;
+        internal BegunEvent* Event;
+        internal delegate* unmanaged<nint, Messages*, void> Pause;
+        internal nint Air;
     }
 
-    [DllImport("libc", SetLastError = true)]
-    private static extern nint read(int descriptor, byte* bytes, nint count);
-
-    [DllImport("libc", SetLastError = true)]
-    private static extern nint write(int descriptor, byte* bytes, nint count);
+    [StructLayout(LayoutKind.Sequential)]
+    internal struct BegunEvent
+    {
+        public ulong TimeNs;
+        public ushort Node;
+    }
 }

@@ -5,7 +5,7 @@ namespace Testbed.Host;
 
 /// <summary>
 /// A heap of boards by their next event. Unlike PriorityQueue, it can move an entry. At one time they come
-/// as they were added, so that their order does not depend on which slices were skipped.
+/// by their numbers, so that their order does not depend on which slices were skipped.
 /// </summary>
 public sealed class BoardHeap
 {
@@ -13,11 +13,12 @@ public sealed class BoardHeap
 
     public ulong NextNs => heap.Count > 0 ? heap[0].TimeNs : Protocol.NeverNs;
     public Board First => heap[0].Board;
+    public int FirstNumber => heap[0].Number;
 
-    public void Add(Board board)
+    public void Add(Board board, int number)
     {
         board.HeapPlace = heap.Count;
-        heap.Add(new(Protocol.NeverNs, heap.Count, board));
+        heap.Add(new(Protocol.NeverNs, number, board));
         Update(board);
     }
 
@@ -52,9 +53,9 @@ public sealed class BoardHeap
         return from;
     }
 
-    private readonly record struct Entry(ulong TimeNs, int Order, Board Board)
+    private readonly record struct Entry(ulong TimeNs, int Number, Board Board)
     {
         public bool Precedes(Entry other) =>
-            TimeNs < other.TimeNs || (TimeNs == other.TimeNs && Order < other.Order);
+            TimeNs < other.TimeNs || (TimeNs == other.TimeNs && Number < other.Number);
     }
 }

@@ -1,33 +1,59 @@
 using System;
-using System.Globalization;
+using System.Collections.Generic;
 using System.IO;
 using System.Linq;
 using System.Runtime.InteropServices;
 using System.Runtime.Loader;
 using Testbed.Core;
 using Testbed.Hardware;
+using Testbed.Wire;
 
 namespace Testbed.Host;
 
-/// <summary>Usage: RenodeHost RENODE_LIBRARIES SOCKET_DESCRIPTOR</summary>
-public static class Program
+/// <summary>The entries of emulators/common/host.h, which Loader/loader.c leads here.</summary>
+public static unsafe class Program
 {
-    private const int SetParentDeathSignal = 1;
-    private const int Sigkill = 9;
+    private static readonly List<(Link Link, Scheduler Scheduler)> Hosts = [];
 
-    public static void Main(string[] arguments)
+    /// <summary>On a thread of its own, while the air sets itself up.</summary>
+    [UnmanagedCallersOnly]
+    public static void Prepare(nint renodeFolder)
     {
-        _ = prctl(SetParentDeathSignal, Sigkill);
-        FindLibrariesIn(arguments[0]);
+        FindLibrariesIn(Marshal.PtrToStringUTF8(renodeFolder)!);
+    }
+
+    [UnmanagedCallersOnly]
+    public static void Open(Link.Setup* setup, nint* host)
+    {
+        if (setup->Version != Protocol.Version)
+        {
+            Refuse("Renode's host speaks another version of the messages");
+        }
+        host[0] = (nint)(delegate* unmanaged<nint, Link.Messages*, void>)&Turn;
+        host[1] = Hosts.Count;
+        var link = new Link(*setup);
+        Hosts.Add((link, new Scheduler(link)));
+    }
+
+    [UnmanagedCallersOnly]
+    private static void Turn(nint self, Link.Messages* messages)
+    {
+        var (link, scheduler) = Hosts[(int)self];
         try
         {
-            new Scheduler(new Link(int.Parse(arguments[1], CultureInfo.InvariantCulture))).Serve();
+            scheduler.Take(messages->Bytes);
         }
         catch (SetupException refusal)
         {
-            Console.Error.WriteLine(refusal.Message);
-            Link.Exit(1);
+            Refuse(refusal.Message);
         }
+        *messages = link.TakeSent();
+    }
+
+    private static void Refuse(string reason)
+    {
+        Console.Error.WriteLine(reason);
+        Link.Exit(1);
     }
 
     private static void FindLibrariesIn(string folder)
@@ -40,7 +66,4 @@ public static class Program
         AssemblyLoadContext.Default.ResolvingUnmanagedDll += (_, name) =>
             Directory.GetFiles(native, $"*{name}*").Select(NativeLibrary.Load).FirstOrDefault();
     }
-
-    [DllImport("libc")]
-    private static extern int prctl(int option, nint value);
 }

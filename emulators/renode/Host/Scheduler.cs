@@ -15,27 +15,21 @@ public sealed class Scheduler(Link link)
     private readonly Dictionary<int, Board> boards = [];
     private readonly BoardHeap heap = new();
     private ulong stepNs;
+    private Resume resume;
 
-    public void Serve()
+    public void Take(ReadOnlySpan<byte> messages)
     {
-        link.Send(0, 0, new Hello((uint)Protocol.Version, (uint)Environment.ProcessId));
-        while (true)
+        while (!messages.IsEmpty)
         {
-            Handle(link.Receive(out var body), body);
+            var header = Link.TakeFirst(ref messages, out var body);
+            Handle(header, body);
         }
     }
 
     private Resume AwaitResume()
     {
-        while (true)
-        {
-            var header = link.Receive(out var body);
-            if ((Kind)header.Kind == Kind.Resume)
-            {
-                return Link.Read<Resume>(body, out _);
-            }
-            Handle(header, body);
-        }
+        link.Pause();
+        return resume;
     }
 
     private void SayIdle() => link.Send(0, heap.NextNs, new Idle());
@@ -57,14 +51,19 @@ public sealed class Scheduler(Link link)
                 link.Send(0, header.TimeNs, new CpuTimes(), MemoryMarshal.AsBytes(rows.AsSpan()));
                 SayIdle();
                 break;
+            case Kind.Resume:
+                resume = Link.Read<Resume>(body, out _);
+                break;
             case Kind.AddNode:
+                link.Begin(header.Node, header.TimeNs);
                 var settings = Link.Read<AddNode>(body, out var path);
                 var image = File.ReadAllBytes(Encoding.UTF8.GetString(path));
                 boards[header.Node] = new Board(link, AwaitResume, header.Node, settings, image);
-                heap.Add(boards[header.Node]);
+                heap.Add(boards[header.Node], header.Node);
                 break;
             default:
                 var addressed = boards[header.Node];
+                link.Begin(header.Node, header.TimeNs);
                 CatchUp(addressed, SeenAtNs(header, addressed.Node));
                 addressed.Receive((Kind)header.Kind, header.TimeNs, body);
                 heap.Update(addressed);
@@ -102,6 +101,7 @@ public sealed class Scheduler(Link link)
         {
             var board = heap.First;
             stepNs = heap.NextNs;
+            link.Begin(heap.FirstNumber, stepNs);
             board.Node.Slices.Step();
             heap.Update(board);
         }
