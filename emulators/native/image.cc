@@ -1,6 +1,5 @@
 #include "image.h"
 
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <sanitizer/asan_interface.h>
 #include <sys/mman.h>
@@ -10,6 +9,8 @@
 #include <cstring>
 #include <span>
 #include <system_error>
+
+#include "runtime.h"
 
 namespace {
 
@@ -58,7 +59,7 @@ void Image::ReadRelocations(const Elf64_Shdr& section, const Elf64_Shdr* section
             continue;
         }
         const char* name = At<char>(sections[symbols.sh_link].sh_offset + symbol.st_name);
-        auto address = uint64_t(dlsym(RTLD_DEFAULT, name));
+        auto address = uint64_t(RuntimeSymbol(name));
         if (!address && ELF64_ST_BIND(symbol.st_info) != STB_WEAK) {
             throw std::runtime_error(std::string("the native firmware needs ") + name);
         }

@@ -48,6 +48,7 @@ def air() -> Program:
 
 
 def native_host() -> Program:
+    """The library that the air loads."""
     return _native_host(host_flags())
 
 
@@ -80,9 +81,9 @@ def _native_host(flags: str) -> Program:
     )
     inputs = [digest_files(*sources), compiler_version("g++")]
     folder = cmake_build(
-        "native-host", sources[0], {"WIRE_DIR": wire_folder()}, inputs, ["native-host"], flags
+        "native-host", sources[0], {"WIRE_DIR": wire_folder()}, inputs, ["native-host.so"], flags
     )
-    return Program((str(folder / "native-host"),), _SANITIZER_SETTINGS)
+    return Program((str(folder / "native-host.so"),), _SANITIZER_SETTINGS)
 
 
 def firmware(

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
-from testbed.toolchain import builds, packages
+from testbed.toolchain import builds, packages, system
 from testbed.toolchain.cache import cached, digest_files, run_tool
 
 _FOLDERS = ("Core", "Hardware", "Chips", "Devices", "Tracing", "Host")
@@ -56,16 +56,35 @@ def compile_csharp(output: Path, files: Iterable[Path], references: Iterable[Pat
 
 @cache
 def program() -> builds.Program:
+    """The library that the air loads, with its arguments."""
     folders = [sources() / name for name in _FOLDERS]
     settings = sources() / "RenodeHost.runtimeconfig.json"
 
     def build(output: Path) -> None:
         files = sorted(file for folder in folders for file in folder.rglob("*.cs"))
-        compile_csharp(output / "RenodeHost.dll", [*files, generated_messages()], renode_assemblies())
+        files.append(generated_messages())
+        compile_csharp(output / "RenodeHost.dll", files, renode_assemblies(), "-target:library")
         shutil.copy(settings, output)
 
     inputs = [packages.renode_prefix(), generated_messages(), digest_files(*folders), settings.read_text()]
-    return dotnet(cached("renode-host", inputs, build) / "RenodeHost.dll", _renode_folder())
+    assembly = cached("renode-host", inputs, build) / "RenodeHost.dll"
+    hostfxr = next(_dotnet_root().glob("host/fxr/*/libhostfxr.so"))
+    arguments = (_loader(), hostfxr, _dotnet_root(), assembly, _renode_folder())
+    return builds.Program(tuple(map(str, arguments)), dotnet().env)
+
+
+def _loader() -> Path:
+    """What starts .NET inside the air's process."""
+    source, common = sources() / "Loader" / "loader.c", sources().parent / "common"
+
+    def build(output: Path) -> None:
+        system.require(system.HOST_COMPILER)
+        headers = next(_dotnet_root().glob("packs/Microsoft.NETCore.App.Host.*/*/runtimes/*/native"))
+        options = ("-O2", "-Wall", "-Wextra", "-Werror", "-shared", "-fPIC", "-pthread", f"-I{common}")
+        run_tool(["gcc", *options, "-isystem", headers, source, "-o", output / "loader.so", "-ldl"])
+
+    inputs = [packages.renode_prefix(), source.read_text(), (common / "host.h").read_text()]
+    return cached("renode-loader", inputs, build) / "loader.so"
 
 
 def _dotnet_root() -> Path:

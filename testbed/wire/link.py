@@ -1,6 +1,6 @@
 """Messages between the controller, the air, and the hosts that run nodes.
 
-The controller and each host are connected to the air, which passes on what is not its own. A `Header`
+The controller has a socket to the air, which calls the hosts and passes on what is not its own. A `Header`
 goes before each message, and gives its node and its simulated time.
 """
 
@@ -89,10 +89,9 @@ class Message(Packed, frozen=True):
 
 
 class Hello(Message, frozen=True):
-    """The first message of the air and of each host."""
+    """The first message of the air."""
 
     version: U32
-    thread_id: U32  # of the thread that answers, so that it can share the air's core; or 0
 
 
 # From the controller to the air
@@ -324,10 +323,6 @@ class SendingTime(Packed, frozen=True):
 
 class SendingTimes(Message, frozen=True):
     rows: bytes  # one for each node and power that it has sent with
-
-
-class HostLost(Message, frozen=True):
-    host: U8
 
 
 # From the controller to a host. Those with a time come at least LOOKAHEAD_NS before it. The host sends

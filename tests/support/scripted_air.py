@@ -2,19 +2,41 @@
 
 import socket
 import struct
-import threading
-from contextlib import suppress
+from functools import cache
+from pathlib import Path
 
 from testbed.scenario import scenario_from_mapping
 from testbed.simulation import air
 from testbed.simulation.connection import Connection
 from testbed.simulation.processes import Process
 from testbed.toolchain import builds
+from testbed.toolchain.cache import cached, digest_files, run_tool
 from testbed.wire import link
 from testbed.wire.protocol import LINK
 
 BROADCAST = 0xFFFF
 MS = 1_000_000
+_IDLE = (link.Idle(), 0, link.NEVER_NS)
+
+
+@cache
+def _host_library():
+    source, common = (
+        Path(__file__).with_name("scripted_host.c"),
+        builds.source_root() / "emulators" / "common",
+    )
+
+    def build(folder):
+        run_tool(["gcc", "-shared", "-fPIC", f"-I{common}", source, "-o", folder / "host.so"])
+
+    return cached("scripted-host", [source.read_text(), digest_files(common)], build) / "host.so"
+
+
+def _packed(messages):
+    return b"".join(
+        link.Header(len(message.pack()), LINK.kinds[type(message)], node, time_ns).pack() + message.pack()
+        for message, node, time_ns in messages
+    )
 
 
 class Script:
@@ -53,11 +75,13 @@ class Script:
 
     def rows(self, sender, duration_s=1):
         """The receiver and fate of each of that node's data frames."""
-        (ours, airs), (air_end, host_end) = socket.socketpair(), socket.socketpair()
-        process = Process("air", builds.air(), [airs, air_end], self._folder)
+        ours, airs = socket.socketpair()
+        (self._folder / "script").write_bytes(_packed([*self._requests, _IDLE]))
+        host = builds.Program(
+            (str(_host_library()), str(self._folder / "script"), str(len(_packed([_IDLE]))))
+        )
+        process = Process(builds.air(), [host], airs, self._folder)
         controller = Connection(ours)
-        host = threading.Thread(target=self._serve, args=[Connection(host_end)])
-        host.start()
         try:
             controller.receive()
             air.describe_channel(controller, self._scenario, {}, None)
@@ -73,7 +97,6 @@ class Script:
         finally:
             controller.close()
             process.stop()
-            host.join()
         names = dict(enumerate(self._names))
         return [
             (names.get(row["receiver"]), link.Fate(row["fate"]).name.lower())
@@ -87,13 +110,3 @@ class Script:
             self._requests.append((tune, number, at_ms * MS - 1))
             if name in senders:
                 self._requests.append((link.Transmit(0, psdu), number, at_ms * MS))
-
-    def _serve(self, host):
-        host.send(link.Hello(LINK.version, 0))
-        with suppress(OSError):
-            while True:
-                if isinstance(host.receive().message, link.Advance):
-                    while self._requests:
-                        host.send(*self._requests.pop(0))
-                    host.send(link.Idle(), time_ns=link.NEVER_NS)
-        host.close()

@@ -4,6 +4,7 @@ import binascii
 import random
 import socket
 import subprocess
+import tempfile
 from contextlib import closing, suppress
 
 import pytest
@@ -41,16 +42,19 @@ def stream_with_damage(draw, messages):
     return b"".join(parts)
 
 
-def assert_survives(program, messages, cases):
+def assert_survives(messages, cases, *hosts):
+    program = builds.air()
     for seed in range(cases):
         ours, theirs = socket.socketpair()
-        with ours, theirs:
+        with ours, theirs, tempfile.TemporaryFile() as page:
+            page.truncate(64)
             ours.sendall(stream_with_damage(random.Random(seed), messages))
             ours.shutdown(socket.SHUT_WR)
-            argv = [*program.argv, str(theirs.fileno())]
+            descriptors = [theirs.fileno(), page.fileno()]
+            argv = [*program.argv, *map(str, descriptors), *hosts]
             done = subprocess.run(
                 argv,
-                pass_fds=[theirs.fileno()],
+                pass_fds=descriptors,
                 env=program.env,
                 capture_output=True,
                 text=True,
@@ -62,7 +66,7 @@ def assert_survives(program, messages, cases):
         assert "runtime error" not in done.stderr
 
 
-def test_the_air_takes_any_damage(sanitized):
+def described_channel():
     scenario = scenario_from_mapping(
         {
             "duration": "1s",
@@ -72,26 +76,31 @@ def test_the_air_takes_any_damage(sanitized):
     )
     messages = Recording()
     air.describe_channel(messages, scenario, {}, None)
+    return messages
+
+
+def test_the_air_takes_any_damage(sanitized):
+    messages = described_channel()
     messages.send(link.AddNoiseTrace(bytes(16)))
     messages.send(link.AddLinkEffect(10**9, 1, 3.0, 0.5, 0.0, True, 2, b"\1\2"))
     messages.send(link.Move(10**6, 1.0, 2.0, 0.0), 1)
     messages.send(link.Survey(-5.0, b"\3\3"))
     messages.send(link.RunUntil(), 0, 10**9)
-    assert_survives(builds.air(), messages, 60)
+    assert_survives(messages, 60)
 
 
 def test_the_native_host_takes_any_damage(sanitized):
     image = builds.firmware(None, "native").with_name("probe.elf")
-    messages = Recording()
+    messages = described_channel()  # the air passes the rest on
     messages.send(link.AddNode(1, 1, 10**9, True, False, b"nrf52840", 0, 0, bytes(image)))
     messages.send(link.PowerOn())
     messages.send(link.ConsoleInput(framing.encode(console.ConfigureProbe(26, 0, 1), 1)), 0, 10**6)
-    messages.send(link.Advance(), 0, 10**7)
+    messages.send(link.RunUntil(), 0, 10**7)
     messages.send(link.FrameStart(-50.0, bytes(127)), 0, 10**7)
     messages.send(link.FrameEnd(True), 0, 2 * 10**7)
     messages.send(link.Measured(-90.0, False), 0, 2 * 10**7)
-    messages.send(link.Advance(), 0, 10**8)
-    assert_survives(builds.native_host(), messages, 100)
+    messages.send(link.RunUntil(), 0, 10**8)
+    assert_survives(messages, 100, "--host", *builds.native_host().argv)
 
 
 @settings(derandomize=True, max_examples=300, deadline=None)

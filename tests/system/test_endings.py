@@ -115,15 +115,16 @@ def test_ctrl_c_keeps_the_figures_so_far(start):
     assert 60 < result.summary["flows"]["upload"]["goodput_kbps"] < 92
 
 
-@pytest.mark.parametrize(
-    ("program", "title"), [("dotnet", "Renode"), ("native-host", "native host"), ("air", "air")]
-)
-def test_a_process_that_dies_ends_the_run(start, program, title):
-    ongoing = start("--backend", "renode" if program == "dotnet" else "native")
-    os.kill(ongoing.children[program], signal.SIGKILL)
+@pytest.mark.parametrize(("backend", "host"), [("renode", "Renode"), ("native", "the native host")])
+def test_a_process_that_dies_ends_the_run(start, backend, host):
+    ongoing = start("--backend", backend)
+    os.kill(ongoing.children["air"], signal.SIGKILL)
     result = ongoing.finish()
     assert result.status == 3
-    assert f"the capture), the {title} process, which served n0, n1, was ended by SIGKILL" in result.stderr
+    turn = f"(, while {host} (ran node n[01]|had its turn))?"
+    assert re.search(
+        rf"capture\){turn}, the air process, which served n0, n1, was ended by SIGKILL", result.stderr
+    )
     assert_readable(result, "failed")
     assert 40 < result.summary["flows"]["upload"]["goodput_kbps"] < 92
 
@@ -158,7 +159,7 @@ def test_a_full_disk_ends_the_run_and_what_was_saved_loads(tmp_path, fills_at_on
 
 def test_a_killed_controller_leaves_results_and_no_process(start, tmp_path):
     ongoing = start()
-    assert len(ongoing.children) == 2
+    assert list(ongoing.children) == ["air"]
     wait_until(lambda: len(list((tmp_path / "out" / "tables" / "deliveries.parquet").glob("0*"))) > 1)
     ongoing.process.kill()
     result = ongoing.finish()

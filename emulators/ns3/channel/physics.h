@@ -6,6 +6,8 @@
 #include <cmath>
 #include <cstdint>
 
+#include "sync/now.h"
+
 constexpr int kFirstChannel = 11, kChannels = 16; // 10.1.3.3
 constexpr uint64_t kBitNs = 4'000;                // 12.2.1
 constexpr uint64_t kHeaderNs = 6 * 8 * kBitNs;    // 12.1: preamble, delimiter and length
@@ -21,8 +23,4 @@ inline double FromDb(double db) {
 
 inline double ToDb(double ratio) {
     return 10 * std::log10(ratio);
-}
-
-inline uint64_t NowNs() {
-    return uint64_t(ns3::Simulator::Now().GetTimeStep());
 }

@@ -84,7 +84,7 @@ void World::AddRadio(uint16_t node, const wire::AddRadio& settings) {
     if (node != medium->radios().size()) {
         throw std::runtime_error("a radio is added out of order");
     }
-    static NodeHost nobody(-1); // a survey needs no hosts
+    static NodeHost nobody; // a survey needs no hosts
     NodeHost& host = hosts_.empty() ? nobody : hosts_.at(settings.host);
     medium->AddRx(ns3::CreateObject<Radio>(node, settings, host, *medium, recorder));
     fates.directory.Add(node, settings.eui64, settings.short_address);
