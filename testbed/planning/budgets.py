@@ -45,6 +45,9 @@ class Budgets:
         self.nodes = [self.scenario.nodes[name] for name in self.names]
         self.everyone = np.arange(len(self.names))
         self.channels = np.array([node.channel for node in self.nodes])
+        networks = {network: number for number, network in enumerate(self.scenario.networks)}
+        # -1 without Thread
+        self.networks = np.array([networks[node.network] if node.runs_thread else -1 for node in self.nodes])
         self._powers_dbm = np.array([node.tx_power_dbm for node in self.nodes], np.float32)
 
     def __iter__(self) -> Iterator[Budget]:
@@ -59,6 +62,12 @@ class Budgets:
 
     def pieces(self, sources: Numbers, targets: Numbers) -> Iterator[Rows]:
         return (self.between(piece, targets) for piece in in_pieces(sources, len(targets)))
+
+    def are_strangers(self, ones: Numbers | int, others: Numbers) -> NDArray[np.bool_]:
+        """Whether they are in two different Thread networks."""
+        first, second = self.networks[ones], self.networks[others]
+        differ: NDArray[np.bool_] = (first != second) & (first >= 0) & (second >= 0)
+        return differ
 
     def rssi_dbm(self, rows: Rows) -> NDArray[np.float32]:
         levels_dbm: NDArray[np.float32] = self._powers_dbm[rows["source"]] - rows["path_loss_db"]

@@ -2,16 +2,18 @@
 
 from collections import Counter
 
-import networkx as nx
 import numpy as np
+from numpy.typing import NDArray
 
 from testbed.basics import list_names
 from testbed.planning.link_costs import COST_LIMIT, NO_LINK, cheapest_ways
 from testbed.planning.reach import Reach
 from testbed.planning.tree import Tree
+from testbed.simulation.simulation import Numbers
 
 MOST_ROUTERS = 32  # in one Thread partition
 _LONGEST_ROUTE_HOPS = 15  # between routers: a route's cost is 1 or more for each hop, and 16 means none
+_CANNOT_FORM = "this layout cannot form: "
 
 
 def describe_shortages(tree: Tree) -> list[str]:
@@ -20,7 +22,7 @@ def describe_shortages(tree: Tree) -> list[str]:
     for mesh, leader in zip(reach.meshes, tree.leaders, strict=True):
         checks = (_too_many_nodes, _too_wide, _too_long, _crowded_parents) if len(mesh) > 2 else ()
         causes = [cause for check in checks if (cause := check(reach, mesh))]
-        lines += [f"this layout cannot form: {cause}" for cause in causes]
+        lines += [_CANNOT_FORM + cause for cause in causes]
         if not causes and (far := sorted(mesh & beyond)):
             cost = max(int(tree.leader_costs[reach.places[name]]) for name in far)
             lines.append(
@@ -31,6 +33,12 @@ def describe_shortages(tree: Tree) -> list[str]:
     return lines
 
 
+def describe_excess(reach: Reach, mesh: set[str]) -> str | None:
+    """The one proof that holds however the links turn out."""
+    cause = _too_many_nodes(reach, mesh)
+    return cause and _CANNOT_FORM + cause
+
+
 def _too_many_nodes(reach: Reach, mesh: set[str]) -> str | None:
     nodes = reach.scenario.nodes
     places = sorted((nodes[name].max_children for name in mesh & reach.routers), reverse=True)[:MOST_ROUTERS]
@@ -38,12 +46,17 @@ def _too_many_nodes(reach: Reach, mesh: set[str]) -> str | None:
     if len(mesh) <= most:
         return None
     is_stock = any(nodes[name].stack == "stock" for name in mesh & reach.routers)
-    return (
-        f"it has {len(mesh)} nodes, but {len(places)} routers (Thread allows {MOST_ROUTERS}) "
+    network = nodes[min(mesh)].network
+    subject = f"the network {network!r}" if network else "it"
+    cause = (
+        f"{subject} has {len(mesh)} nodes, but {len(places)} routers (Thread allows {MOST_ROUTERS}) "
         f"with their `max_children` hold {most}"
-        + "; with `stack: stock`, that key's default is 10"
-        * is_stock
     )
+    if is_stock:
+        cause += "; with `stack: stock`, that key's default is 10"
+    if len(mesh) > MOST_ROUTERS * (1 + max(places)):
+        cause += "; the key `network` divides nodes among several networks"
+    return cause
 
 
 def _too_wide(reach: Reach, mesh: set[str]) -> str | None:
@@ -87,10 +100,12 @@ def _crowded_parents(reach: Reach, mesh: set[str]) -> str | None:
         return None
     room = np.array([reach.scenario.nodes[name].max_children for name in reach.names[: len(reach.routers)]])
     # A child whose routers have room for everyone always finds a parent.
-    choices = (near for near in map(reach.routers_near, children) if room[near].sum() < len(children))
-    alike = Counter(frozenset(near.tolist()) for near in choices)
-    if not alike:
+    choices = [near for near in map(reach.routers_near, children) if room[near].sum() < len(children)]
+    if _fit_greedily(choices, room.copy()):
         return None
+    import networkx as nx  # slow to load, and seldom needed
+
+    alike = Counter(frozenset(near.tolist()) for near in choices)
     network: nx.DiGraph[object] = nx.DiGraph()
     source, sink = object(), object()
     for parents, count in alike.items():
@@ -103,3 +118,12 @@ def _crowded_parents(reach: Reach, mesh: set[str]) -> str | None:
         return None
     full = list_names(sorted(reach.names[place] for place in crowded if isinstance(place, int)))
     return f"{alike.total() - placed} children find no parent, because of the `max_children` of {full}"
+
+
+def _fit_greedily(choices: list[Numbers], room: NDArray[np.int_]) -> bool:
+    """Each child takes the emptiest of its routers, and those with the fewest choose first."""
+    for near in sorted(choices, key=len):
+        if not room[emptiest := near[room[near].argmax()]]:
+            return False
+        room[emptiest] -= 1
+    return True

@@ -36,6 +36,9 @@ def hidden_pairs(budgets: Budgets) -> Iterator[HiddenPair]:
                 ~(holds_back[one, first:surveyed] & holds_back[first:surveyed, one])
             )
             shared = reaches[np.ix_(others, receivers)]
+            if len(budgets.scenario.networks) > 1:  # a receiver must care for one of the two
+                is_foreign = budgets.are_strangers(one, receivers)
+                shared &= ~(is_foreign & budgets.are_strangers(others[:, None], receivers))
             for index in np.flatnonzero(shared.any(axis=1)):
                 yield HiddenPair(names[one], names[others[index]], names[receivers[shared[index].argmax()]])
             first = surveyed

@@ -1,6 +1,7 @@
 """Who can reach whom, judged from the link budgets before anything runs."""
 
 import math
+from collections import Counter
 from collections.abc import Collection
 
 import numpy as np
@@ -19,6 +20,8 @@ def _obstacle(scenario: Scenario, one: str, other: str) -> str | None:
     first, second = scenario.nodes[one], scenario.nodes[other]
     if first.channel != second.channel:
         return "they are on different channels"
+    if first.network != second.network and first.runs_thread and second.runs_thread:
+        return "they are in different networks"
     if not (first.can_route or second.can_route) and first.runs_thread:
         return "neither is a router"
     for node, peer in ((first, other), (second, one)):
@@ -43,6 +46,7 @@ class Reach:
         self.routers = {name for name in threads if scenario.nodes[name].can_route}
         self.levels, sent = self._survey()
         self.levels[sent == NO_LINK] = NO_LINK
+        self._strangers = self._keep_to_networks() if len(scenario.networks) > 1 else None
         self._keep_to_allow_lists()
         self.best_heard = self.levels.max(axis=1, initial=NO_LINK)
         np.minimum(self.levels, sent, out=self.levels)
@@ -71,6 +75,15 @@ class Reach:
 
     def routers_near(self, name: str) -> Numbers:
         return np.flatnonzero(self.levels[self.places[name]])
+
+    def strangers_near(self, name: str) -> Counter[int]:
+        """How many routers of other networks it hears, by their mesh."""
+        near = [] if self._strangers is None else np.flatnonzero(self._strangers[self.places[name]])
+        return Counter(self.mesh_ids[near].tolist())
+
+    def meshes_of(self, network: str | None) -> list[set[str]]:
+        """The largest first."""
+        return [mesh for mesh in self.meshes if self.scenario.nodes[next(iter(mesh))].network == network]
 
     def describe_cut(self, inside: Collection[str], outside: Collection[str]) -> str:
         """How weak the best link is between two sets of nodes."""
@@ -121,6 +134,7 @@ class Reach:
             for peer in node.allow_list or ()
         ]
         is_free: NDArray[np.bool_] = channels[ones] == channels[others]
+        is_free &= ~self.budgets.are_strangers(ones, others)
         is_free &= ~(needs_router[ones] & needs_router[others])
         for node, peer in ((ones, others), (others, ones)):
             is_free &= ~is_choosy[node] | np.isin(node * len(nodes) + peer, allowed)
@@ -142,6 +156,14 @@ class Reach:
                 by_source[places[rows["source"]], places[rows["target"]]] = levels
         sent[:router_count] = heard[:router_count].T
         return heard, sent
+
+    def _keep_to_networks(self) -> NDArray[np.bool_]:
+        """Takes the links between different networks out of `levels`, and returns them."""
+        networks = self.budgets.networks[self._numbers(self.names)]
+        is_foreign: NDArray[np.bool_] = networks[:, None] != networks[: len(self.routers)]
+        is_foreign &= self.levels != NO_LINK
+        self.levels[is_foreign] = NO_LINK
+        return is_foreign
 
     def _keep_to_allow_lists(self) -> None:
         for place, name in enumerate(self.names):

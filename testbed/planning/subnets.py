@@ -7,14 +7,12 @@ from testbed.simulation.simulation import Simulation
 
 
 def plan_subnets(reach: Reach) -> dict[str, int]:
-    """By node. One that starts out of every border router's reach expects the first on its channel."""
+    """By node. One that starts out of every border router's reach expects the first of its network."""
     nodes = reach.scenario.nodes
     leads = list(enumerate(reach.wired_leads))[::-1]
     by_mesh = {reach.mesh_of(lead): number for number, lead in leads}
-    by_channel = {nodes[lead].channel: number for number, lead in leads}
-    return {
-        name: by_mesh.get(reach.mesh_of(name), by_channel.get(nodes[name].channel, 0)) for name in reach.names
-    }
+    by_home = {nodes[lead].home: number for number, lead in leads}
+    return {name: by_mesh.get(reach.mesh_of(name), by_home.get(nodes[name].home, 0)) for name in reach.names}
 
 
 def planned_addresses(scenario: Scenario) -> dict[str, bytes]:

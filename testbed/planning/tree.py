@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from testbed.planning.budgets import in_pieces
 from testbed.planning.link_costs import COST_LIMIT, Costs, LinkCosts, cheapest_ways
 from testbed.planning.reach import Reach
 from testbed.simulation.simulation import Numbers
@@ -60,9 +61,10 @@ class Tree:
         self.parents = np.full(len(reach.names), -1)  # -1: it waits for nobody
         self.parents[:count] = ways.previous
         mesh_ids = reach.mesh_ids[:count]
-        for child in count + np.flatnonzero(reach.mesh_ids[count:] >= 0):
-            through = ways.costs + table[reach.levels[child]]
-            self.parents[child] = np.where(mesh_ids == reach.mesh_ids[child], through, math.inf).argmin()
+        for children in in_pieces(count + np.flatnonzero(reach.mesh_ids[count:] >= 0), count):
+            through = ways.costs + table[reach.levels[children]]
+            is_ours = mesh_ids == reach.mesh_ids[children, None]
+            self.parents[children] = np.where(is_ours, through, math.inf).argmin(axis=1)
         is_needed = np.isin(np.arange(count), [*self.leaders, *self.parents])
         self.may_route = is_needed | self.link_costs.allows_upgrade[reach.best_heard[:count]]
         has_room = np.bincount(mesh_ids, self.may_route)[mesh_ids] <= _UPGRADE_THRESHOLD

@@ -1,24 +1,22 @@
 """Starts the Thread nodes, and tells when their mesh has settled."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from itertools import islice
 
 from testbed.basics import SECOND, list_names
 from testbed.mesh.life_cycle.joiners import Joiners
 from testbed.mesh.nodes.stack import Stack
-from testbed.planning.capacity import MOST_ROUTERS, describe_shortages
+from testbed.mesh.phases.turns import Turns
+from testbed.planning.capacity import describe_excess, describe_shortages
 from testbed.planning.reach import CUTS_DESCRIBED, Reach
 from testbed.planning.routes import Routes
 from testbed.planning.tree import Tree
-from testbed.scenario.model import Scenario
+from testbed.scenario.model import OpenThreadFirmware, Scenario
 from testbed.wire.console import ThreadRole
 
 QUIET_NS = 130 * SECOND  # a node may wait 120 s before it becomes a router
 _TURN_NS = 30 * SECOND
-
-# Every router that hears a joining node answers it. This many answers take about a quarter of a second's air.
-_ANSWERS_PER_STEP = 40
 
 
 class Forming:
@@ -36,36 +34,48 @@ class Forming:
         self._nodes = nodes
         self._joiners = joiners
         self.starts_nodes = scenario.join != "manual"
-        self._mesh_numbers = {name: number for number, mesh in enumerate(reach.meshes) for name in mesh}
+        self.last_start_ns = 0
+        self._restless_until_ns = 0
         self._tree = Tree(reach)
-        self._waiting: dict[str, str | None] = dict.fromkeys(nodes if self.starts_nodes else ())
         parents = zip(reach.names, self._tree.parents.tolist(), strict=True)
         self._parents = {name: reach.names[parent] for name, parent in parents if parent >= 0}
         if joiners.commissioner:
             self._put_first(joiners.commissioner.name)
-        if scenario.join == "in-turn":
-            self._waiting.update(self._parents)
+        is_in_turn = scenario.join == "in-turn"
+        waiting = {
+            name: self._parents.get(name) if is_in_turn else None for name in nodes if self.starts_nodes
+        }
+        self._waiting_joiners = {name: waiting.pop(name) for name in nodes if is_in_turn and name in joiners}
+        self._turns = Turns(reach, waiting)
+
+    @property
+    def has_waiting_nodes(self) -> bool:
+        return bool(self._turns or self._waiting_joiners)
 
     @property
     def last_commissioned_ns(self) -> int:
         return max(self._joiners.commissioned_ns.values(), default=0)
 
     def start_nodes(self, now_ns: int) -> None:
-        ready = [name for name, after in self._waiting.items() if self._may_start(name, after, now_ns)]
-        if self._scenario.join == "in-turn":
-            ready = self._share_out(self._with_one_joiner(ready, now_ns))
-        for name in ready:
-            del self._waiting[name]
+        if not self.has_waiting_nodes:
+            return
+        for name in self._turns.take(
+            lambda name: self._nodes[name].has_booted,
+            lambda name: self._may_follow(name, now_ns),
+            self._next_joiner(now_ns),
+        ):
+            self._waiting_joiners.pop(name, None)
             self._nodes[name].start(now_ns)
+            self.last_start_ns = now_ns
 
     def has_settled(self, now_ns: int) -> bool:
         if not self.starts_nodes:
             return all(node.has_booted and not node.awaits_boot_commands for node in self._nodes.values())
+        if self.has_waiting_nodes or now_ns < self._restless_until_ns:
+            return False
         # A router on its own waits for nobody, so it must not change when the others start measuring.
         several = [mesh for mesh in self._reach.meshes if len(mesh) > 1]
-        return not self._waiting and all(
-            self._is_calm(mesh, now_ns) for mesh in several or self._reach.meshes
-        )
+        return all(self._is_calm(mesh, now_ns) for mesh in several or self._reach.meshes)
 
     def is_shut_out(self, name: str, now_ns: int) -> bool:
         return bool(self._joiners) and any(self._has_failed(each, now_ns) for each in self._way_up(name))
@@ -74,7 +84,15 @@ class Forming:
         """The nodes outside the largest partition, and the flows that have no route."""
         if not self.starts_nodes:
             return []
-        return self._joiners.describe_waiting() + self._describe_partitions() + self._describe_unroutable()
+        apart = [
+            line for names in self._scenario.networks.values() for line in self._describe_partitions(names)
+        ]
+        return self._joiners.describe_waiting() + apart + self._describe_unroutable()
+
+    def describe_hopeless(self) -> list[str]:
+        """The meshes that are sure never to settle."""
+        meshes = (mesh for mesh in self._reach.meshes if all(map(self._keeps_to_its_keys, mesh)))
+        return [line for mesh in meshes if self.starts_nodes and (line := describe_excess(self._reach, mesh))]
 
     def describe_unsettled(self, now_ns: int) -> list[str]:
         restless = sorted(name for name, node in self._nodes.items() if now_ns - node.changed_ns < QUIET_NS)
@@ -87,7 +105,8 @@ class Forming:
     def _is_calm(self, mesh: set[str], now_ns: int) -> bool:
         """All are in one partition, but for joiners that fail, and those that need them."""
         nodes = [self._nodes[name] for name in mesh]
-        if any(now_ns - node.changed_ns < QUIET_NS for node in nodes):
+        self._restless_until_ns = max(node.changed_ns for node in nodes) + QUIET_NS
+        if now_ns < self._restless_until_ns:
             return False
         last_joined_ns = max(
             node.joined_ns or 0 for node in nodes
@@ -97,6 +116,12 @@ class Forming:
             return False
         partitions = {node.partition for node in nodes if not self.is_shut_out(node.name, now_ns)}
         return None not in partitions and len(partitions) <= 1
+
+    def _keeps_to_its_keys(self, name: str) -> bool:
+        """Whether it must get in, and nothing but `max_children` says how many it takes."""
+        node = self._scenario.nodes[name]
+        is_plain = isinstance(node.firmware, OpenThreadFirmware) and not node.firmware.application
+        return not node.joiner and (not node.can_route or (is_plain and not node.boot_commands))
 
     def _has_failed(self, name: str, now_ns: int) -> bool:
         if not (joiner := self._joiners.get(name)) or joiner.has_attached:
@@ -126,11 +151,10 @@ class Forming:
         self._parents.pop(first, None)
         self._parents.update(zip(way[1:], way, strict=False))
 
-    def _with_one_joiner(self, ready: list[str], now_ns: int) -> list[str]:
-        """The next one starts when the last has had its first attempt. Routers go first."""
-        if not (joiners := [name for name in ready if name in self._joiners]):
-            return ready
-        others = [name for name in ready if name not in self._joiners]
+    def _next_joiner(self, now_ns: int) -> tuple[str, str | None] | None:
+        """With the node that it has waited for. It starts when the last has had its first attempt."""
+        if not self._waiting_joiners:
+            return None
         commissioner = self._joiners.commissioner
         assert commissioner
         is_overdue = commissioner.started_ns is not None and now_ns - commissioner.started_ns >= QUIET_NS
@@ -143,32 +167,34 @@ class Forming:
             for joiner in self._joiners.values()
         )
         if is_taken or not (self._joiners.commissioner_is_active or is_overdue):
-            return others
-        return [*others, min(joiners, key=lambda name: name not in self._reach.routers)]
+            return None
+        ready = (
+            (name, after)
+            for name, after in self._waiting_joiners.items()
+            if self._nodes[name].has_booted and (after is None or self._may_follow(after, now_ns))
+        )
+        return min(ready, key=lambda each: each[0] not in self._reach.routers, default=None)  # routers first
 
-    def _describe_partitions(self) -> list[str]:
-        """One line for each set of nodes outside the largest partition."""
-        attached = Counter(node.partition for node in self._nodes.values() if node.is_attached)
+    def _describe_partitions(self, network: Collection[str]) -> list[str]:
+        """One line for each set of the network's nodes outside its largest partition."""
+        members = set(network)
+        nodes = {name: node for name, node in self._nodes.items() if name in members}
+        attached = Counter(node.partition for node in nodes.values() if node.is_attached)
         largest = max(attached, key=attached.__getitem__, default=None)
         joined = {largest} | {self._nodes[name].partition for name in self._reach.wired_leads}  # by the wire
-        main = {name for name, node in self._nodes.items() if node.is_attached and node.partition in joined}
+        main = {name for name, node in nodes.items() if node.is_attached and node.partition in joined}
         parts: dict[int | None, list[str]] = {}
-        outside = (
-            set(self._nodes) - main - {n for n, joiner in self._joiners.items() if not joiner.has_attached}
-        )
+        outside = members - main - {n for n, joiner in self._joiners.items() if not joiner.has_attached}
         for name in sorted(outside):
             parts.setdefault(self._nodes[name].partition, []).append(name)
         if not main:
-            return ["no node was a router"] if self._nodes else []
+            among = f" among {list_names(sorted(members))}" if len(nodes) < len(self._nodes) else ""
+            return [f"no node{among} was a router"]
         return [
             f"cut off from {list_names(sorted(main))}: {list_names(names)}; "
             + self._describe_cut(names, main)
             for names in islice(parts.values(), CUTS_DESCRIBED)
-        ] + (
-            [f"{len(self._nodes) - len(main)} nodes were cut off in all"]
-            if len(parts) > CUTS_DESCRIBED
-            else []
-        )
+        ] + ([f"{len(nodes) - len(main)} nodes were cut off in all"] if len(parts) > CUTS_DESCRIBED else [])
 
     def _describe_cut(self, names: list[str], main: set[str]) -> str:
         for name in self._way_up(names[0]):
@@ -184,9 +210,8 @@ class Forming:
         }
         return Routes(self._tree, known_parents).describe_unroutable()
 
-    def _may_start(self, name: str, after: str | None, now_ns: int) -> bool:
-        if not self._nodes[name].has_booted or after is None:
-            return self._nodes[name].has_booted
+    def _may_follow(self, after: str, now_ns: int) -> bool:
+        """Whether the nodes that wait for that one may start."""
         before = self._nodes[after]
         began_ns = before.started_ns
         if joiner := self._joiners.get(after):
@@ -195,15 +220,3 @@ class Forming:
             began_ns = joiner.credentials_ns
         has_had_its_turn = began_ns is not None and now_ns - began_ns >= _TURN_NS
         return before.is_attached or before.cannot_start or has_had_its_turn
-
-    def _share_out(self, ready: list[str]) -> list[str]:
-        """Routers go first. Nodes that wait for nobody are not held back, nor do they hold others back."""
-        starting = [name for name in ready if not self._waiting[name]]
-        answers: Counter[int] = Counter()
-        for name in sorted(
-            (n for n in ready if self._waiting[n]), key=lambda n: n not in self._reach.routers
-        ):
-            if answers[mesh := self._mesh_numbers[name]] < _ANSWERS_PER_STEP:
-                answers[mesh] += min(len(self._reach.routers_near(name)), MOST_ROUTERS)
-                starting.append(name)
-        return starting

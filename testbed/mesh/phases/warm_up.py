@@ -10,6 +10,7 @@ from testbed.planning.reach import Reach
 from testbed.planning.subnets import plan_subnets
 
 _LONGEST_NS = 30 * 60 * SECOND
+_LONGEST_AFTER_TURNS_NS = 15 * 60 * SECOND  # thousands of nodes on one air need longer for their turns
 _BRIEFING_NS = SECOND  # for the flows' commands to arrive
 
 
@@ -35,11 +36,14 @@ class WarmUp:
         if self.fixed_ns is not None:
             self._loop.run_to((self.fixed_ns - _BRIEFING_NS) // SECOND * SECOND)
             return self.fixed_ns
+        if hopeless := self._forming.describe_hopeless():
+            raise RunError("\n  ".join(["the mesh would never settle:", *hopeless]))
         self._loop.run_to(SECOND)
         while not self._has_settled():
-            if (now_ns := self._loop.now_ns) >= self._forming.last_commissioned_ns + _LONGEST_NS:
+            if (now_ns := self._loop.now_ns) >= self._deadline_ns:
                 causes = self._forming.describe_unsettled(now_ns) + self._describe_unready()
-                raise RunError("\n  ".join(["the mesh did not settle in 30 minutes:", *causes]))
+                minutes = (now_ns - self._forming.last_commissioned_ns) // (60 * SECOND)
+                raise RunError("\n  ".join([f"the mesh did not settle in {minutes} minutes:", *causes]))
             self._loop.run_to(now_ns + SECOND)
         return self._loop.now_ns + _BRIEFING_NS
 
@@ -50,14 +54,25 @@ class WarmUp:
     def describe_faults(self) -> list[str]:
         return self._forming.describe_cut_off() + self._describe_unready()
 
+    @property
+    def _deadline_ns(self) -> int:
+        forming = self._forming
+        return max(
+            forming.last_commissioned_ns + _LONGEST_NS, forming.last_start_ns + _LONGEST_AFTER_TURNS_NS
+        )
+
     def _has_settled(self) -> bool:
-        is_waiting = self._network.awaits_answers or self._network.log_reader.awaited
-        return not is_waiting and self._forming.has_settled(self._loop.now_ns) and not self._awaits_services()
+        if not self._forming.has_settled(self._loop.now_ns):
+            return False
+        return not (
+            self._network.awaits_answers or self._network.log_reader.awaited or self._awaits_services()
+        )
 
     def _awaits_services(self) -> bool:
         network, now_ns = self._network, self._loop.now_ns
         border_routers = (network.thread_nodes[name] for name in network.scenario.border_routers)
-        return now_ns < _LONGEST_NS and awaits_any(network.registrations.values(), border_routers, now_ns)
+        is_in_time = now_ns < max(_LONGEST_NS, self._forming.last_start_ns + _LONGEST_AFTER_TURNS_NS)
+        return is_in_time and awaits_any(network.registrations.values(), border_routers, now_ns)
 
     def _describe_unready(self) -> list[str]:
         names = sorted(self._network.log_reader.awaited)
