@@ -6,6 +6,7 @@
 #include "app/groups.h"
 #include "app/life_cycle/dataset.h"
 #include "app/life_cycle/life_cycle.h"
+#include "app/life_cycle/network.h"
 #include "app/mesh.h"
 #include "app/net_openthread.h"
 #include "app/sealing.h"
@@ -77,6 +78,8 @@ static otError run_command(uint8_t kind, const void *body, size_t size) {
     switch (kind) {
     case KIND_CONFIGURE:
         return RUN(configure, configure_t);
+    case KIND_SET_NETWORK:
+        return network_set(instance, body, size);
     case KIND_ALLOW_NEIGHBOUR:
         return RUN(mesh_allow, allow_neighbour_t);
     case KIND_START_THREAD:

@@ -31,25 +31,22 @@ class Forecast:
         tree = Tree(reach)
         self._routes = Routes(tree)
         self.warnings = [*scenario.warnings, *describe_short_runs(scenario), *describe_shortages(tree)]
-        main, *others = reach.meshes or [set()]
-        if not main.isdisjoint(reach.wired_leads):  # the wire joins those that have a border router
-            others = [mesh for mesh in others if mesh.isdisjoint(reach.wired_leads)]
-        apart = [*others, *({name} for name in reach.orphans)] if main else []
+        apart = [each for network in scenario.networks for each in _cut_off(reach, network)]
         # Nodes that run no Thread need only one link.
         foreign = np.flatnonzero(
             [name not in reach.places and len(budgets.names) > 1 for name in budgets.names]
         )
         unlinked = {budgets.names[number] for number in budgets.without_link(foreign)}
-        apart += ({name} for name in sorted(unlinked))
-        self.cut_off = sorted(set().union(*apart))
-        for part in apart[:CUTS_DESCRIBED]:
-            rest = set(scenario.nodes) - part if part <= unlinked else main
+        apart += (({name}, None) for name in sorted(unlinked))
+        self.cut_off = sorted(name for part, _ in apart for name in part)
+        for part, main in apart[:CUTS_DESCRIBED]:
+            rest = main or set(scenario.nodes) - part
             self.warnings.append(f"cut off: {list_names(sorted(part))}; {reach.describe_cut(part, rest)}")
         if len(apart) > CUTS_DESCRIBED:
             self.warnings.append(f"{len(self.cut_off)} nodes are cut off in all")
         if apart and scenario.rcps:
             self.warnings.append(f"that is before a host has joined through {list_names(scenario.rcps)}")
-        if reach.names and not main and not scenario.rcps:
+        if reach.names and not reach.meshes and not scenario.rcps:
             self.warnings.append("no node is a router, so no mesh can form")
         self.warnings += self._routes.describe_unroutable()
 
@@ -66,8 +63,11 @@ class Forecast:
 
     def _link_row(self, link: Budget) -> tuple[str, ...]:
         note = "too weak" if link.frame_loss >= USABLE_FRAME_LOSS else "marginal" if link.is_marginal else ""
-        if self._scenario.nodes[link.source].channel != self._scenario.nodes[link.target].channel:
+        source, target = self._scenario.nodes[link.source], self._scenario.nodes[link.target]
+        if source.channel != target.channel:
             note = "other channel"
+        elif source.network != target.network and source.runs_thread and target.runs_thread:
+            note = "other network"
         levels = (f"{link.path_loss_db:.1f} dB", f"{link.rssi_dbm:.1f} dBm", f"{link.margin_db:.1f} dB")
         return (link.source, link.target, note, *levels, f"{link.frame_loss:.1%}")
 
@@ -90,6 +90,15 @@ class Forecast:
                     way = " > (wire) > ".join(" > ".join(part) for part in parts)
                     stops = [*[SERVER] * (source == SERVER), way, *[SERVER] * (target == SERVER)]
                     yield name, " > ".join(stops), str(sum(len(part) - 1 for part in parts))
+
+
+def _cut_off(reach: Reach, network: str | None) -> list[tuple[set[str], set[str] | None]]:
+    """The network's parts that are cut off from its largest, each with that one."""
+    main, *others = reach.meshes_of(network) or [set()]
+    if not main.isdisjoint(reach.wired_leads):  # the wire joins those that have a border router
+        others = [mesh for mesh in others if mesh.isdisjoint(reach.wired_leads)]
+    others += ({name} for name in reach.orphans if reach.scenario.nodes[name].network == network)
+    return [(part, main) for part in others if main]
 
 
 @contextmanager

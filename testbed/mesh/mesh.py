@@ -1,6 +1,6 @@
 """A running mesh, which its client moves on: a batch run, the live page, a script or a test."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 from types import TracebackType
@@ -79,10 +79,13 @@ class Mesh:
     @property
     def leader(self) -> Node | None:
         """None while there is none. Of several, that of the largest partition."""
-        leaders = {name for name, stack in self._stacks.items() if stack.role == ThreadRole.LEADER}
-        if len(leaders) > 1:
-            leaders &= next(part for part in self.partitions if part & leaders)
-        return self.nodes[min(leaders)] if leaders else None
+        return self._leader_among(self._stacks)
+
+    @property
+    def leaders(self) -> dict[str | None, Node | None]:
+        """The `leader` of each network, by the network's name. The one without a name has the key None."""
+        networks = self.experiment.scenario.networks
+        return {network: self._leader_among(names) for network, names in networks.items()}
 
     @property
     def figures(self) -> Mapping[str, float]:
@@ -134,6 +137,12 @@ class Mesh:
     def close(self) -> None:
         """Ends the measured time, lets the flows drain, and writes the result. A second call does nothing."""
         self._close(Status.COMPLETED)
+
+    def _leader_among(self, names: Iterable[str]) -> Node | None:
+        leaders = {name for name in names if self._stacks[name].role == ThreadRole.LEADER}
+        if len(leaders) > 1:
+            leaders &= next(part for part in self.partitions if part & leaders)
+        return self.nodes[min(leaders)] if leaders else None
 
     def _close(self, status: Status) -> None:
         if not self.control.summary:

@@ -106,8 +106,8 @@ def plain_payload(psdu: bytes) -> bytes | None:
 class Decrypter:
     """Undoes Thread's MAC encryption (IEEE 802.15.4-2006, 7.6.3). `later_keys` may still grow."""
 
-    def __init__(self, network_key: bytes, later_keys: Sequence[bytes] = ()) -> None:
-        self._network_key = network_key
+    def __init__(self, *first_keys: bytes, later_keys: Sequence[bytes] = ()) -> None:
+        self._first_keys = first_keys
         self._later_keys = later_keys
         self._checkers: dict[tuple[bytes, int], AESCCM] = {}
 
@@ -119,7 +119,7 @@ class Decrypter:
             return None
         nonce = sender_eui64.to_bytes(8) + psdu[at + 4 : at : -1] + b"\x05"
         key_index, secret_at = psdu[at + 5], _end_of_header_ies(psdu, at + 6)[0]
-        for key in (*reversed(self._later_keys), self._network_key):
+        for key in (*reversed(self._later_keys), *self._first_keys):
             if (key, key_index) not in self._checkers:
                 self._checkers[key, key_index] = AESCCM(_mac_key(key, key_index), tag_length=4)
             with suppress(InvalidTag):

@@ -19,6 +19,7 @@ MAX_PATH_BYTES = 16 * 1024 * 1024
 MAX_PATH_ROWS = 200_000
 
 MAX_NODES = 5_000
+MAX_NETWORKS = 250
 MAX_BORDER_ROUTERS = 32  # each takes 4 of the 254 bytes that a mesh has for its network data
 MAX_FLOW_MEMBERS = 20_000
 MAX_OCCURRENCES = 100_000

@@ -22,6 +22,7 @@ from testbed.scenario.schema.propagation import resolve_propagation
 from testbed.scenario.schema.sealing import schemes_of_added_flow, schemes_of_file
 from testbed.scenario.schema.thread.commissioning import resolve_commissioning
 from testbed.scenario.schema.thread.csl import check_csl
+from testbed.scenario.schema.thread.networks import resolve_networks
 from testbed.scenario.schema.thread.ram import check_ram
 from testbed.scenario.schema.thread.services import check_services
 from testbed.scenario.schema.thread.stacks import check_options, check_stacks
@@ -164,7 +165,7 @@ def resolve(root: Item, warnings: tuple[str, ...]) -> Scenario:
     scenario = with_written_events(scenario, root.at("events"))
     scenario = with_settled_roles(resolve_clis(scenario, root), root.at("events"))
     check_csl(scenario, root)
-    scenario = resolve_commissioning(scenario, root)
+    scenario = resolve_networks(resolve_commissioning(scenario, root), root)
     scenario = replace(scenario, flows=resolve_flows(root.at("flows").entries, scenario))
     check_options(scenario)
     check_ram(scenario)

@@ -75,7 +75,14 @@ class Summary(Section):
     error: Annotated[str | None, Note("Why it failed")] = None
     scenario: Annotated[str | None, Note("The name of the scenario's file, without its ending")] = None
     seed: Annotated[int, Identifier("Of all random draws")]
-    network_key: Annotated[str | None, Note("It decrypts the capture")] = None
+    network_key: Annotated[str | None, Note("It decrypts the capture; of several networks, the first")] = None
+    networks: Annotated[
+        dict[str, dict[str, str]] | None,
+        Note(
+            "The `pan_id`, `extended_pan_id`, `mesh_local_prefix` and `network_key` "
+            "of each [network with a name](networks.md), if there is any"
+        ),
+    ] = None
     later_network_keys: Annotated[
         list[str] | None, Note("Those of [later datasets](life-cycle.md#decrypting-the-capture), in order")
     ] = None

@@ -19,6 +19,7 @@ U64 = Annotated[int, "Q"]
 F32 = Annotated[float, "f"]
 F64 = Annotated[float, "d"]
 Rows = np.ndarray[Any, np.dtype[np.void]]
+Bytes8 = Annotated[bytes, "8s"]
 Bytes16 = Annotated[bytes, "16s"]
 
 

@@ -11,6 +11,7 @@ from testbed.wire import (
     journeys,
     life_cycle,
     link,
+    networks,
     rcp,
     routes,
     secure,
@@ -49,7 +50,7 @@ LINK = Protocol(
 CONSOLE = Protocol(
     [
         message
-        for module in (board, border, console, life_cycle, rcp, secure, services)
+        for module in (board, border, console, life_cycle, rcp, secure, services, networks)
         for message in (*console.Message.__subclasses__(), *console.FlowRecord.__subclasses__())
         if message.__module__ == module.__name__ and message is not console.FlowRecord
     ],

@@ -36,6 +36,7 @@ class Run:
 
     def tshark(self, shown, *fields):
         network_keys = [self.summary["network_key"], *self.summary["later_network_keys"]]
+        network_keys += (network["network_key"] for network in self.summary.get("networks", {}).values())
         keys = [f'-ouat:ieee802154_keys:"{key}","1","Thread hash"' for key in network_keys]
         command = ["tshark", "-r", self.folder / "capture.pcap", *keys, "-Y", shown, "-T", "fields"]
         done = subprocess.run(

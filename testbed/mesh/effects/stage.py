@@ -65,7 +65,7 @@ class NetworkStage:
         self._network.life_cycle.factory_reset(node, time_ns)
 
     def change_dataset(self, change: DatasetChange, time_ns: int) -> None:
-        self._network.life_cycle.datasets.change(change, time_ns, self._simulation.now_ns)
+        self._network.life_cycle.datasets[change.network].change(change, time_ns, self._simulation.now_ns)
 
     def type_line(self, node: str, text: str, time_ns: int, expected: ExpectedAnswer | None = None) -> None:
         network, is_off = self._network, self._outages[node] > 0

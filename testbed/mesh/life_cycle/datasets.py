@@ -13,7 +13,7 @@ from testbed.mesh.nodes.thread_node import ThreadNode
 from testbed.scenario.model import Scenario
 from testbed.scenario.model.stage import DatasetChange
 from testbed.scenario.syntax.units import TIME
-from testbed.simulation.identity import derive, network_key
+from testbed.simulation.identity import derive, network_identity
 from testbed.wire import life_cycle
 from testbed.wire.console import FIRST_TIMESTAMP_S, ThreadRole
 
@@ -38,14 +38,20 @@ class _Wish:
 
 
 class Datasets:
-    """Nodes that start on different channels are different networks, which go by those first channels."""
+    """Of one network. Nodes that start on different channels keep apart, and go by those first channels."""
 
     def __init__(
-        self, scenario: Scenario, nodes: Mapping[str, Stack], later_keys: list[bytes], note: Note
+        self,
+        scenario: Scenario,
+        network: str | None,
+        nodes: Mapping[str, Stack],
+        later_keys: list[bytes],
+        note: Note,
     ) -> None:
         self._scenario = scenario
         self._nodes = nodes
-        self._first_key = network_key(scenario.seed)
+        self._first_key = network_identity(scenario, network).key
+        self._key_purpose = ("network key", network) if network else ("network key",)
         self._later_keys = later_keys
         self._note = note
         self._wish: _Wish | None = None
@@ -68,7 +74,7 @@ class Datasets:
         channel, key = change.channel, change.key
         if change.changes_key and key is None:
             self._drawn_keys += 1
-            drawn = derive(self._scenario.seed, "network key", str(self._drawn_keys), size_bytes=16)
+            drawn = derive(self._scenario.seed, *self._key_purpose, str(self._drawn_keys), size_bytes=16)
             key = drawn.to_bytes(16)
         if change.delay_ns < (least_ns := change.least_delay_ns(change.changes_key)):
             self._remarks[

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from itertools import pairwise
 
 from testbed.basics import SECOND
-from testbed.mesh.life_cycle.datasets import Datasets
 from testbed.mesh.life_cycle.joiners import Joiners, Note
+from testbed.mesh.life_cycle.network_datasets import NetworkDatasets
 from testbed.mesh.nodes.on_air import OnAir
 from testbed.mesh.nodes.stack import Stack
 from testbed.mesh.nodes.thread_node import ThreadNode
@@ -28,7 +28,7 @@ class LifeCycle:
         self._simulation = simulation
         self._nodes = {name: node for name, node in stacks.items() if isinstance(node, ThreadNode)}
         self.joiners = Joiners(simulation.scenario, self._nodes, note)
-        self.datasets = Datasets(simulation.scenario, stacks, air.later_network_keys, note)
+        self.datasets = NetworkDatasets(simulation.scenario, stacks, air.later_network_keys, note)
         self._air = air
         self._unerased_ns: dict[str, int] = {}  # since when each is due for a factory reset
         self._blank: set[str] = set()  # they are about to report a boot without settings
@@ -46,7 +46,7 @@ class LifeCycle:
         if is_blank := node.name in self._blank:
             self._blank.remove(node.name)
             self._unerased_ns.pop(node.name, None)
-            node.dataset = self.datasets.current(node.name)
+            node.dataset = self.datasets.of(node).current(node.name)
             if node.name in self._known_to_others:
                 self._renew_address(node, time_ns)
         node.awaits_erasure = node.name in self._unerased_ns
@@ -63,7 +63,7 @@ class LifeCycle:
         if isinstance(record, life_cycle.Blank):
             self._blank.add(node.name)
         elif isinstance(record, life_cycle.DatasetChanged):
-            self.datasets.on_record(node, time_ns, record)
+            self.datasets.of(node).on_record(node, time_ns, record)
         else:
             self.joiners.on_record(node, time_ns, record)
 

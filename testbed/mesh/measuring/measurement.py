@@ -22,12 +22,11 @@ from testbed.mesh.measuring.node_meter import NodeMeter
 from testbed.mesh.measuring.silent_nodes import SilentNodes
 from testbed.mesh.network import Network
 from testbed.results import hops
-from testbed.results.capture import Decrypter
 from testbed.results.folder import ResultFolder
 from testbed.results.multicast_hops import count_multicast_hops
 from testbed.scenario import evaluate_expectations
 from testbed.scenario.model import SERVER, OpenThreadFirmware, ProbeFirmware, Scenario
-from testbed.simulation.identity import network_key
+from testbed.simulation.identity import describe_networks, network_keys
 from testbed.simulation.real_time import Lag, RealTimeSimulation
 from testbed.simulation.usage import Usage
 from testbed.summary.flows import FlowFigures
@@ -178,7 +177,7 @@ class Measurement:
             error=error,
             scenario=self._scenario.name,
             seed=self._scenario.seed,
-            network_key=network_key(self._scenario.seed).hex(),
+            network_key=network_keys(self._scenario)[0].hex(),
             later_network_keys=[key.hex() for key in self._network.air.later_network_keys],
             versions=self._versions | self._scenario.plugin_versions,
             inputs=self._folder.digests,
@@ -195,6 +194,8 @@ class Measurement:
             mesh=self._network.routes.figures(),
             nodes=self._node_meter.figures(self._scenario.nodes, lives, now, measured_ns),
         ).extended(*self._network.flows.server_side.figures())
+        if networks := describe_networks(self._scenario):
+            summary.networks = networks
         if failure := silent.failure():
             summary.fail(failure)
         summary.harmless_registers = self._network.notices.harmless_registers()
@@ -284,7 +285,7 @@ class Measurement:
                         self._folder,
                         self._names,
                         self._network.air.eui64,
-                        Decrypter(network_key(self._scenario.seed), self._network.air.later_network_keys),
+                        self._network.air.decrypter(),
                         routes,
                         self._first.time_ns / SECOND,
                         [numbers[name] for name in self._scenario.border_routers],

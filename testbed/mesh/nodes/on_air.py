@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from testbed.results.capture import GrowingCapture, source_address
+from testbed.results.capture import Decrypter, GrowingCapture, source_address
 from testbed.scenario.model import ImageFirmware, OpenThreadFirmware, RcpFirmware
-from testbed.simulation.identity import eui64
+from testbed.simulation.identity import eui64, network_keys
 from testbed.simulation.simulation import Simulation
 from testbed.wire import link
 from testbed.wire.layout import Rows
@@ -46,6 +46,10 @@ class OnAir:
                 isinstance(own, OpenThreadFirmware) and own.application
             ):
                 self.follow(name)
+
+    def decrypter(self) -> Decrypter:
+        """For the frames of every network, also under the keys that are yet to come."""
+        return Decrypter(*network_keys(self._simulation.scenario), later_keys=self.later_network_keys)
 
     def follow(self, name: str) -> None:
         self._is_sender_followed[self._numbers[name]] = self._follows_any = True

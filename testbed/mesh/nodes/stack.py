@@ -12,7 +12,6 @@ from testbed.simulation.simulation import Simulation
 from testbed.wire import console
 from testbed.wire.console import ThreadRole
 
-PAN_ID = 0xFACE
 _CHILD_OPTIONS = (
     "MLE_CHILD_TIMEOUT_DEFAULT",
     "CHILD_SUPERVISION_INTERVAL",

@@ -5,21 +5,22 @@ from msgspec.structs import astuple
 from testbed.basics import MICROSECOND, MILLISECOND, SECOND
 from testbed.mesh.nodes.managed_node import ManagedNode
 from testbed.mesh.nodes.registration import Registration
-from testbed.mesh.nodes.stack import PAN_ID, Dataset, Stack, child_times
+from testbed.mesh.nodes.stack import Dataset, Stack, child_times
 from testbed.scenario.model import OpenThreadFirmware
 from testbed.scenario.schema.thread.ram import heap_limit_bytes
-from testbed.simulation.identity import eui64, network_key
+from testbed.simulation.identity import eui64, network_identity
 from testbed.simulation.simulation import Simulation
-from testbed.wire import border, console, life_cycle, services
+from testbed.wire import border, console, life_cycle, networks, services
 from testbed.wire.layout import constant
 
 
 class ThreadNode(Stack, ManagedNode):
     def __init__(self, simulation: Simulation, number: int) -> None:
         super().__init__(simulation, number)
-        channel, key = self._scenario.nodes[self.name].channel, network_key(self._scenario.seed)
+        node = self._scenario.nodes[self.name]
+        self._identity = network_identity(self._scenario, node.network)
         # It takes these two only while it has no settings of its own.
-        self.dataset = Dataset(console.FIRST_TIMESTAMP_S, channel, key)
+        self.dataset = Dataset(console.FIRST_TIMESTAMP_S, node.channel, self._identity.key)
         self.extended_address = eui64(self._scenario, self.name)
         self.awaits_erasure = False  # it has booted only for a factory reset
         service = self._scenario.nodes[self.name].service
@@ -36,6 +37,11 @@ class ThreadNode(Stack, ManagedNode):
             return
         if pskd := self._scenario.nodes[self.name].joiner:
             self.give("joiner", life_cycle.SetJoiner(pskd.encode()))
+        elif self._scenario.nodes[self.name].network:
+            own = self._identity
+            self.give(
+                "network", networks.SetNetwork(own.extended_pan_id, own.mesh_local_prefix, own.name.encode())
+            )
         self.awaits_boot_commands = bool(self._scenario.nodes[self.name].boot_commands)
         if self.registration:  # first, so that an application's own settings stand
             self.registration.on_boot()
@@ -100,8 +106,8 @@ class ThreadNode(Stack, ManagedNode):
             uses_allow_list=self._scenario.allow_list(self.name) is not None,
             uses_remote_radio=self.console.is_on_board and self._scenario.air == "simulated",
             eui64=self.extended_address,
-            pan_id=PAN_ID,
+            pan_id=self._identity.pan_id,
             network_key=self.dataset.key,
             timestamp_s=self.dataset.timestamp_s,
-            routable_address=self.routable_address if self._scenario.border_routers else bytes(16),
+            routable_address=self.routable_address if self._scenario.is_wired(self.name) else bytes(16),
         )

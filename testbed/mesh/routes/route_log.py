@@ -140,7 +140,7 @@ class RouteLog:
             self._cuts.take(name, time_ns, next_hops, has_moved=place != before)
 
     def _move(self, name: str, place: Place, time_ns: int) -> None:
-        usual_network = name in self._thread_names, self._simulation.scenario.nodes[name].channel
+        usual_network = self._simulation.scenario.nodes[name].home
         if not self._measures:
             self._partitions.move(name, place, usual_network)
             return

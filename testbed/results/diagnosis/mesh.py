@@ -102,9 +102,7 @@ class MeshDiagnosis:
         self._states = states
         mesh, networks = records.summary.mesh, []
         if mesh and mesh.most_partitions is not None and (mesh.most_partitions > 1 or mesh.heal_s != 0):
-            kinds = {
-                name: f"{node.runs_thread} {node.channel}" for name, node in records.scenario.nodes.items()
-            }
+            kinds = {name: str(node.home) for name, node in records.scenario.nodes.items()}
             by_network = states.places.groupby(states.places["node"].map(kinds))
             networks = [_Network(places, records.start_s, records.summary.end_s) for _, places in by_network]
         is_split, lacked_leader = mesh and (mesh.most_partitions or 0) > 1, mesh and mesh.leaderless_s

@@ -180,6 +180,12 @@ class Node(Keys):
     channel: int = key(
         "channel", integer(CHANNELS[0], CHANNELS[-1]), "The node's IEEE 802.15.4 channel.", default=26
     )
+    network: str | None = key(
+        "network",
+        values.NAME,
+        "The [Thread network](networks.md) that the node is in. All nodes without the key are in one.",
+        default=None,
+    )
     tx_power_dbm: int = key("tx_power", _TX_POWER, "The power that the radio sends with.", default=0)
     sensitivity_dbm: float = key(
         "sensitivity",
@@ -405,6 +411,11 @@ class Node(Keys):
     @property
     def runs_thread(self) -> bool:
         return self.has_cli or isinstance(self.firmware, OpenThreadFirmware)
+
+    @property
+    def home(self) -> tuple[bool, int, str | None]:
+        """Equal for nodes that would form one mesh if they met."""
+        return self.runs_thread, self.channel, self.network
 
     @property
     def allow_list(self) -> tuple[str, ...] | None:

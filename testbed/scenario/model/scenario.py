@@ -236,6 +236,19 @@ class Scenario(Keys, kw_only=True):
     def border_routers(self) -> list[str]:
         return [name for name, node in self.nodes.items() if node.role == "border-router"]
 
+    @cached_property
+    def networks(self) -> Mapping[str | None, list[str]]:
+        """The nodes of each Thread network. The one without a name is first, and the rest go by name."""
+        members: dict[str | None, list[str]] = {}
+        for name, node in self.nodes.items():
+            if node.runs_thread:
+                members.setdefault(node.network, []).append(name)
+        return dict(sorted(members.items(), key=lambda each: each[0] or ""))
+
+    def is_wired(self, name: str) -> bool:
+        """Whether the node's network has a border router."""
+        return any(self.nodes[each].network == self.nodes[name].network for each in self.border_routers)
+
     @property
     def rcps(self) -> list[str]:
         return [name for name, node in self.nodes.items() if isinstance(node.firmware, RcpFirmware)]

@@ -28,6 +28,7 @@ class DatasetChange(NamedTuple):
     changes_key: bool
     key: bytes | None  # None: one is drawn
     delay_ns: int
+    network: str | None = None
 
     @staticmethod
     def least_delay_ns(changes_key: bool) -> int:

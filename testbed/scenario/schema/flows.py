@@ -28,6 +28,7 @@ from testbed.scenario.schema.observing import check_observed
 from testbed.scenario.schema.polls import poll_periods_ns
 from testbed.scenario.schema.sealing import check_sealing
 from testbed.scenario.schema.secure import check_secure
+from testbed.scenario.schema.thread.networks import check_flow_networks
 from testbed.scenario.syntax.spelling import known_name, unknown
 from testbed.scenario.syntax.tree import Item, merge
 from testbed.scenario.syntax.units import TIME
@@ -52,6 +53,7 @@ def resolve_flows(written: Mapping[str, Item], scenario: Scenario) -> dict[str, 
         item = merge(scenario.flow_defaults or own, own.with_entries({}))
         scenario.origins.places.update(item.places(("flows", name)))
         flow = _flow(name, item, nodes, senders)
+        check_flow_networks(scenario, flow, item, f"flows.{name}")
         check_sealing(scenario, flow, item, f"flows.{name}")
         flow = resolve_count(flow, own, item, used, f"flows.{name}")
         if isinstance(flow.traffic, Periodic) and not flow.patterns and item.at("traffic", "jitter").empty:

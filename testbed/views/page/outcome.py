@@ -20,8 +20,9 @@ def facts(scenario: Scenario) -> list[str]:
     backends = Counter(_BACKENDS[node.backend] for node in nodes).most_common()
     where = ", ".join(f"{count:,} {words}" if len(backends) > 1 else words for words, count in backends)
     channels = sorted({node.channel for node in nodes})
+    networks = f" in {len(scenario.networks)} networks" * (len(scenario.networks) > 1)
     return [
-        f"{len(nodes):,} node{'s' * (len(nodes) != 1)}: {where}",
+        f"{len(nodes):,} node{'s' * (len(nodes) != 1)}{networks}: {where}",
         f"channel{'s' * (len(channels) > 1)} {', '.join(map(str, channels))}: {_medium(scenario)}",
     ]
 
@@ -58,7 +59,8 @@ def _worst_first(member: MemberFigures) -> tuple[float, float]:
 
 def shown_figures(summary: Summary) -> dict[str, Any]:
     """The summary with the words that go with it. A report gets passed around, so it has no network's key."""
-    left_out: Any = {"network_key": True, "later_network_keys": True, "flows": {"__all__": {"members"}}}
+    left_out: Any = dict.fromkeys(("network_key", "networks", "later_network_keys"), True)
+    left_out["flows"] = {"__all__": {"members"}}
     shown = summary.model_dump(mode="json", exclude=left_out, exclude_none=True)
     for row, each in zip(shown["expectations"], summary.expectations, strict=True):
         row |= {"value_text": each.value_text, "bounds_text": each.bounds_text}

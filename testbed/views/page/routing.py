@@ -38,7 +38,7 @@ class Routing:
         self._known = pa.array(list(scenario.nodes))
         self._numbers: dict[str | None, int] = {name: number for number, name in enumerate(scenario.nodes)}
         # Nodes that could never form one mesh are no split mesh.
-        self._networks = [(node.runs_thread, node.channel) for node in scenario.nodes.values()]
+        self._networks = [node.home for node in scenario.nodes.values()]
         self._parts: list[Array] = [np.zeros(0, _ROW)]
         self._own = self._parts[0]  # the rows that are not for a target, in order
 

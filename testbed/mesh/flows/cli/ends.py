@@ -13,7 +13,6 @@ from testbed.mesh.nodes.managed_node import Host
 from testbed.mesh.nodes.on_air import OnAir
 from testbed.results.tables import Tables
 from testbed.scenario.model import Scenario
-from testbed.simulation.identity import network_key
 from testbed.wire.link import NEVER_NS
 
 
@@ -49,7 +48,7 @@ class Ends:
         if not isinstance(source, CliNode):
             return ToCli(target_socket, *common) if target_socket else FlowMember(*common)
         if is_ping and source.name not in self._pingers:
-            self._pingers[source.name] = Pinger(source, self._air, network_key(scenario.seed))
+            self._pingers[source.name] = Pinger(source, self._air)
         entered = self._entered.setdefault(source.name, Entered())
         self._sources.append(
             PingSource(self._pingers[source.name], entered, *common)

@@ -9,7 +9,7 @@ from testbed.mesh.flows.cli.source import CliSource
 from testbed.mesh.nodes.cli.node import CliNode
 from testbed.mesh.nodes.cli.terminal import Answer, Ask, Talk
 from testbed.mesh.nodes.on_air import Frame, OnAir
-from testbed.results.capture import Decrypter, airtime_ns, link_addresses
+from testbed.results.capture import airtime_ns, link_addresses
 from testbed.results.sniffer.lowpan import read_piece
 from testbed.results.sniffer.packets import ECHO_REPLY, ECHO_REQUEST, Packet
 from testbed.results.sniffer.reassembly import Reassembly
@@ -25,10 +25,10 @@ class Pinger:
     reply to one that was stopped, so that counts when all its fragments have been delivered to the node.
     """
 
-    def __init__(self, node: CliNode, air: OnAir, network_key: bytes) -> None:
+    def __init__(self, node: CliNode, air: OnAir) -> None:
         self._node = node
         self._air = air
-        self._decrypter = Decrypter(network_key, air.later_network_keys)
+        self._decrypter = air.decrypter()
         self._reassembly = Reassembly()
         self._boot = 0
         self._followed: int | None = None  # an identifier

@@ -15,12 +15,10 @@ from testbed.mesh.flows.sniffed.stories import Story
 from testbed.mesh.flows.stats import MemberStats
 from testbed.mesh.nodes.on_air import OnAir
 from testbed.mesh.nodes.outages import Outages
-from testbed.results.capture import Decrypter
 from testbed.results.folder import ResultFolder
 from testbed.results.sniffer.packets import Follower, Packet
 from testbed.results.sniffer.transmissions import read_transmissions
 from testbed.results.sniffer.ways import Ends
-from testbed.simulation.identity import network_key
 from testbed.simulation.simulation import Simulation
 from testbed.wire.link import NEVER_NS
 
@@ -55,8 +53,7 @@ class _Sniffer:
         scenario = simulation.scenario
         self._folder = folder
         self._scenario = scenario
-        decrypter = Decrypter(network_key(scenario.seed), air.later_network_keys)
-        self._follower = Follower(decrypter, air.eui64, scenario.border_routers)
+        self._follower = Follower(air.decrypter(), air.eui64, scenario.border_routers)
         self._ends = Ends(outages, self._follower.patience_ns, simulation.now_ns)
         polls_ns = [node.idle_poll_ns for node in scenario.nodes.values() if node.role == "sleepy"]
         self._life_ns = max(_LEAST_LIFE_NS, _POLLS_IN_A_LIFE * max(polls_ns, default=0))

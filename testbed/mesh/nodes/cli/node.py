@@ -133,7 +133,7 @@ class CliNode(Stack):
     def _start(self) -> Talk:
         if not (yield from self._insist("ifconfig up")):
             return
-        if self._scenario.border_routers:
+        if self._scenario.is_wired(self.name):
             yield from self.tell(f"ipaddr add {IPv6Address(self.routable_address)}")
         if (yield Ask("state", _ROLE)).find(_ROLE) == ["disabled"]:
             yield from self._insist("thread start")

@@ -3,24 +3,25 @@
 from collections.abc import Iterator
 
 from testbed.basics import MICROSECOND, MILLISECOND, SECOND
-from testbed.mesh.nodes.stack import PAN_ID, ChildTimes, child_times
+from testbed.mesh.nodes.stack import ChildTimes, child_times
 from testbed.scenario.model import Node, Scenario
-from testbed.simulation.identity import eui64, network_key
+from testbed.simulation.identity import eui64, network_identity
 
 _MODES = {"router": "rdn", "end-device": "r", "sleepy": "-"}
 
 
 def dataset(scenario: Scenario, name: str) -> bytes:
     """Its TLVs, by their numbers in OpenThread's otMeshcopTlvType."""
+    network = network_identity(scenario, scenario.nodes[name].network)
     tlvs = {
         14: (1 << 16).to_bytes(8),  # active timestamp: 1 s
         0: scenario.nodes[name].channel.to_bytes(3),
         53: bytes.fromhex("0004001fffe0"),  # channel mask: 11 to 26
-        2: b"testbed\0",  # extended PAN ID
-        7: bytes.fromhex("fddead00beef0000"),  # mesh-local prefix
-        5: network_key(scenario.seed),
-        3: b"mesh-testbed",
-        1: PAN_ID.to_bytes(2),
+        2: network.extended_pan_id,
+        7: network.mesh_local_prefix,
+        5: network.key,
+        3: network.name.encode(),
+        1: network.pan_id.to_bytes(2),
         4: bytes(16),  # PSKc
         12: bytes.fromhex("02a0a778"),  # security policy
     }

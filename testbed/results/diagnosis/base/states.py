@@ -64,6 +64,8 @@ class States:
         is_apart = (
             here["partition"].notna() & there["partition"].notna() & (here["partition"] != there["partition"])
         )
+        networks = {name: node.network or "" for name, node in self._records.scenario.nodes.items()}
+        is_apart &= nodes.map(networks) == goals.map(networks)
         is_from_server = nodes == SERVER
         borders_are_off = is_from_server | (goals == SERVER)
         partition = here["partition"].mask(is_from_server, there["partition"])

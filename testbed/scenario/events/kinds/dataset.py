@@ -4,14 +4,16 @@ import re
 from dataclasses import replace
 from typing import Self
 
-from testbed.basics import CHANNELS, MILLISECOND, SECOND
+from testbed.basics import CHANNELS, MILLISECOND, SECOND, list_names
 from testbed.scenario.events.kind import EventKind
 from testbed.scenario.events.reading import Reading
+from testbed.scenario.events.roles import may_tell_role
 from testbed.scenario.keys import key, shapes, values
 from testbed.scenario.model import ProbeFirmware
 from testbed.scenario.model.event import Span
 from testbed.scenario.model.stage import DatasetChange, Occurrence, Stage
 from testbed.scenario.syntax.named_files import is_read
+from testbed.scenario.syntax.spelling import known_name
 from testbed.scenario.syntax.units import TIME
 from testbed.scenario.traces.k7 import read_k7_trace
 
@@ -51,6 +53,12 @@ class Dataset(EventKind):
         "How long the nodes have to learn of it. The default is Thread's least: 30s, or 5min with a `key`.",
         default=None,
     )
+    network: str | None = key(
+        "network",
+        values.NAME,
+        "Which [network](networks.md) changes. It is needed if there are several and all have names.",
+        default=None,
+    )
 
     def resolved(self, reading: Reading) -> Self:
         scenario = reading.scenario
@@ -65,15 +73,28 @@ class Dataset(EventKind):
         routers = (node for node in scenario.nodes.values() if node.can_route)
         if all(isinstance(node.firmware, ProbeFirmware) or node.cli == "off" for node in routers):
             raise reading.error("no node can become the leader of a Thread mesh")
-        return replace(self, delay_ns=self.delay_ns or DatasetChange.least_delay_ns(bool(self.network_key)))
+        delay_ns = self.delay_ns or DatasetChange.least_delay_ns(bool(self.network_key))
+        return replace(self, delay_ns=delay_ns, network=self._network(reading))
+
+    def _network(self, reading: Reading) -> str | None:
+        networks = {node.network for node in reading.scenario.nodes.values() if may_tell_role(node)}
+        names = sorted(filter(None, networks))
+        if self.network:
+            return known_name(reading.item.at("network"), "network", names, f"{reading.context}.network")
+        if None in networks or not names:
+            return None
+        if len(names) > 1:
+            raise reading.error(f"needs a `network`, since there are several: {list_names(names)}")
+        return names[0]
 
     def begin(self, stage: Stage, occurrence: Occurrence) -> None:
         assert self.delay_ns
         given = bytes.fromhex(self.network_key) if self.network_key and self.network_key != _DRAWN else None
-        change = DatasetChange(self.channel, bool(self.network_key), given, self.delay_ns)
+        change = DatasetChange(self.channel, bool(self.network_key), given, self.delay_ns, self.network)
         stage.change_dataset(change, occurrence.start_ns)
 
     @property
     def detail(self) -> str:
         parts = [f"channel {self.channel}"] * bool(self.channel) + ["a new key"] * bool(self.network_key)
-        return f"{' and '.join(parts)} in {TIME.write(self.delay_ns or 0)}"
+        whose = f" for {self.network}" if self.network else ""
+        return f"{' and '.join(parts)}{whose} in {TIME.write(self.delay_ns or 0)}"

@@ -13,18 +13,18 @@ _POINTER_BYTES = 15  # a PTR record with compressed names, without the instance'
 
 def check_services(scenario: Scenario) -> tuple[str, ...]:
     """Returns warnings."""
-    answer_bytes: Counter[str] = Counter()
+    answer_bytes: Counter[tuple[str | None, str]] = Counter()
     for name, node in scenario.nodes.items():
         if node.service:
             if cause := _obstacle(scenario, name):
                 raise InputError(
                     f"{scenario.locate('nodes', name, 'service')}: nodes.{name}.service: {cause}"
                 )
-            answer_bytes[node.service] += _POINTER_BYTES + len(name)
+            answer_bytes[node.network, node.service] += _POINTER_BYTES + len(name)
     return tuple(
         f"in one mesh, a browse for {service} would get no answer: all its names take {total} B, "
         f"and a packet holds {_MOST_ANSWER_BYTES}"
-        for service, size in answer_bytes.items()
+        for (_, service), size in answer_bytes.items()
         if (total := _QUESTION_BYTES + len(service) + size) > _MOST_ANSWER_BYTES
     )
 
@@ -32,8 +32,9 @@ def check_services(scenario: Scenario) -> tuple[str, ...]:
 def _obstacle(scenario: Scenario, name: str) -> str | None:
     if not isinstance(scenario.nodes[name].firmware, OpenThreadFirmware):
         return "only the built-in firmware registers it; give this node `service: none`"
-    if not scenario.border_routers:
-        return "it is registered with a border router, but no node has `role: border-router`"
+    if not scenario.is_wired(name):
+        among = " of its network" * bool(scenario.border_routers)
+        return f"it is registered with a border router, but no node{among} has `role: border-router`"
     for needed, option in (
         (name, "SRP_CLIENT_ENABLE"),
         *((n, "SRP_SERVER_ENABLE") for n in scenario.border_routers),
