@@ -1,49 +1,51 @@
 #pragma once
 
+#include <algorithm>
+#include <bit>
 #include <vector>
 
 #include "link_messages.h"
 
-// The nodes by their next events, and at one time by their numbers: a heap in which an entry can move.
+// The nodes by their next events, and at one time by their numbers. It is a knock-out tournament: unlike a
+// heap, it takes a change without a branch that the processor could guess wrong.
 class Agenda {
 public:
-    uint64_t NextNs() const { return heap_.empty() ? wire::kNeverNs : uint64_t(heap_[0] >> kNumberBits); }
-    uint16_t First() const { return uint16_t(heap_[0]); }
+    uint64_t NextNs() const { return matches_[1].time_ns; }
+    uint16_t First() const { return uint16_t(matches_[1].number); }
 
     void Set(uint16_t number, uint64_t time_ns) {
-        while (number >= places_.size()) {
-            heap_.push_back(KeyOf(uint16_t(places_.size()), wire::kNeverNs));
-            places_.push_back(uint32_t(places_.size()));
+        if (number >= entrants_) [[unlikely]] {
+            Grow(number + 1u);
         }
-        Key key = KeyOf(number, time_ns);
-        size_t place = places_[number];
-        if (key < heap_[place]) {
-            for (; place > 0 && key < heap_[(place - 1) / 2]; place = (place - 1) / 2) {
-                Put(place, heap_[(place - 1) / 2]);
-            }
-        } else {
-            for (size_t child; (child = 2 * place + 1) < heap_.size(); place = child) {
-                child += child + 1 < heap_.size() && heap_[child + 1] < heap_[child];
-                if (key < heap_[child]) {
-                    break;
-                }
-                Put(place, heap_[child]);
-            }
+        time_ns = std::min(time_ns, wire::kNeverNs);
+        size_t place = entrants_ + number;
+        if (matches_[place].time_ns == time_ns) {
+            return;
         }
-        Put(place, key);
+        Winner winner = matches_[place] = {time_ns, number};
+        for (; place > 1; matches_[place /= 2] = winner) {
+            Winner rival = matches_[place ^ 1];
+            uint64_t loses = -uint64_t(rival.time_ns < winner.time_ns + (place & 1)); // the left takes a tie
+            winner.time_ns ^= (winner.time_ns ^ rival.time_ns) & loses;
+            winner.number ^= (winner.number ^ rival.number) & loses;
+        }
     }
 
 private:
-    using Key = unsigned __int128; // so that one comparison decides
-    static constexpr int kNumberBits = 64;
+    struct Winner {
+        uint64_t time_ns = wire::kNeverNs, number = 0;
+    };
 
-    static Key KeyOf(uint16_t number, uint64_t time_ns) { return Key(time_ns) << kNumberBits | number; }
-
-    void Put(size_t place, Key key) {
-        heap_[place] = key;
-        places_[uint16_t(key)] = uint32_t(place);
+    void Grow(size_t count) {
+        Agenda larger;
+        larger.entrants_ = std::bit_ceil(count);
+        larger.matches_.resize(2 * larger.entrants_);
+        for (size_t number = 0; number < entrants_; number++) {
+            larger.Set(uint16_t(number), matches_[entrants_ + number].time_ns);
+        }
+        *this = std::move(larger);
     }
 
-    std::vector<Key> heap_;
-    std::vector<uint32_t> places_; // by number
+    size_t entrants_ = 1;
+    std::vector<Winner> matches_ = {{}, {}}; // the final is at 1, and the entrants come last
 };

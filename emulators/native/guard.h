@@ -43,6 +43,7 @@ inline void Leave() {
 }
 
 [[noreturn]] inline void Fail(const wire::Fault& found) {
+    Leave(); // if the firmware has smashed the host's stack, the next crash ends the process
     fault = found;
     Escape(kFault);
 }

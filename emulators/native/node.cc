@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "fcs.h"
 #include "guard.h"
 
 using wire::Kind;
@@ -16,18 +17,6 @@ constexpr uint64_t kAirByteNs = 32'000, kPhyHeaderBytes = 6; // IEEE 802.15.4-20
 constexpr uint64_t kRestNs = 20'000; // a node whose events come closer than this has not slept
 
 Node* running;
-
-// IEEE 802.15.4-2015, 7.2.10
-void FillInFcs(std::span<uint8_t> psdu) {
-    unsigned crc = 0;
-    for (uint8_t byte : psdu.first(psdu.size() - 2)) {
-        unsigned low = (crc ^ byte) & 0xFF;
-        low = (low ^ low << 4) & 0xFF;
-        crc = crc >> 8 ^ low << 8 ^ low << 3 ^ low >> 4;
-    }
-    psdu[psdu.size() - 2] = uint8_t(crc);
-    psdu[psdu.size() - 1] = uint8_t(crc >> 8);
-}
 
 } // namespace
 

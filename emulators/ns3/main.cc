@@ -40,7 +40,8 @@ int main(int count, char** arguments) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     std::set_terminate(EndWithReason);
     CatchDeaths();
-    auto libraries = LoadHosts({arguments, size_t(count)});
-    Whereabouts whereabouts(std::stoi(arguments[2]));
-    Air(std::stoi(arguments[1]), whereabouts, libraries).Run();
+    // None is on the stack, which a native node's firmware shares and may smash.
+    static auto libraries = LoadHosts({arguments, size_t(count)});
+    static Whereabouts whereabouts(std::stoi(arguments[2]));
+    (new Air(std::stoi(arguments[1]), whereabouts, libraries))->Run();
 }
