@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+import tarfile
 import zipfile
 from collections import defaultdict
 from importlib.metadata import Distribution
@@ -59,6 +60,15 @@ def test_pyocd_is_an_extra(wheel):
 def test_the_wheel_carries_the_readme(wheel):
     assert wheel.metadata["Description-Content-Type"] == "text/markdown"
     assert (ROOT / "README.md").read_text() in wheel.read_text("METADATA")
+
+
+def test_neither_package_holds_anything_built(site):
+    """So none can combine firmware with ns-3."""
+    with tarfile.open(next(site.parent.glob("*.tar.gz"))) as sdist:
+        starts = {file.name: sdist.extractfile(file).read(8) for file in sdist if file.isfile()}
+    starts |= {path: path.read_bytes()[:8] for path in files_below(site)}
+    assert len(starts) > 1000
+    assert [name for name, start in starts.items() if start.startswith((b"\x7fELF", b"!<arch>", b"MZ"))] == []
 
 
 def test_the_wheel_holds_every_source(site):
