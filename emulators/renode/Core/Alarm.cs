@@ -12,14 +12,24 @@ public sealed class Alarm(AlarmList list, Action action)
     internal Alarm? Next;
 
     /// <summary>
+    /// For one that neither interrupts nor tells anything outside the node. It cuts no slice for that long,
+    /// but fires, as at its own time, before the core's next access to the bus.
+    /// </summary>
+    public ulong SlackNs { get; private set; }
+
+    /// <summary>No slice goes past it.</summary>
+    public ulong CutNs => AtNs + SlackNs;
+
+    /// <summary>
     /// For one that changes no register. It gives the RAM that this and its later firings use, or null if
     /// they may have an effect outside the node. A loop that leaves that RAM alone stays parked through them.
     /// </summary>
     public Func<Cell?>? UsedRam { get; set; }
 
-    public void Set(ulong atNs)
+    public void Set(ulong atNs, ulong slackNs = 0)
     {
-        if (atNs == AtNs)
+        slackNs = atNs == Protocol.NeverNs ? 0 : slackNs;
+        if (atNs == AtNs && slackNs == SlackNs)
         {
             return;
         }
@@ -27,7 +37,7 @@ public sealed class Alarm(AlarmList list, Action action)
         {
             list.Remove(this);
         }
-        AtNs = atNs;
+        (AtNs, SlackNs) = (atNs, slackNs);
         if (IsSet)
         {
             list.Insert(this);
@@ -54,7 +64,7 @@ public sealed class Alarm(AlarmList list, Action action)
 }
 
 /// <summary>The few alarms that are set, soonest first; those of one time as they were set.</summary>
-public sealed class AlarmList(Action<ulong> onSooner)
+public sealed class AlarmList(Action<ulong> cutSlice)
 {
     internal Alarm? First;
 
@@ -66,8 +76,19 @@ public sealed class AlarmList(Action<ulong> onSooner)
     /// <summary>Of the alarms that were set since this was last given a value.</summary>
     public ulong SoonestSetNs { get; set; }
 
-    public ulong NextNsBut(Alarm? passed) =>
-        (First == passed ? First?.Next : First)?.AtNs ?? Protocol.NeverNs;
+    /// <summary>Of the slice that runs, or else 0.</summary>
+    public ulong SliceEndNs { get; set; }
+
+    public Alarm? NextBut(Alarm? passed) => First == passed ? First?.Next : First;
+
+    public ulong NextCutNs(ulong latestNs)
+    {
+        for (var alarm = First; alarm != null && alarm.AtNs < latestNs; alarm = alarm.Next)
+        {
+            latestNs = Math.Min(latestNs, alarm.CutNs);
+        }
+        return latestNs;
+    }
 
     public void Insert(Alarm alarm)
     {
@@ -79,9 +100,9 @@ public sealed class AlarmList(Action<ulong> onSooner)
         }
         alarm.Next = link;
         link = alarm;
-        if (First == alarm)
+        if (alarm.CutNs < SliceEndNs)
         {
-            onSooner(alarm.AtNs);
+            cutSlice(alarm.CutNs);
         }
     }
 

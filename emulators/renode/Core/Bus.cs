@@ -23,6 +23,7 @@ public sealed class Bus(
         {
             return ReadForDebugger(address);
         }
+        spins.CatchUp();
         spins.BeginAccess(address);
         var value = ReadModel(address);
         spins.EndAccess(isWrite: false, value);
@@ -46,6 +47,7 @@ public sealed class Bus(
             WriteForDebugger(address, value, lanes);
             return;
         }
+        spins.CatchUp();
         var wasInterrupted = interrupts.Preempting != 0;
         spins.BeginAccess(address);
         WriteModel(address, value, lanes);
@@ -57,10 +59,15 @@ public sealed class Bus(
         (address & 0xFFF) is (>= 0x100 and < 0x200) or (>= 0x280 and < 0x300) or (>= 0x400 and < 0x5F0)
             or 0xD10;
 
-    private uint ReadForDebugger(uint address) => Debugger!.Access(() => ReadModel(address));
+    private uint ReadForDebugger(uint address) => Debugger!.Access(() =>
+    {
+        spins.CatchUp();
+        return ReadModel(address);
+    });
 
     private void WriteForDebugger(uint address, uint value, uint lanes) => Debugger!.Access(() =>
     {
+        spins.CatchUp();
         spins.BeginAccess(address);
         WriteModel(address, value, lanes);
         spins.EndAccess(isWrite: true, value);

@@ -17,7 +17,14 @@ public readonly record struct ExceptionSet(ulong Low, ulong Middle, ulong High)
         : Middle != 0 ? 64 + BitOperations.TrailingZeroCount(Middle)
         : 128 + BitOperations.TrailingZeroCount(High);
 
-    public static ExceptionSet Of(int exception) => Of(1, exception);
+    // A shift takes the low six bits of its count.
+    public static ExceptionSet Of(int exception) => (exception >> 6) switch
+    {
+        0 => new(1UL << exception, 0, 0),
+        1 => new(0, 1UL << exception, 0),
+        2 => new(0, 0, 1UL << exception),
+        _ => default,
+    };
 
     /// <summary>The lowest bit stands for `first`. What lies past the capacity is left out.</summary>
     public static ExceptionSet Of(uint bits, int first) =>
@@ -31,6 +38,9 @@ public readonly record struct ExceptionSet(ulong Low, ulong Middle, ulong High)
 
     public static ExceptionSet operator -(ExceptionSet a, ExceptionSet b) =>
         new(a.Low & ~b.Low, a.Middle & ~b.Middle, a.High & ~b.High);
+
+    public bool Contains(int exception) =>
+        ((exception < 64 ? Low : exception < 128 ? Middle : High) >> exception & 1) != 0;
 
     public uint WordAt(int first) =>
         (uint)(Shift(Low, -first) | Shift(Middle, 64 - first) | Shift(High, 128 - first));

@@ -71,7 +71,7 @@ public sealed class InterruptController(
         _ => HardFault,
     };
 
-    public bool IsActive(int exception) => !(active & ExceptionSet.Of(exception)).IsEmpty;
+    public bool IsActive(int exception) => exception < ExceptionSet.Capacity && active.Contains(exception);
 
     /// <summary>Whether a fault or SVC can have its own handler now.</summary>
     public bool WouldTake(int exception) => CanPreempt(exception) && !IsMasked(exception) && exception switch
@@ -102,12 +102,9 @@ public sealed class InterruptController(
 
     public void SetLine(int interrupt, bool high)
     {
-        var bit = ExceptionSet.Of(FirstInterrupt + interrupt);
-        var rose = high && (lines & bit).IsEmpty;
-        lines = high ? lines | bit : lines - bit;
-        if (rose)
+        if (high != lines.Contains(FirstInterrupt + interrupt))
         {
-            Pend(bit);
+            ChangeLine(ExceptionSet.Of(FirstInterrupt + interrupt), high);
         }
     }
 
@@ -263,6 +260,15 @@ public sealed class InterruptController(
     private static uint InterruptWord(ExceptionSet set, uint offset) => set.WordAt(FirstOfWord(offset));
     private static ExceptionSet InterruptBits(uint value, uint offset) =>
         ExceptionSet.Of(value, FirstOfWord(offset));
+
+    private void ChangeLine(ExceptionSet bit, bool rises)
+    {
+        lines = rises ? lines | bit : lines - bit;
+        if (rises)
+        {
+            Pend(bit);
+        }
+    }
 
     private void Pend(ExceptionSet bits)
     {

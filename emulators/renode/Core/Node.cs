@@ -32,9 +32,7 @@ public sealed class Node : ICoreWiring
         Inputs = new ProbeInputs(Core.State, Time.Memory);
         hangs = new HangWatch(Core, Interrupts, Reporter, Inputs, settings.BusyLimitNs, settings.MustSleep);
         parking = new Parking(Core.State, Time, Spins, hangs, notices);
-        Slices = new Slices(Core, Time, Spins, hangs, parking);
-        Slices.Entering += () => Interrupts.RenewLine(); // tlib does not tell when PRIMASK is set
-        Slices.Left += () => bus.Debugger?.LeaveCore();
+        Slices = new Slices(Core, Time, Interrupts, Spins, hangs, parking, Reporter);
         Slices.Woke += OnWake;
         Slices.FellAsleep += OnSleep;
         Slices.Aborted += () => Fail(FaultCause.Aborted, 0);
@@ -88,7 +86,12 @@ public sealed class Node : ICoreWiring
     {
         Spins.IsOn = false;
         Spins.Disturb();
-        return bus.Debugger ??= new Debugger(awaitResume, Core, Time, Interrupts, Reporter);
+        if (bus.Debugger == null)
+        {
+            bus.Debugger = new Debugger(awaitResume, Core, Time, Interrupts, Reporter);
+            Slices.Left += bus.Debugger.LeaveCore;
+        }
+        return bus.Debugger;
     }
 
     public CpuTime Sample(ulong atNs, uint writtenRamBytes)

@@ -15,14 +15,14 @@ public sealed class NodeTime
 
     private readonly RenodeCore core;
     private readonly AlarmList alarms;
-    private bool isInSlice, wasSliceRead;
-    private ulong eventNs, sliceStartNs, sliceEndNs, busyNs, nearCutUntil;
+    private bool isCoresTime, wasSliceRead;
+    private ulong eventNs, sliceStartNs, sliceEndNs, latestEndNs, busyNs, nearCutUntil;
 
     // While awake, the core's time follows from the instructions run since a base time, which stalls move.
     private ulong baseNs, baseInstructions, instructionSixteenthsNs, nextStallNs;
 
     public NodeTime(RenodeCore core) =>
-        (this.core, alarms, Memory) = (core, new AlarmList(CutSlice), new MemoryMap(core.Memory));
+        (this.core, alarms, Memory) = (core, new AlarmList(MoveSliceEnd), new MemoryMap(core.Memory));
 
     public MemoryMap Memory { get; }
 
@@ -39,7 +39,7 @@ public sealed class NodeTime
     }
 
     /// <summary>For bookkeeping, on which nothing that the firmware sees depends.</summary>
-    public ulong UnnoticedNowNs => isInSlice ? ExecutedNs : eventNs;
+    public ulong UnnoticedNowNs => isCoresTime ? ExecutedNs : eventNs;
 
     /// <summary>Whether `NowNs` was looked at since `BeginAccess`.</summary>
     public bool WasRead { get; private set; }
@@ -70,7 +70,7 @@ public sealed class NodeTime
 
     public ulong InstructionsToSliceEnd => InstructionsUntil(sliceEndNs);
 
-    private ulong ExecutedNs => baseNs + (Executed - baseInstructions) * instructionSixteenthsNs / 16;
+    private ulong ExecutedNs => NsAfter(Executed);
 
     // All of a block happens at its start. But how tlib splits a block that was cut depends on all earlier
     // cuts, those of skipped slices too. So around a cut each instruction has its own time.
@@ -98,7 +98,7 @@ public sealed class NodeTime
         ((timeNs - baseNs) * 16 + instructionSixteenthsNs - 1) / instructionSixteenthsNs -
         (core.State.Instructions - baseInstructions);
 
-    public ulong NextAlarmNsBut(Alarm? passed) => alarms.NextNsBut(passed);
+    public Alarm? NextAlarmBut(Alarm? passed) => alarms.NextBut(passed);
 
     public Alarm NewAlarm(Action action) => new(alarms, action);
 
@@ -110,6 +110,28 @@ public sealed class NodeTime
     {
         eventNs = alarms.NextNs;
         alarms.First!.Fire();
+    }
+
+    /// <summary>Fires the alarms with slack that the core has passed. False if there was none.</summary>
+    public bool FirePassedAlarms()
+    {
+        if (alarms.First is not { SlackNs: > 0 } first || !isCoresTime)
+        {
+            return false;
+        }
+        var nowNs = ExecutedNs;
+        if (first.AtNs > nowNs)
+        {
+            return false;
+        }
+        (isCoresTime, alarms.SliceEndNs) = (false, 0);
+        while (alarms.First is { SlackNs: > 0 } next && next.AtNs <= nowNs)
+        {
+            FireNextAlarm();
+        }
+        isCoresTime = true;
+        MoveSliceEnd(alarms.NextCutNs(latestEndNs));
+        return true;
     }
 
     public void WakeCore()
@@ -128,9 +150,8 @@ public sealed class NodeTime
 
     public void BeginSlice()
     {
-        sliceStartNs = CoreNs;
-        sliceEndNs = Math.Min(CoreNs + Protocol.LookaheadNs, alarms.NextNs);
-        isInSlice = true;
+        (sliceStartNs, latestEndNs, isCoresTime) = (CoreNs, CoreNs + Protocol.LookaheadNs, true);
+        alarms.SliceEndNs = sliceEndNs = alarms.NextCutNs(latestEndNs);
     }
 
     /// <summary>The core goes on where the end of a slice may have cut a block.</summary>
@@ -157,7 +178,7 @@ public sealed class NodeTime
     public void SkipInstructions(ulong count)
     {
         core.State.CountBetweenRuns(count);
-        CoreNs = baseNs + (core.State.Instructions - baseInstructions) * instructionSixteenthsNs / 16;
+        CoreNs = NsAfter(core.State.Instructions);
     }
 
     public void SkipToSliceEnd()
@@ -168,14 +189,21 @@ public sealed class NodeTime
 
     public void FinishSlice()
     {
-        isInSlice = false;
+        (isCoresTime, alarms.SliceEndNs) = (false, 0);
         eventNs = CoreNs;
         busyNs += CoreNs - sliceStartNs;
         OnResume();
     }
 
     /// <summary>At the end of the block that the core is in.</summary>
-    public void EndSlice() => CutSlice(0);
+    public void EndSlice()
+    {
+        if (isCoresTime)
+        {
+            latestEndNs = 0;
+            MoveSliceEnd(0);
+        }
+    }
 
     /// <summary>Holds the core, but not its peripherals, from the end of the block that it is in.</summary>
     public void Stall(ulong durationNs)
@@ -199,18 +227,21 @@ public sealed class NodeTime
     /// <summary>How many more the core can start before that time.</summary>
     public ulong InstructionsBefore(ulong timeNs)
     {
-        var untilNs = Math.Min(timeNs, sliceEndNs);
-        var nowNs = ExecutedNs + 1; // which is rounded down
+        var untilNs = Math.Min(Math.Min(timeNs, sliceEndNs), alarms.NextNs);
+        var nowNs = NsAfter(core.State.Instructions + IndexInBlock) + 1; // which is rounded down
         return untilNs > nowNs ? (untilNs - nowNs) * 16 / instructionSixteenthsNs : 0;
     }
 
     public ulong BusyNsUntil(ulong atNs) => busyNs - (CoreNs > atNs ? CoreNs - atNs : 0);
 
-    private void CutSlice(ulong atNs)
+    private ulong NsAfter(ulong instructions) =>
+        baseNs + (instructions - baseInstructions) * instructionSixteenthsNs / 16;
+
+    private void MoveSliceEnd(ulong endNs)
     {
-        if (isInSlice && atNs < sliceEndNs)
+        if (endNs != sliceEndNs)
         {
-            sliceEndNs = atNs;
+            alarms.SliceEndNs = sliceEndNs = endNs;
             core.RequestReturn();
         }
     }

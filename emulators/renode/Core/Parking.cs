@@ -44,12 +44,22 @@ public sealed class Parking
     public bool IsInLoop => proven != null && provenEpoch == spins.Trace.Epoch;
 
     /// <summary>No slice that starts before then does anything but go round.</summary>
-    public ulong ParkedUntilNs => !IsInLoop
-        ? 0
-        : Math.Min(calmUntilNs, proven!.UntilNs >= NextAlarmNs ? NextAlarmNs : Before(proven.UntilNs));
+    public ulong ParkedUntilNs
+    {
+        get
+        {
+            if (!IsInLoop)
+            {
+                return 0;
+            }
+            var alarmNs = NextAlarmNs;
+            var endsAtAlarm = proven!.UntilNs >= alarmNs && time.NextAlarmBut(passed) is not { SlackNs: > 0 };
+            return Math.Min(calmUntilNs, endsAtAlarm ? alarmNs : Before(Math.Min(proven.UntilNs, alarmNs)));
+        }
+    }
 
     /// <summary>Leaves out the alarm that the loop has been proven not to notice.</summary>
-    public ulong NextAlarmNs => time.NextAlarmNsBut(IsInLoop ? passed : null);
+    public ulong NextAlarmNs => NextAlarmNsBut(IsInLoop ? passed : null);
 
     public bool Passes(Alarm? alarm) => IsInLoop && passed != null && alarm == passed;
 
@@ -59,11 +69,9 @@ public sealed class Parking
         spins.ReturnsAfterAccesses = null;
     }
 
-    public void OnSleep() => spins.ReturnsAfterAccesses = null;
-
     public void OnBranchToItself()
     {
-        if (spins.FollowsLoops)
+        if (spins.IsOn && spins.MayPoll)
         {
             (proven, provenEpoch, settled, passed) = (BranchToItself, spins.Trace.Epoch, 0, null);
         }
@@ -125,12 +133,14 @@ public sealed class Parking
     private static ulong Before(ulong timeNs) =>
         Math.Max(timeNs, Protocol.LookaheadNs) - Protocol.LookaheadNs;
 
+    private ulong NextAlarmNsBut(Alarm? alarm) => time.NextAlarmBut(alarm)?.AtNs ?? Protocol.NeverNs;
+
     private bool Prove()
     {
         var leastNs = time.CoreNs + ShortestNs;
         var usedRam = time.NextAlarm?.UsedRam?.Invoke();
         passed = usedRam == null ? null : time.NextAlarm;
-        var mostNs = Math.Min(time.NextAlarmNsBut(passed), time.CoreNs + LongestNs);
+        var mostNs = Math.Min(NextAlarmNsBut(passed), time.CoreNs + LongestNs);
         prover ??= new LoopProver(time.Memory, spins.Trace);
         if (mostNs < leastNs || !core.IsAboutToRun)
         {

@@ -5,15 +5,19 @@ namespace Testbed.Core;
 
 /// <summary>Takes a node through its events: alarms, and slices of the core's work.</summary>
 public sealed class Slices(
-    RenodeCore core, NodeTime time, SpinShortcut spins, HangWatch hangs, Parking parking)
+    RenodeCore core, NodeTime time, InterruptController interrupts, SpinShortcut spins, HangWatch hangs,
+    Parking parking, Reporter reporter)
 {
     private ulong wokeNs;
     private bool isRunning;
 
-    /// <summary>Before each run of the core, and after it.</summary>
-    public event Action? Entering, Left;
+    /// <summary>After each run of the core.</summary>
+    public event Action? Left;
 
     public event Action? Woke, FellAsleep, Aborted;
+
+    /// <summary>At the end of the slice in which the node has failed.</summary>
+    public event Action? Failed;
 
     /// <summary>Who changes RAM here must call `SpinShortcut.Disturb`.</summary>
     public event Action? Ended;
@@ -88,7 +92,8 @@ public sealed class Slices(
                 time.FireNextAlarm();
             }
             time.BeginSlice();
-            hangs.BeginSlice(time.SliceStartNs);
+            hangs.BeginSlice(time.CoreNs);
+            spins.IsStayingAwake = time.CoreNs >= wokeNs + Protocol.LookaheadNs;
             while (IsAwake && time.HasSliceLeft)
             {
                 if (parking.Skip(parkedUntilNs) is > 0 and var instructions)
@@ -100,6 +105,10 @@ public sealed class Slices(
         }
         while (time.CoreNs < parkedUntilNs && IsAwake && parking.IsInLoop);
         isRunning = false;
+        if (reporter.HasFailed)
+        {
+            Failed?.Invoke();
+        }
         Ended?.Invoke();
         if (Sequel is { } sequel)
         {
@@ -116,14 +125,15 @@ public sealed class Slices(
     private void Execute(ulong instructions)
     {
         spins.BeginRun();
-        Entering?.Invoke();
+        interrupts.RenewLine(); // tlib does not tell when PRIMASK is set
         var stop = core.Execute(instructions);
         Left?.Invoke();
         time.OnCoreReturned();
         if (stop == CoreStop.Asleep)
         {
+            spins.CatchUp();
             IsAwake = false;
-            parking.OnSleep();
+            spins.OnSleep();
             FellAsleep?.Invoke();
         }
         else if (stop == CoreStop.Looping)

@@ -29,11 +29,11 @@ public sealed class SpinShortcut
     private readonly byte[] registers = new byte[TlibState.RegisterBytes];
     private readonly List<(NoticeCause, uint)> noticedInRound = [];
     private readonly Dictionary<uint, (Counting Counting, ulong AtNs)> latches = [];
-    private (nint, uint) place;
-    private ulong call, instructions, roundSteadyUntilNs, accessSteadyUntilNs;
+    private (nint Block, uint Pc, ulong Call) place, lastLoop;
+    private ulong instructions, roundSteadyUntilNs, accessSteadyUntilNs;
     private uint result;
-    private int accessesLeft;
-    private bool looksLikeLoop, hasKeptRam;
+    private int accessesLeft, mostAccesses = 1;
+    private bool looksLikeLoop, hasKeptRegisters, hasKeptRam;
 
     // The access under way, as far as its model has described it.
     private RepeatableAccess access;
@@ -51,7 +51,10 @@ public sealed class SpinShortcut
     /// <summary>False for firmware that sleeps when it has nothing to do.</summary>
     public bool MayPoll { get; init; }
 
-    public bool FollowsLoops => IsOn && MayPoll;
+    /// <summary>False for a core that has only just woken. Most are asleep again before a proof.</summary>
+    public bool IsStayingAwake { get; set; }
+
+    public bool FollowsLoops => IsStayingAwake && IsOn && MayPoll;
     public AccessTrace Trace { get; } = new();
 
     /// <summary>With a trace that long, the core may well be back in its loop, and returns.</summary>
@@ -77,8 +80,13 @@ public sealed class SpinShortcut
     }
 
     /// <summary>This read gives a count and does nothing else.</summary>
-    public void Counts(Counting counting) =>
-        (access.Counting, access.CountedNs) = (counting, time.UnnoticedNowNs);
+    public void Counts(Counting counting)
+    {
+        if (FollowsLoops)
+        {
+            (access.Counting, access.CountedNs) = (counting, time.UnnoticedNowNs);
+        }
+    }
 
     /// <summary>This write gives some bits a value, and what they held before leaves no trace.</summary>
     public void Sets() => isSetting = true;
@@ -95,8 +103,19 @@ public sealed class SpinShortcut
         }
     }
 
+    /// <summary>Before anything that could tell, the alarms with slack have their turn.</summary>
+    public void CatchUp()
+    {
+        if (time.FirePassedAlarms())
+        {
+            Disturb();
+        }
+    }
+
     /// <summary>Alarms and the air may have had their turn.</summary>
     public void BeginRun() => accessesLeft = 0;
+
+    public void OnSleep() => (ReturnsAfterAccesses, looksLikeLoop) = (null, false);
 
     public void OnExceptionReturn()
     {
@@ -109,7 +128,10 @@ public sealed class SpinShortcut
 
     public void BeginAccess(uint address)
     {
-        access = new() { Address = address };
+        if (FollowsLoops)
+        {
+            access = new() { Address = address };
+        }
         (WasDeclaredSteady, accessSteadyUntilNs) = (false, Protocol.NeverNs);
         (isInAccess, isDisturbing, isSetting, isRenewing) = (true, false, false, false);
         time.BeginAccess();
@@ -126,13 +148,20 @@ public sealed class SpinShortcut
         {
             Record(isWrite, value, letsInterruptIn);
         }
+        else
+        {
+            ClearTrace();
+        }
         FollowRound(isWrite, value);
     }
 
     private void ClearTrace()
     {
         Trace.Clear();
-        latches.Clear();
+        if (latches.Count > 0)
+        {
+            latches.Clear();
+        }
     }
 
     private void Record(bool isWrite, uint value, bool letsInterruptIn)
@@ -161,33 +190,43 @@ public sealed class SpinShortcut
         }
     }
 
+    // A round begins at one access. If the core is not soon back there, a later access has its turn, and for
+    // twice as long (Brent's search for a cycle). Registers and RAM are copied only once it has come back.
     private void FollowRound(bool isWrite, uint value)
     {
         if (!IsOn || (!WasDeclaredSteady && (isWrite || time.WasRead)))
         {
-            (accessesLeft, looksLikeLoop) = (0, false);
+            (accessesLeft, mostAccesses, looksLikeLoop) = (0, 1, false);
             return;
         }
         roundSteadyUntilNs = Math.Min(roundSteadyUntilNs, accessSteadyUntilNs);
-        if (accessesLeft > 0)
+        var (block, pc) = core.Place;
+        var here = (block, pc, core.Call);
+        var isBack = accessesLeft > 0 && here == place;
+        if (accessesLeft > 0 && !isBack)
         {
-            if (core.Place != place || core.Call != call)
+            if (--accessesLeft > 0)
             {
-                accessesLeft--;
                 return;
             }
-            if (value == result && core.HasRegisters(registers))
+            (mostAccesses, looksLikeLoop) = (Math.Min(2 * mostAccesses, MostAccessesInRound), false);
+        }
+        if (isBack && hasKeptRegisters && value == result && core.HasRegisters(registers))
+        {
+            looksLikeLoop = true;
+            if (hasKeptRam && core.HasKeptRam())
             {
-                looksLikeLoop = true;
-                if (hasKeptRam && core.HasKeptRam())
-                {
-                    SkipRounds();
-                    return;
-                }
+                lastLoop = here;
+                SkipRounds();
+                return;
             }
         }
-        (place, call, result, hasKeptRam) = (core.Place, core.Call, value, looksLikeLoop);
-        core.SaveRegisters(registers);
+        (place, result, hasKeptRam) = (here, value, looksLikeLoop || here == lastLoop);
+        hasKeptRegisters = isBack || hasKeptRam;
+        if (hasKeptRegisters)
+        {
+            core.SaveRegisters(registers);
+        }
         if (hasKeptRam)
         {
             core.KeepRam();
@@ -207,8 +246,8 @@ public sealed class SpinShortcut
 
     private void BeginRound()
     {
-        (instructions, roundSteadyUntilNs, accessesLeft) =
-            (core.Instructions, Protocol.NeverNs, MostAccessesInRound);
+        (instructions, roundSteadyUntilNs) = (core.Instructions, Protocol.NeverNs);
+        accessesLeft = mostAccesses;
         noticedInRound.Clear();
     }
 

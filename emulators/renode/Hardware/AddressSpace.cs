@@ -8,10 +8,11 @@ namespace Testbed.Hardware;
 /// <summary>Finds the model behind an address, for the core and for a chip's other bus masters.</summary>
 public sealed class AddressSpace(Node node)
 {
-    private const int PageBits = 12, PagesInTable = 256;
+    private const int PageBits = 12, PagesInTable = 256, RecentPages = 32;
     private const uint FirstPeripheral = 0x40000000; // ARMv7-M Architecture Reference Manual, B3.1
 
     private readonly Window?[]?[] tables = new Window?[(1 << (32 - PageBits)) / PagesInTable][];
+    private readonly (uint Page, Window? Window)[] recent = new (uint, Window?)[RecentPages];
 
     /// <summary>It takes each page of 4 KiB that it touches from the windows before it.</summary>
     public Window AddWindow(uint start, uint sizeBytes)
@@ -21,6 +22,7 @@ public sealed class AddressSpace(Node node)
         {
             (tables[page / PagesInTable] ??= new Window?[PagesInTable])[page % PagesInTable] = window;
         }
+        Array.Clear(recent);
         return window;
     }
 
@@ -71,8 +73,16 @@ public sealed class AddressSpace(Node node)
     private Window? WindowAt(uint address)
     {
         var page = address >> PageBits;
+        ref var known = ref recent[page % RecentPages];
+        return known.Page == page && known.Window?.Holds(address) == true ? known.Window : Find(address);
+    }
+
+    private Window? Find(uint address)
+    {
+        var page = address >> PageBits;
         if (tables[page / PagesInTable]?[page % PagesInTable] is { } window && window.Holds(address))
         {
+            recent[page % RecentPages] = (page, window);
             return window;
         }
         node.BusError(address);

@@ -1,3 +1,4 @@
+using System;
 using System.Linq;
 using Testbed.Core;
 using Testbed.Wire;
@@ -9,7 +10,7 @@ public sealed class Chip : IChip
 {
     private readonly (Part Part, Window Window)[] rows;
     private readonly AddressSpace bus;
-    private ISleepListener[] sleepListeners = [];
+    private Action[] onSleep = [], onWake = []; // calls through an interface with many kinds are slow
 
     public Chip(Node node, ChipDescription description, AddNode settings, byte[] image)
     {
@@ -39,22 +40,24 @@ public sealed class Chip : IChip
         Build(lasting: false, cause);
         Radio = Die.Find<IRadio>();
         Die.Consoles.OnReset(Die.Parts.OfType<IConsole>());
-        sleepListeners = [.. Die.Parts.OfType<ISleepListener>()];
+        var listeners = Die.Parts.OfType<ISleepListener>().ToArray();
+        onSleep = Array.ConvertAll(listeners, Action (listener) => listener.OnSleep);
+        onWake = Array.ConvertAll(listeners, Action (listener) => listener.OnWake);
     }
 
     public void OnSleep()
     {
-        foreach (var listener in sleepListeners)
+        foreach (var listener in onSleep)
         {
-            listener.OnSleep();
+            listener();
         }
     }
 
     public void OnWake()
     {
-        foreach (var listener in sleepListeners)
+        foreach (var listener in onWake)
         {
-            listener.OnWake();
+            listener();
         }
     }
 

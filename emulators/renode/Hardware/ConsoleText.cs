@@ -29,11 +29,14 @@ public sealed class ConsoleText
     public bool HasSpoken { get; private set; }
     public bool ShowsPrompt => (lastTwo & 0xFF) == ' ' && lastTwo >> 8 is '>' or '$' or '#';
 
+    public bool WouldPrintAt(byte next) => next == '\n' || bytes.Count + 1 == MostBytes;
+
     /// <summary>Call it when the byte has ended on the wire.</summary>
     public void Add(byte next, ulong byteNs)
     {
+        var prints = WouldPrintAt(next);
         bytes.Add(next);
-        if (next == '\n' || bytes.Count == MostBytes)
+        if (prints)
         {
             pause.Fire();
         }

@@ -20,13 +20,7 @@ public sealed class Consoles
     {
         this.node = node;
         node.Stopped += Flush;
-        node.Slices.Ended += () =>
-        {
-            if (node.Reporter.HasFailed)
-            {
-                Flush();
-            }
-        };
+        node.Slices.Failed += Flush;
     }
 
     /// <summary>For a user's image. The built-in firmware has its console on UART0.</summary>

@@ -79,7 +79,10 @@ public sealed class Rtt
             Look();
             return;
         }
-        Serve();
+        if (blocks.Count > 0)
+        {
+            Serve();
+        }
         lateSearch.Set(node.Slices.IsAwake ? Protocol.NeverNs : NextSearchNs);
     }
 

@@ -174,7 +174,7 @@ public sealed class MacTimer : Peripheral
         Node.Spins.Disturb();
         var cycles = Math.Max(clock.Ticks, countedCycles);
         var passed = isRunning ? cycles - countedCycles : 0;
-        for (var flag = 0; flag < FlagCount; flag++)
+        for (var flag = 0; passed > 0 && flag < FlagCount; flag++)
         {
             this[Flags] |= Bit(TicksUntilFlag(flag) <= passed, 1u << flag);
         }

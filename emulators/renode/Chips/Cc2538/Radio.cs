@@ -8,7 +8,9 @@ namespace Testbed.Chips.Cc2538;
 public sealed class Radio : Peripheral, IRadio
 {
     private readonly MacTimer macTimer;
+    private readonly RadioFlags flags;
     private readonly Transceiver transceiver;
+    private readonly Reception reception;
     private readonly StrobeProcessor processor;
 
     public Radio(Slot slot) : base(slot)
@@ -31,8 +33,10 @@ public sealed class Radio : Peripheral, IRadio
             this[offset] = value;
         }
         macTimer = new MacTimer(slot with { Interrupts = Interrupts[2..] });
-        transceiver = new Transceiver(slot, Registers, macTimer);
-        processor = new StrobeProcessor(slot, transceiver, macTimer);
+        flags = new RadioFlags(slot, Registers);
+        transceiver = new Transceiver(slot, Registers, flags, macTimer);
+        reception = transceiver.Reception;
+        processor = new StrobeProcessor(slot, transceiver, flags, macTimer);
     }
 
     public void OnFrameStart(ulong startNs, float rssiDbm, ReadOnlySpan<byte> psdu) =>
@@ -40,9 +44,15 @@ public sealed class Radio : Peripheral, IRadio
 
     public void OnFrameAmended(ReadOnlySpan<byte> psdu) => transceiver.OnFrameAmended(psdu);
     public void OnEnergyChanged(ulong timeNs) => transceiver.RssiMeter.OnEnergyChanged(timeNs);
-    public void OnFrameEnd(bool intact) => transceiver.OnFrameEnd(intact);
+    public void OnFrameEnd(bool intact) => reception.IsIntact = intact;
 
-    public override uint Read(uint offset) => offset switch
+    public override uint Read(uint offset)
+    {
+        transceiver.CatchUp();
+        return ReadRegister(offset);
+    }
+
+    private uint ReadRegister(uint offset) => offset switch
     {
         FsmStat1 => transceiver.Status(),
         FsmStat0 => (uint)transceiver.State |
@@ -50,12 +60,12 @@ public sealed class Radio : Peripheral, IRadio
         Rssi => transceiver.RssiMeter.Read(),
         RssiStat => Bit(transceiver.RssiMeter.IsFresh(), 1),
         RfRnd => RandomBits(),
-        RfData => transceiver.TakeFromRxFifo(),
-        RxFirst => transceiver.RxFifo.First,
-        RxFifoCnt => transceiver.RxFifo.Count,
-        RxFirstPtr => transceiver.RxFifo.FirstPointer,
-        RxLastPtr => transceiver.RxFifo.LastPointer,
-        TxFifoCnt or TxLastPtr => transceiver.TxBytes,
+        RfData => TakeReceived(),
+        RxFirst => reception.Fifo.First,
+        RxFifoCnt => reception.Fifo.Count,
+        RxFirstPtr => reception.Fifo.FirstPointer,
+        RxLastPtr => reception.Fifo.LastPointer,
+        TxFifoCnt or TxLastPtr => transceiver.TxFifo.Count,
         RfErrF or RfIrqF0 or RfIrqF1 => this[offset],
         RfSt => processor.Instruction,
         >= StrobeProcessor.First and <= StrobeProcessor.Last => processor.Read(offset),
@@ -65,6 +75,7 @@ public sealed class Radio : Peripheral, IRadio
 
     public override void Write(uint offset, uint value)
     {
+        transceiver.CatchUp();
         value &= 0xFF;
         switch (offset)
         {
@@ -72,7 +83,7 @@ public sealed class Radio : Peripheral, IRadio
                 processor.Take(value);
                 break;
             case RfData:
-                transceiver.PutInTxFifo(value);
+                transceiver.TxFifo.Put(value);
                 break;
             case RfErrF or RfIrqF0 or RfIrqF1:
                 this[offset] &= value;
@@ -100,8 +111,14 @@ public sealed class Radio : Peripheral, IRadio
                 base.Write(offset, value);
                 break;
         }
-        transceiver.UpdateFifoP();
-        transceiver.UpdateInterrupts();
+        reception.UpdateFifoP();
+        flags.UpdateInterrupts();
+    }
+
+    private uint TakeReceived()
+    {
+        Node.Spins.Disturb();
+        return reception.Take();
     }
 
     private uint RandomBits()

@@ -13,12 +13,12 @@ public sealed class RssiMeter
 
     private const int OffsetDb = 73;
     private const ulong FreshNs = 4_000;
-    private const int GlancesOfPoller = 64;
+    private const int GlancesOfPoller = 16; // those of one slice count as one
 
     private readonly Node node;
     private readonly Antenna antenna;
     private readonly Alarm update, renewal;
-    private ulong measuredNs, changedNs;
+    private ulong measuredNs, changedNs, glancedSliceNs;
     private int glances;
     private float heldDbm;
     private float? peakDbm; // null unless an energy scan runs
@@ -80,10 +80,11 @@ public sealed class RssiMeter
     /// </summary>
     public bool IsBelowAtAGlance(sbyte threshold)
     {
-        if (IsValid && glances < GlancesOfPoller)
+        if (IsValid && glances < GlancesOfPoller &&
+            (glances == 0 || glancedSliceNs != node.Time.SliceStartNs))
         {
             node.Spins.Disturb();
-            heldDbm = Dbm;
+            (heldDbm, glancedSliceNs) = (Dbm, node.Time.SliceStartNs);
             if (++glances == GlancesOfPoller)
             {
                 renewal.Set(node.NowNs + Protocol.LookaheadNs);

@@ -22,6 +22,7 @@ public sealed class RxFifo(Registers registers)
 
     public void BeginFrame() => frameBegin = stored;
     public void Store(uint next) => At(stored++) = next;
+    public void Replace(int indexInFrame, uint next) => At(frameBegin + indexInFrame) = next;
     public void DropFrame() => stored = Math.Max(frameBegin, taken);
 
     public void EndFrame()

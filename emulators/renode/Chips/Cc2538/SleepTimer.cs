@@ -81,7 +81,7 @@ public sealed class SleepTimer : Peripheral
             latched = (uint)ticks;
             Node.Spins.Disturb();
         }
-        Node.Spins.Steady(system.TimeOfSlowTick(ticks + 1));
+        Node.Spins.Steady(system.NextSlowTickNs);
     }
 
     private void Match()
@@ -119,7 +119,7 @@ public sealed class SleepTimer : Peripheral
             watchdog.Set(system.TimeOfSlowTick(watchdogTick));
             Node.Spins.Disturb();
         }
-        Node.Spins.Steady(system.TimeOfSlowTick(ticks + 1));
+        Node.Spins.Steady(system.NextSlowTickNs);
     }
 
     private void PauseOrResumeWatchdog()

@@ -31,6 +31,7 @@ public sealed class StrobeProcessor : Peripheral
     private const ulong BurstNs = 1000;
 
     private readonly Transceiver transceiver;
+    private readonly RadioFlags flags;
     private readonly MacTimer timer;
     private readonly RandomGenerator random;
     private readonly Alarm burst, overflow, timerEvent;
@@ -38,9 +39,10 @@ public sealed class StrobeProcessor : Peripheral
     private uint? label;
     private Activity activity;
 
-    public StrobeProcessor(Slot slot, Transceiver transceiver, MacTimer timer) : base(slot)
+    public StrobeProcessor(Slot slot, Transceiver transceiver, RadioFlags flags, MacTimer timer) : base(slot)
     {
-        (this.transceiver, this.timer, random) = (transceiver, timer, Die.Find<Adc>().Generator);
+        (this.transceiver, this.flags, this.timer) = (transceiver, flags, timer);
+        random = Die.Find<Adc>().Generator;
         Show(Program, Program + 4 * (ProgramBytes - 1));
         Keep(Control);
         Keep(X, T);
@@ -135,7 +137,7 @@ public sealed class StrobeProcessor : Peripheral
     {
         (next, written, label) = (0, 0, null);
         Become(Activity.Stopped);
-        transceiver.Raise(RfIrqF1, ProgramStopped);
+        flags.Raise(RfIrqF1, ProgramStopped);
     }
 
     private void Clear()
@@ -200,7 +202,7 @@ public sealed class StrobeProcessor : Peripheral
 
     private void EndWait()
     {
-        transceiver.Raise(RfIrqF1, WaitEnded);
+        flags.Raise(RfIrqF1, WaitEnded);
         Become(Activity.Working);
         GoTo(next + 1);
     }
@@ -220,6 +222,7 @@ public sealed class StrobeProcessor : Peripheral
     private void RunBurst()
     {
         activity = Activity.Working;
+        transceiver.CatchUp();
         transceiver.RssiMeter.MeasureNow();
         for (var count = 0; count < BurstInstructions && activity == Activity.Working; count++)
         {
@@ -290,7 +293,7 @@ public sealed class StrobeProcessor : Peripheral
             case < WaitW or (>= Repeat and < Repeat + 16): // a jump that is not taken
                 break;
             case Interrupt:
-                transceiver.Raise(RfIrqF1, ProgramInterrupt);
+                flags.Raise(RfIrqF1, ProgramInterrupt);
                 break;
             case Label:
                 label = Math.Min(next + 1, ProgramBytes - 1);

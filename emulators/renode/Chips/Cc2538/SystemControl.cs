@@ -1,5 +1,6 @@
 using System;
 using System.Collections.Generic;
+using System.Linq;
 using Testbed.Core;
 using Testbed.Hardware;
 using Testbed.Wire;
@@ -27,6 +28,9 @@ public sealed class SystemControl : Peripheral, ICoreClockSource, ISleepListener
 
     public static readonly Frequency Crystal = Frequency.Hertz(32_000_000);
 
+    private static readonly Frequency[] DividedCrystal =
+        [.. Enumerable.Range(0, 8).Select(halvings => Crystal.Scaled(1, 1u << halvings))];
+
     // With I_MAP set, the interrupts from the radio's on have these numbers.
     private static readonly int[] AlternateNumbers = [26, 27, 30, 31, 32, 33];
 
@@ -34,6 +38,7 @@ public sealed class SystemControl : Peripheral, ICoreClockSource, ISleepListener
     private readonly Oscillator slowEdges; // both edges of the 32,768 Hz clock
     private readonly Dictionary<(uint Register, uint Bit), Action> resets = [];
     private readonly uint resetSource;
+    private (ulong Count, ulong KnownFromNs, ulong UntilNs) slowTick;
     private uint openedTimerGates;
     private bool crystalIsStable;
 
@@ -68,7 +73,7 @@ public sealed class SystemControl : Peripheral, ICoreClockSource, ISleepListener
         UpdateClocks();
     }
 
-    public event Action? PowerModeChanged, TimerGatesChanged;
+    public event Action? PowerModeChanged, TimerGatesChanged, FellAsleep;
 
     public Oscillator CoreClock { get; }
     public Oscillator CrystalClock { get; }
@@ -86,7 +91,24 @@ public sealed class SystemControl : Peripheral, ICoreClockSource, ISleepListener
     };
 
     /// <summary>Of the 32,768 Hz clock, since the reset. Each begins with a rising edge.</summary>
-    public ulong SlowTicks => slowEdges.Ticks / 2;
+    public ulong SlowTicks => PresentSlowTick.Count;
+
+    public ulong NextSlowTickNs => PresentSlowTick.UntilNs;
+
+    // Firmware looks at it several times in each tick.
+    private (ulong Count, ulong KnownFromNs, ulong UntilNs) PresentSlowTick
+    {
+        get
+        {
+            var nowNs = Node.NowNs;
+            if (nowNs < slowTick.KnownFromNs || nowNs >= slowTick.UntilNs)
+            {
+                var count = slowEdges.Ticks / 2;
+                slowTick = (count, nowNs, TimeOfSlowTick(count + 1));
+            }
+            return slowTick;
+        }
+    }
 
     public bool HearsPort(uint port) => IsSet(WakeEnables, 1u << (int)port);
 
@@ -105,7 +127,7 @@ public sealed class SystemControl : Peripheral, ICoreClockSource, ISleepListener
 
     public ulong TimeOfSlowTick(ulong tick) => slowEdges.TimeOf(2 * tick);
     public ulong SlowTicksNs(ulong ticks) => slowEdges.DurationNs(2 * ticks);
-    public Frequency FrequencyOf(bool ioClock) => Crystal.Scaled(1, 1u << Halvings(ioClock ? 8 : 0));
+    public Frequency FrequencyOf(bool ioClock) => DividedCrystal[Halvings(ioClock ? 8 : 0)];
 
     /// <summary>For the interrupts that the alternate map moves.</summary>
     public void SetLine(int interrupt, bool high)
@@ -150,6 +172,7 @@ public sealed class SystemControl : Peripheral, ICoreClockSource, ISleepListener
         {
             Enter(this[PowerMode] & 3);
         }
+        FellAsleep?.Invoke();
     }
 
     public void OnWake()

@@ -6,7 +6,7 @@ using Testbed.Wire;
 namespace Testbed.Chips.Cc2538;
 
 /// <summary>A general-purpose timer: one of 32 bits or two of 16, one-shot, periodic or PWM.</summary>
-public sealed class Timer : Peripheral, ISleepListener
+public sealed class Timer : Peripheral
 {
     // Where half A has a register, half B has the next one, or the next byte of the same one.
     private const uint Config = 0x00, Mode = 0x04, Control = 0x0C, Mask = 0x18, Flags = 0x1C, Masked = 0x20;
@@ -21,6 +21,7 @@ public sealed class Timer : Peripheral, ISleepListener
     private readonly Pads pads;
     private readonly SystemControl system;
     private readonly uint number, firstSignal;
+    private bool hadInterrupts;
 
     public Timer(Slot slot, uint number) : base(slot)
     {
@@ -32,18 +33,6 @@ public sealed class Timer : Peripheral, ISleepListener
         Keep(Interval, PrescaleMatch + 4);
         (this[Interval], this[Interval + 4], this[Match], this[Match + 4]) = (~0u, 0xFFFF, ~0u, 0xFFFF);
         halves = [new Half(this, 0), new Half(this, 1)];
-    }
-
-    public void OnSleep()
-    {
-        if (this[Mask] != 0 && Array.Exists(halves, half => half.IsEnabled))
-        {
-            system.NoticeIfTimerIsGatedInSleep(number);
-        }
-    }
-
-    public void OnWake()
-    {
     }
 
     public override uint Read(uint offset) => offset switch
@@ -66,6 +55,10 @@ public sealed class Timer : Peripheral, ISleepListener
             case Clear:
                 this[Flags] &= ~value;
                 break;
+            case Mask when value != 0 && !hadInterrupts:
+                (this[Mask], hadInterrupts) = (value, true);
+                system.FellAsleep += OnSleep;
+                break;
             case FreeValue or FreeValue + 4:
                 halves[offset / 4 % 2].SetCount(value);
                 break;
@@ -80,6 +73,14 @@ public sealed class Timer : Peripheral, ISleepListener
         foreach (var half in halves)
         {
             half.Schedule();
+        }
+    }
+
+    private void OnSleep()
+    {
+        if (this[Mask] != 0 && Array.Exists(halves, half => half.IsEnabled))
+        {
+            system.NoticeIfTimerIsGatedInSleep(number);
         }
     }
 

@@ -8,7 +8,7 @@ using static Testbed.Hardware.Registers;
 
 namespace Testbed.Chips.Cc2538;
 
-/// <summary>The states in which the RF core sends and receives, with its FIFOs and flags.</summary>
+/// <summary>The states in which the RF core sends and receives.</summary>
 public sealed class Transceiver
 {
     // 12 symbols: a calibration, the wait before an ACK, and the pause between two frames.
@@ -17,33 +17,27 @@ public sealed class Transceiver
     // The receiver needs only the end of a preamble (MDMCTRL0.DEM_NUM_ZEROS), so it may miss the first half.
     private const ulong SparePreambleNs = 2 * Antenna.ByteNs;
 
-    private const int TxFifoBytes = 128;
-    private const uint CrcOk = 0x80, BestCorrelation = 110;
     private const uint ByRxOn = 0x80, ByTxOn = 0x40, ByMaskBit = 0x20; // who has set RXENABLE
 
     private readonly Node node;
     private readonly Antenna antenna;
     private readonly Registers registers;
-    private readonly uint baseAddress;
-    private readonly int[] interrupts;
+    private readonly RadioFlags flags;
     private readonly SystemControl system;
     private readonly MacTimer macTimer;
-    private readonly FrameFilter filter;
     private readonly Alarm transition, listening;
-    private readonly byte[] heard = new byte[RxFifo.Bytes], ack = new byte[FrameHeader.AckBytes];
-    private int channel, psduBytes, bytesHeard;
-    private ulong listeningSinceNs = Protocol.NeverNs, frameStartNs, frameEndNs;
-    private float frameRssiDbm;
-    private bool fifoPIsHigh, sampledCca;
+    private readonly byte[] ack = new byte[FrameHeader.AckBytes];
+    private int channel;
+    private ulong listeningSinceNs = Protocol.NeverNs, frameEndNs;
     private Strobe? orderedAck;
-    private bool isLocked, frameIsIntact, isAccepted, hasOverflowed;
+    private bool isLocked, sampledCca;
+    private bool wasLookedAt; // since the last byte that had an alarm
 
-    public Transceiver(Slot slot, Registers registers, MacTimer macTimer)
+    public Transceiver(Slot slot, Registers registers, RadioFlags flags, MacTimer macTimer)
     {
         (node, antenna, system) = (slot.Die.Node, slot.Die.Antenna, slot.Die.Find<SystemControl>());
-        (baseAddress, interrupts) = (slot.Address, slot.Interrupts);
-        (this.registers, this.macTimer) = (registers, macTimer);
-        (filter, RxFifo) = (new FrameFilter(registers), new RxFifo(registers));
+        (this.registers, this.flags, this.macTimer) = (registers, flags, macTimer);
+        (Reception, TxFifo) = (new Reception(registers, flags), new TxFifo(registers, flags));
         transition = node.NewAlarm(EndState);
         listening = node.NewAlarm(Listen);
         RssiMeter = new RssiMeter(node, antenna);
@@ -54,10 +48,10 @@ public sealed class Transceiver
     /// <summary>The SFD, or whether the RSSI is valid, may have changed.</summary>
     public event Action? SignalsChanged;
 
-    public RxFifo RxFifo { get; }
+    public Reception Reception { get; }
+    public TxFifo TxFifo { get; }
     public RssiMeter RssiMeter { get; }
     public RadioState State { get; private set; }
-    public uint TxBytes { get; private set; }
 
     public bool SfdIsHigh
     {
@@ -71,16 +65,14 @@ public sealed class Transceiver
 
     private bool IsSending => State >= RadioState.TxCalibration;
     public bool IsReceiving => State is >= RadioState.RxCalibration and <= RadioState.RxWait;
-    private FrameHeader Header => new(heard, psduBytes);
 
     public void OnFrameStart(ulong startNs, float rssiDbm, ReadOnlySpan<byte> psdu)
     {
         // The node has run ahead, and may have stopped listening since.
         if (listeningSinceNs <= startNs && !isLocked)
         {
-            psdu.CopyTo(heard);
-            (psduBytes, frameRssiDbm, frameStartNs) = (psdu.Length, rssiDbm, startNs);
-            (isLocked, frameIsIntact) = (true, false);
+            Reception.Expect(startNs, rssiDbm, psdu);
+            isLocked = true;
             AwaitSfd();
         }
     }
@@ -89,33 +81,36 @@ public sealed class Transceiver
     {
         if (isLocked)
         {
-            psdu.CopyTo(heard);
-            psduBytes = psdu.Length;
+            Reception.Amend(psdu);
+            if (Reception.IsArriving)
+            {
+                transition.Set(Math.Min(transition.AtNs, Reception.NextEventfulByteNs));
+            }
         }
     }
 
-    public void OnFrameEnd(bool intact) => frameIsIntact = intact;
+    /// <summary>Before any use of the radio. While it is in use, each byte has an alarm.</summary>
+    public void CatchUp()
+    {
+        if (Reception.IsArriving && !wasLookedAt)
+        {
+            wasLookedAt = true;
+            node.Spins.Disturb();
+            if (Reception.StoreBytesBefore(Math.Min(node.NowNs + 1, transition.AtNs)))
+            {
+                node.Time.EndSlice(); // so that the air can still amend them
+            }
+            transition.Set(Reception.NextByteNs);
+        }
+    }
 
     public bool IsCalibrating =>
         State is RadioState.RxCalibration or RadioState.TxCalibration or RadioState.AckCalibration;
 
     public uint Status() =>
-        Bit(RxFifo.Count > 0 && !hasOverflowed, 0x80) | Bit(fifoPIsHigh, 0x40) | Bit(SfdIsHigh, 0x20) |
-        Bit(IsChannelClear(atAGlance: true), 0x10) | Bit(sampledCca, 0x08) |
+        Bit(Reception.Fifo.Count > 0 && !Reception.HasOverflowed, 0x80) | Bit(Reception.FifoPIsHigh, 0x40) |
+        Bit(SfdIsHigh, 0x20) | Bit(IsChannelClear(atAGlance: true), 0x10) | Bit(sampledCca, 0x08) |
         Bit(State != RadioState.Idle && !IsCalibrating, 0x04) | Bit(IsSending, 0x02) | Bit(IsReceiving, 0x01);
-
-    public void Raise(uint flags, uint bits)
-    {
-        registers[flags] |= bits;
-        UpdateInterrupts();
-    }
-
-    public void UpdateInterrupts()
-    {
-        var isRaised = IsSet(RfIrqF0, registers[RfIrqM0]) || IsSet(RfIrqF1, registers[RfIrqM1]);
-        system.SetLine(interrupts[0], isRaised);
-        system.SetLine(interrupts[1], IsSet(RfErrF, registers[RfErrM]));
-    }
 
     public void Obey(Strobe strobe)
     {
@@ -133,7 +128,7 @@ public sealed class Transceiver
                 break;
             case Strobe.RfOff when State == RadioState.Idle:
             case Strobe.Ack or Strobe.AckPending or Strobe.NoAck when State != RadioState.Rx:
-                Raise(RfErrF, StrobeError);
+                flags.Raise(RfErrF, StrobeError);
                 break;
             case Strobe.RfOff:
                 AbortFrame();
@@ -160,29 +155,17 @@ public sealed class Transceiver
                 FlushTx();
                 break;
             default:
-                node.Notice(NoticeCause.UnmodelledRegister, baseAddress + RfSt);
+                flags.Notice(NoticeCause.UnmodelledRegister, RfSt);
                 break;
         }
-        UpdateFifoP();
+        Reception.UpdateFifoP();
     }
 
     private bool SampleCca() => sampledCca = IsChannelClear();
 
-    public void PutInTxFifo(uint value)
-    {
-        if (TxBytes < TxFifoBytes)
-        {
-            registers[TxRam + 4 * TxBytes++] = value;
-        }
-        else
-        {
-            Raise(RfErrF, TxOverflow);
-        }
-    }
-
     private void FlushTx()
     {
-        TxBytes = 0;
+        TxFifo.Flush();
         if (State == RadioState.TxUnderflow)
         {
             Resume();
@@ -191,7 +174,7 @@ public sealed class Transceiver
 
     public void EnableRx(uint reasons)
     {
-        Raise(RfIrqF0, Bit(reasons == 0 && registers[RxEnable] != 0, RxMaskZero));
+        flags.Raise(RfIrqF0, Bit(reasons == 0 && registers[RxEnable] != 0, RxMaskZero));
         registers[RxEnable] = reasons;
         if (reasons == 0 ? IsReceiving && State != RadioState.Rx : State == RadioState.Idle)
         {
@@ -203,13 +186,14 @@ public sealed class Transceiver
     {
         if (State == RadioState.Rx && SfdIsHigh)
         {
-            Raise(RfErrF, RxAborted);
+            flags.Raise(RfErrF, RxAborted);
         }
     }
 
     private void Enter(RadioState next, RadioMode mode)
     {
         (State, SfdIsHigh, isLocked, listeningSinceNs) = (next, false, false, Protocol.NeverNs);
+        Reception.Stop();
         transition.Cancel();
         listening.Cancel();
         if (!IsReceiving || IsCalibrating)
@@ -225,9 +209,9 @@ public sealed class Transceiver
         if (registers[RxEnable] == 0)
         {
             Enter(RadioState.Idle, RadioMode.Off);
-            Raise(RfIrqF1, BecameIdle);
+            flags.Raise(RfIrqF1, BecameIdle);
         }
-        else if (hasOverflowed)
+        else if (Reception.HasOverflowed)
         {
             Enter(RadioState.RxOverflow, RadioMode.RxIdle);
         }
@@ -243,35 +227,27 @@ public sealed class Transceiver
     private void StartSending()
     {
         AbortFrame();
-        ExpectSetting(FrmCtrl0, (registers[FrmCtrl0] & (TxModes | AutoCrc)) == AutoCrc);
+        flags.ExpectSetting(FrmCtrl0, (registers[FrmCtrl0] & (TxModes | AutoCrc)) == AutoCrc);
         Calibrate(RadioState.TxCalibration, RadioMode.TxIdle);
     }
 
     private void Calibrate(RadioState next, RadioMode mode)
     {
         channel = (int)Math.Clamp((registers[FreqCtrl] + 44) / 5, 11, 26);
-        ExpectSetting(FreqCtrl, registers[FreqCtrl] == 11 + 5 * (channel - 11));
-        ExpectSetting(MdmCtrl0, (registers[MdmCtrl0] >> 1 & 0xF) == 2); // the preamble's length
-        ExpectSetting(MdmCtrl1, (registers[MdmCtrl1] & 0x1F) == 0x14); // it sets the sensitivity
-        ExpectSetting(CcaCtrl1, (registers[CcaCtrl1] & 7) <= 2); // more hysteresis than at reset
+        flags.ExpectSetting(FreqCtrl, registers[FreqCtrl] == 11 + 5 * (channel - 11));
+        flags.ExpectSetting(MdmCtrl0, (registers[MdmCtrl0] >> 1 & 0xF) == 2); // the preamble's length
+        flags.ExpectSetting(MdmCtrl1, (registers[MdmCtrl1] & 0x1F) == 0x14); // it sets the sensitivity
+        flags.ExpectSetting(CcaCtrl1, (registers[CcaCtrl1] & 7) <= 2); // more hysteresis than at reset
         Enter(next, mode);
         transition.Set(node.NowNs + TurnaroundNs);
         CheckCrystal();
-    }
-
-    private void ExpectSetting(uint register, bool isModelled)
-    {
-        if (!isModelled)
-        {
-            node.Notice(NoticeCause.UnmodelledRadioMode, baseAddress + register);
-        }
     }
 
     private void CheckCrystal()
     {
         if (State != RadioState.Idle && !system.RunsOnCrystal)
         {
-            node.Notice(NoticeCause.RadioWithoutCrystal, baseAddress);
+            flags.Notice(NoticeCause.RadioWithoutCrystal, 0);
         }
     }
 
@@ -286,8 +262,11 @@ public sealed class Transceiver
             case RadioState.SfdWait:
                 BeginReception();
                 break;
-            case RadioState.Rx:
+            case RadioState.Rx when Reception.IsArriving:
                 ReceiveByte();
+                break;
+            case RadioState.Rx: // the end of a frame that was rejected
+                EndReception();
                 break;
             case RadioState.TxCalibration:
                 SendTxFifo();
@@ -300,7 +279,7 @@ public sealed class Transceiver
                 transition.Set(frameEndNs);
                 break;
             default:
-                Raise(RfIrqF1, State == RadioState.Ack ? AckDone : TxDone);
+                flags.Raise(RfIrqF1, State == RadioState.Ack ? AckDone : TxDone);
                 Resume();
                 break;
         }
@@ -310,22 +289,19 @@ public sealed class Transceiver
     {
         SfdIsHigh = true;
         macTimer.Capture();
-        Raise(RfIrqF0, Sfd);
+        flags.Raise(RfIrqF0, Sfd);
     }
 
     private void SendTxFifo()
     {
-        Span<byte> frame = stackalloc byte[(int)registers[TxRam] & 0x7F];
-        if (TxBytes < 1 + Math.Max(frame.Length - Antenna.FcsBytes, 0) && !IsSet(FrmCtrl1, IgnoresUnderflow))
+        if (!TxFifo.HasWholeFrame && !IsSet(FrmCtrl1, IgnoresUnderflow))
         {
             State = RadioState.TxUnderflow;
-            Raise(RfErrF, TxUnderflow);
+            flags.Raise(RfErrF, TxUnderflow);
             return;
         }
-        for (var index = 0; index < frame.Length; index++)
-        {
-            frame[index] = (byte)registers[TxRam + 4 * (uint)(1 + index)];
-        }
+        Span<byte> frame = stackalloc byte[TxFifo.PsduBytes];
+        TxFifo.CopyTo(frame);
         Send(RadioState.Tx, frame);
     }
 
@@ -365,94 +341,65 @@ public sealed class Transceiver
     {
         if (isLocked && State == RadioState.SfdWait)
         {
-            transition.Set(frameStartNs + Antenna.SyncHeaderNs);
+            transition.Set(Reception.SfdNs);
         }
     }
 
     private void BeginReception()
     {
-        (State, bytesHeard, orderedAck) = (RadioState.Rx, 0, null);
-        RxFifo.BeginFrame();
-        isAccepted = !IsSet(FrmFilt0, FilterOn);
-        registers[SrcResIndex] = FrameFilter.NoMatch;
+        (State, orderedAck) = (RadioState.Rx, null);
+        Reception.Begin();
         RaiseSfd();
-        transition.Set(node.NowNs + Antenna.ByteNs);
+        AwaitByte();
     }
 
-    // The length is byte 0.
+    private void AwaitByte()
+    {
+        transition.Set(wasLookedAt ? Reception.NextByteNs : Reception.NextEventfulByteNs);
+        wasLookedAt = false;
+    }
+
     private void ReceiveByte()
     {
-        if (!SfdIsHigh) // the end of a frame that was rejected
+        Reception.StoreBytesBefore(node.NowNs);
+        switch (Reception.ReceiveByte())
         {
-            EndReception();
-            return;
+            case Reception.Outcome.Overflowed:
+                Enter(RadioState.RxOverflow, RadioMode.RxIdle);
+                flags.Raise(RfErrF, RxOverflow);
+                break;
+            case Reception.Outcome.Rejected:
+                SfdIsHigh = false;
+                transition.Set(Reception.EndNs);
+                break;
+            case Reception.Outcome.Whole:
+                EndReception();
+                break;
         }
-        if (RxFifo.Count == RxFifo.Bytes)
+        Reception.UpdateFifoP();
+        if (Reception.IsArriving)
         {
-            hasOverflowed = true;
-            Enter(RadioState.RxOverflow, RadioMode.RxIdle);
-            Raise(RfErrF, RxOverflow);
-            UpdateFifoP();
-            return;
+            AwaitByte();
         }
-        RxFifo.Store(ByteToStore());
-        if (!isAccepted && bytesHeard == Math.Min(Header.Bytes, psduBytes) && !Filter())
-        {
-            RxFifo.DropFrame();
-            SfdIsHigh = false;
-            transition.Set(frameStartNs + Antenna.HeaderNs + (ulong)psduBytes * Antenna.ByteNs);
-        }
-        else if (bytesHeard++ < psduBytes)
-        {
-            transition.Set(node.NowNs + Antenna.ByteNs);
-        }
-        else
-        {
-            RxFifo.EndFrame();
-            Raise(RfIrqF0, RxDone | FifoP);
-            EndReception();
-        }
-        UpdateFifoP();
     }
-
-    private bool Filter()
-    {
-        isAccepted = filter.Accepts(Header);
-        if (isAccepted)
-        {
-            Raise(RfIrqF0, Accepted | filter.MatchSource(Header));
-        }
-        return isAccepted;
-    }
-
-    // With AUTOCRC, the RSSI and a status byte stand for the FCS.
-    private uint ByteToStore() => (psduBytes - bytesHeard) switch
-    {
-        _ when bytesHeard == 0 => (uint)psduBytes,
-        1 when IsSet(FrmCtrl0, AutoCrc) => RssiMeter.ValueOf(frameRssiDbm),
-        0 when IsSet(FrmCtrl0, AutoCrc) =>
-            Bit(frameIsIntact, CrcOk) |
-            (IsSet(FrmCtrl0, AppendsMatch) ? registers[SrcResIndex] : BestCorrelation),
-        0 when !frameIsIntact => ~(uint)heard[bytesHeard - 1] & 0xFF,
-        _ => heard[bytesHeard - 1],
-    };
 
     private void EndReception()
     {
-        var isAsked = IsSet(FrmCtrl0, AutoAck) && IsSet(FrmFilt0, FilterOn) && Header.AsksForAck;
-        if (isAccepted && frameIsIntact && (orderedAck == null ? isAsked : orderedAck != Strobe.NoAck))
+        var isAsked = IsSet(FrmCtrl0, AutoAck) && IsSet(FrmFilt0, FilterOn) && Reception.Header.AsksForAck;
+        var isWanted = orderedAck == null ? isAsked : orderedAck != Strobe.NoAck;
+        if (Reception.IsAccepted && Reception.IsIntact && isWanted)
         {
             var isPending = IsSet(FrmCtrl1, AlwaysPending) || orderedAck == Strobe.AckPending ||
                             (orderedAck == null && IsSet(SrcResIndex, FrameFilter.PendsMatch));
-            (ack[0], ack[2]) = ((byte)(FrameHeader.AckType | Bit(isPending, 0x10)), heard[2]);
-            ExpectSetting(FsmCtrl, !IsSet(FsmCtrl, SlottedAck));
+            (ack[0], ack[2]) = ((byte)(FrameHeader.AckType | Bit(isPending, 0x10)), Reception.SequenceNumber);
+            flags.ExpectSetting(FsmCtrl, !IsSet(FsmCtrl, SlottedAck));
             Calibrate(RadioState.AckCalibration, RadioMode.TxIdle);
         }
         else if (registers[RxEnable] == 0)
         {
             Resume();
         }
-        else if (isAccepted && IsSet(FsmCtrl, RxToRxWait))
+        else if (Reception.IsAccepted && IsSet(FsmCtrl, RxToRxWait))
         {
             Enter(RadioState.RxWait, RadioMode.RxIdle);
             transition.Set(node.NowNs + TurnaroundNs);
@@ -464,26 +411,9 @@ public sealed class Transceiver
         }
     }
 
-    public uint TakeFromRxFifo()
-    {
-        // Drivers also choose an endless reception to draw random bits, and then never read a byte.
-        ExpectSetting(FrmCtrl0, (registers[FrmCtrl0] & RxModes) is 0 or RxModes);
-        node.Spins.Disturb();
-        if (RxFifo.Count == 0)
-        {
-            Raise(RfErrF, RxUnderflow);
-            return 0;
-        }
-        var value = RxFifo.Take();
-        Raise(RfIrqF0, Bit(RxFifo.IsAtWholeFrame, FifoP));
-        UpdateFifoP();
-        return value;
-    }
-
     private void FlushRx()
     {
-        RxFifo.Flush();
-        hasOverflowed = false;
+        Reception.Flush();
         if (State == RadioState.RxOverflow || (State == RadioState.Rx && registers[RxEnable] == 0))
         {
             Resume();
@@ -491,17 +421,6 @@ public sealed class Transceiver
         else if (State == RadioState.Rx)
         {
             SearchAgain();
-        }
-    }
-
-    public void UpdateFifoP()
-    {
-        var passed = State == RadioState.Rx && !isAccepted ? RxFifo.CountBeforeFrame : RxFifo.Count;
-        var wasHigh = fifoPIsHigh;
-        fifoPIsHigh = hasOverflowed || RxFifo.HasWholeFrame || passed > registers[FifoPCtrl];
-        if (fifoPIsHigh && !wasHigh)
-        {
-            Raise(RfIrqF0, FifoP);
         }
     }
 

@@ -23,6 +23,7 @@ public sealed class Uart : Peripheral, IConsole
     private readonly SystemControl system;
     private readonly Alarm byteSent, byteReceived, timeout;
     private readonly Queue<byte> toSend = new(), received = new(), typed = new();
+    private (uint Divisor, Frequency Clock, Frequency Bits) rate;
     private byte sending;
 
     public Uart(Slot slot, int port) : base(slot)
@@ -97,13 +98,20 @@ public sealed class Uart : Peripheral, IConsole
     private bool Can(uint direction) =>
         IsSet(Control, Enabled) && IsSet(Control, direction) && this[Divisor] != 0 && system.SleepMode == 0;
 
-    private ulong TimeAfter(uint bits)
+    private ulong DurationNs(uint bits)
     {
-        var sixtyFourths = (ulong)(this[Divisor] & 0xFFFF) * 64 + (this[Fraction] & 63);
+        var sixtyFourths = (this[Divisor] & 0xFFFF) * 64 + (this[Fraction] & 63);
         var cyclesInBit = IsSet(Control, HighSpeed) ? 8u : 16;
+        var divisor = Math.Max(sixtyFourths, 1) * cyclesInBit;
         var clock = system.FrequencyOf(ioClock: IsSet(ClockSource, 1));
-        return Node.NowNs + clock.Scaled(64, Math.Max(sixtyFourths, 1) * cyclesInBit).WholeNsIn(bits);
+        if (divisor != rate.Divisor || clock != rate.Clock)
+        {
+            rate = (divisor, clock, clock.Scaled(64, divisor));
+        }
+        return rate.Bits.WholeNsIn(bits);
     }
+
+    private ulong TimeAfter(uint bits) => Node.NowNs + DurationNs(bits);
 
     private void SetFlags(uint raised, uint cleared)
     {
@@ -113,10 +121,14 @@ public sealed class Uart : Peripheral, IConsole
 
     private void Proceed()
     {
-        if (!byteSent.IsSet && toSend.Count > 0 && Can(Sends))
+        if (byteSent.IsSet)
+        {
+            AwaitSent(byteSent.AtNs);
+        }
+        else if (toSend.Count > 0 && Can(Sends))
         {
             sending = toSend.Dequeue();
-            byteSent.Set(TimeAfter(FrameBits));
+            AwaitSent(TimeAfter(FrameBits));
             SetFlags(Bit(toSend.Count == TxLevel && !IsSet(Control, FlagsEnd), TxFlag), 0);
         }
         if (!byteReceived.IsSet && typed.Count > 0 && received.Count < Depth && Can(Receives))
@@ -125,9 +137,13 @@ public sealed class Uart : Peripheral, IConsole
         }
     }
 
+    // Unless a byte interrupts or ends a line, it can wait for an access, or for the next byte's end.
+    private void AwaitSent(ulong endNs) =>
+        byteSent.Set(endNs, IsSet(Mask, TxFlag) || Output.WouldPrintAt(sending) ? 0 : DurationNs(FrameBits));
+
     private void EndSending()
     {
-        Output.Add(sending, TimeAfter(FrameBits) - Node.NowNs);
+        Output.Add(sending, DurationNs(FrameBits));
         SetFlags(Bit(toSend.Count == 0 && IsSet(Control, FlagsEnd), TxFlag), 0);
         Proceed();
     }

@@ -1,4 +1,4 @@
-using System;
+using System.Runtime.Intrinsics;
 using Testbed.Core;
 using Testbed.Hardware;
 
@@ -10,8 +10,12 @@ public sealed class Ecb : NordicPeripheral
     private const uint Start = 0x00, Stop = 0x04, DataPointer = 0x504;
     private const int Ended = 0, Failed = 1;
 
+    // Firmware that asks for ENDECB finds the result in RAM on time. One that never asks finds it this late.
+    private const ulong SlackNs = 1_000;
+
     private readonly Alarm done;
-    private byte[] result = [];
+    private AesBlock? aes;
+    private Vector128<byte> result;
     private uint resultAddress;
 
     public Ecb(Slot slot) : base(slot)
@@ -19,6 +23,7 @@ public sealed class Ecb : NordicPeripheral
         Declare([Start, Stop], [Ended, Failed]);
         Keep(DataPointer);
         done = Node.NewAlarm(End);
+        FollowWatchers(() => AwaitEnd(done.AtNs));
     }
 
     /// <summary>The CCM and the AAR take the AES core from it.</summary>
@@ -41,12 +46,15 @@ public sealed class Ecb : NordicPeripheral
         else if (!done.IsSet)
         {
             var input = Dma(this[DataPointer], 2 * AesBlock.Bytes);
-            result = new AesBlock(input).Apply(input[AesBlock.Bytes..]);
+            aes = aes?.HasKey(input) == true ? aes : new AesBlock(input);
+            result = aes.Apply(Vector128.Create<byte>(input[AesBlock.Bytes..]));
             resultAddress = this[DataPointer] + 2 * AesBlock.Bytes;
-            done.Set(Node.NowNs + AesBlock.Ns);
+            AwaitEnd(Node.NowNs + AesBlock.Ns);
             UseDma(true);
         }
     }
+
+    private void AwaitEnd(ulong endNs) => done.Set(endNs, ActsOn(Ended) ? 0 : SlackNs);
 
     private void End()
     {

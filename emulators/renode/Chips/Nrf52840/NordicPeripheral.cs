@@ -80,16 +80,18 @@ public abstract class NordicPeripheral(Slot slot) : Peripheral(slot)
     {
         events |= 1UL << number;
         UpdateInterrupt();
-        if (reachesPpi)
+        if (reachesPpi && (ppi.AwaitedOf(BaseAddress) >> number & 1) != 0)
         {
             ppi.Route(BaseAddress + FirstEvent + 4 * (uint)number);
         }
     }
 
+    /// <summary>Whether an event interrupts, or starts a task through the PPI.</summary>
+    public bool ActsOn(int number) =>
+        ((EnabledInterrupts | ppi.AwaitedOf(BaseAddress)) >> number & 1) != 0;
+
     /// <summary>Whether the moment of an event matters: to an interrupt, the PPI, or a poll.</summary>
-    public bool IsWatched(int number) =>
-        ((EnabledInterrupts | polledEvents) >> number & 1) != 0 ||
-        ppi.Awaits(BaseAddress + FirstEvent + 4 * (uint)number);
+    public bool IsWatched(int number) => ActsOn(number) || (polledEvents >> number & 1) != 0;
 
     public void Shortcut(int bit, uint task)
     {
@@ -143,7 +145,7 @@ public abstract class NordicPeripheral(Slot slot) : Peripheral(slot)
     protected void FollowWatchers(Action onChange)
     {
         onWatchersChanged = onChange;
-        ppi.Rewired += onChange;
+        ppi.Watch(BaseAddress, onChange);
     }
 
     protected virtual uint ReadRegister(uint offset) => base.Read(offset);

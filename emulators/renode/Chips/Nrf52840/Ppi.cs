@@ -14,7 +14,7 @@ public sealed class Ppi : Peripheral
     private const uint ChEn = 0x500, ChEnSet = 0x504, ChEnClr = 0x508;
     private const uint FirstEndPoint = 0x510, FirstGroup = 0x800, FirstFork = 0x910;
     private const uint Channels = 32, ProgrammableChannels = 20, Groups = 6;
-    private const uint FirstPeripheral = 0x40000000, PeripheralsBytes = 0x30000;
+    private const uint FirstPeripheral = 0x40000000, Peripherals = 48, PeripheralBytes = 0x1000;
     private const uint FirstTask = 0x000, FirstEvent = 0x100, TasksOrEventsBytes = 0x100;
 
     // Channels 20 to 31, from the product specification's table of pre-programmed channels.
@@ -36,6 +36,9 @@ public sealed class Ppi : Peripheral
 
     private readonly Queue<(uint Channel, uint CausingChannels)> passing = new();
     private readonly uint[] checkedEvents = new uint[ProgrammableChannels];
+    private readonly ulong[] awaited = new ulong[Peripherals]; // a bit for each event
+    private readonly Action?[] watchers = new Action?[Peripherals];
+    private ulong awaitedPeripherals;
     private uint causingChannels;
     private int holds;
 
@@ -53,10 +56,11 @@ public sealed class Ppi : Peripheral
         }
     }
 
-    /// <summary>After any write. Some events are worth an alarm only while a channel waits.</summary>
-    public event Action? Rewired;
+    /// <summary>A bit for each of a peripheral's events for which a channel waits.</summary>
+    public ulong AwaitedOf(uint peripheral) => awaited[NumberOf(peripheral)];
 
-    public bool Awaits(uint eventAddress) => ChannelsOf(eventAddress) != 0;
+    /// <summary>Tells when `AwaitedOf` may have changed. Some events are worth an alarm only then.</summary>
+    public void Watch(uint peripheral, Action onChange) => watchers[NumberOf(peripheral)] += onChange;
 
     /// <summary>Until `Release`, events wait. That lets a peripheral's shortcuts come first.</summary>
     public void Hold() => holds++;
@@ -97,13 +101,39 @@ public sealed class Ppi : Peripheral
                 base.Write(offset, value);
                 break;
         }
+        var changed = FindAwaited();
         CheckEvents();
-        Rewired?.Invoke();
+        for (; changed != 0; changed &= changed - 1)
+        {
+            watchers[BitOperations.TrailingZeroCount(changed)]?.Invoke();
+        }
     }
 
+    private static int NumberOf(uint address) => (int)((address - FirstPeripheral) / PeripheralBytes);
+
     private static bool IsAmong(uint firstOffset, uint address) =>
-        address - FirstPeripheral < PeripheralsBytes && address % 4 == 0 &&
+        address - FirstPeripheral < Peripherals * PeripheralBytes && address % 4 == 0 &&
         (address & 0xFFF) - firstOffset < TasksOrEventsBytes;
+
+    // Gives the peripherals whose events were awaited before, or are now.
+    private ulong FindAwaited()
+    {
+        var before = awaitedPeripherals;
+        for (; awaitedPeripherals != 0; awaitedPeripherals &= awaitedPeripherals - 1)
+        {
+            awaited[BitOperations.TrailingZeroCount(awaitedPeripherals)] = 0;
+        }
+        for (var channels = this[ChEn]; channels != 0; channels &= channels - 1)
+        {
+            var address = this[FirstEndPoint + 8 * (uint)BitOperations.TrailingZeroCount(channels)];
+            if (IsAmong(FirstEvent, address))
+            {
+                awaited[NumberOf(address)] |= 1UL << (int)(address % PeripheralBytes - FirstEvent) / 4;
+                awaitedPeripherals |= 1UL << NumberOf(address);
+            }
+        }
+        return before | awaitedPeripherals;
+    }
 
     private uint ChannelsOf(uint eventAddress)
     {
