@@ -89,7 +89,9 @@ def test_a_program_sees_the_channel_clear_within_a_symbol(nodes):
 
 def test_a_core_that_polls_the_status_sees_the_channel_change_within_160_us(nodes):
     changes_us = [ticks / TICKS_PER_US for ticks in nodes["poll_status"].reports["CCA"]]
-    assert changes_us[1:] == about_us([900 + 160, BUSY_UNTIL_US + 160])
+    _, busy_us, clear_us = changes_us
+    assert 900 < busy_us < 900 + 160  # at its next slice
+    assert clear_us == about_us(BUSY_UNTIL_US + 160)  # by then it counts as a poller
 
 
 def test_an_energy_scan_holds_the_peak(nodes):
