@@ -3,7 +3,7 @@
 #include <cstring>
 
 // IEEE 802.15.4-2015, 7.2.1.
-Addressing::Addressing(const std::vector<uint8_t>& psdu) {
+Addressing::Addressing(std::span<const uint8_t> psdu) {
     constexpr size_t kSizes[] = {0, 0, 2, 8}, kPanBytes = 2, kFcsBytes = 2;
     constexpr int kAckType = 2;
     if (psdu.size() < 2) {

@@ -4,7 +4,7 @@
 #include <compare>
 #include <cstddef>
 #include <cstdint>
-#include <vector>
+#include <span>
 
 constexpr uint16_t kAnyPan = 0xFFFF;
 
@@ -17,7 +17,8 @@ struct Address {
 };
 
 struct Addressing {
-    explicit Addressing(const std::vector<uint8_t>& psdu);
+    Addressing() = default;
+    explicit Addressing(std::span<const uint8_t> psdu);
 
     bool operator==(const Addressing&) const = default;
 

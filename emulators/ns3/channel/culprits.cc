@@ -1,6 +1,7 @@
 #include "channel/culprits.h"
 
 #include <algorithm>
+#include <map>
 #include <ranges>
 
 using wire::Fate;
@@ -15,106 +16,103 @@ uint64_t LastsUntilNs(const Signal& signal) {
     return std::min(signal.cut_ns, signal.start_ns + uint64_t(signal.duration.GetTimeStep()));
 }
 
-const Reach* ReachOf(const Signal& signal, uint16_t node) {
-    auto found = std::ranges::find(signal.reaches, node, &Reach::node);
-    return found == signal.reaches.end() ? nullptr : &*found;
-}
-
-Hearing HearingOf(const Signal& signal, const Radio& radio, int channel) {
-    const Reach* reach = ReachOf(signal, radio.node());
-    if (!reach) {
-        return Hearing::Hidden;
-    }
-    const wire::AddRadio& cca = radio.settings();
-    double least_dbm = signal.channel == channel ? cca.senses_frames_dbm : cca.senses_energy_dbm;
-    double margin_db = ToDb(signal.InBandMilliwatts(channel) * reach->gain) - least_dbm;
-    return margin_db < 0 ? Hearing::Hidden : margin_db < cca.cca_doubt_db ? Hearing::Unknown : Hearing::Heard;
-}
-
 } // namespace
 
-void Culprits::Add(ns3::Ptr<Signal> signal) {
-    Recent& recent = signal->sender ? frames_ : interference_;
+void RecentSignals::Add(const ns3::Ptr<Signal>& signal) {
+    Signals& recent = signal->sender ? frames : interference;
     for (; !recent.empty() && LastsUntilNs(*recent.front()) + kMemoryNs < NowNs(); recent.pop_front()) {
-        recent.front()->reaches = std::vector<Reach>(); // others may keep the frame for much longer
+        recent.front()->is_recent = false; // others may keep the frame for much longer
+        recent.front()->pins = std::vector<Signal::Pin>();
     }
     recent.push_back(signal);
 }
 
+Hearing Culprits::HearingOf(const Signal& signal, const Radio& radio, int channel) const {
+    auto gain = reach_.GainAt(signal, radio.node());
+    if (!gain) {
+        return Hearing::Hidden;
+    }
+    const wire::AddRadio& cca = radio.settings();
+    double least_dbm = signal.channel == channel ? cca.senses_frames_dbm : cca.senses_energy_dbm;
+    double margin_db = ToDb(signal.InBandMilliwatts(channel) * float(*gain)) - least_dbm;
+    return margin_db < 0 ? Hearing::Hidden : margin_db < cca.cca_doubt_db ? Hearing::Unknown : Hearing::Heard;
+}
+
 void Culprits::Blame(Signal& frame, size_t settled_early) {
-    bool has_suspects = false;
+    bool has_overlaps = false;
     for (size_t index = 0; index < frame.outcomes.size(); index++) {
         Outcome& outcome = frame.outcomes[index];
-        if (outcome.fate == Fate::InjectedLoss) {
-            outcome.culprit.who = ReachOf(frame, outcome.node)->doomed_by;
-        }
         if (outcome.fate != Fate::Collided && outcome.fate != Fate::Interfered) {
             continue;
         }
-        if (!std::exchange(has_suspects, true)) {
-            GatherSuspects(frame);
+        if (!std::exchange(has_overlaps, true)) {
+            GatherOverlaps(frame);
         }
-        const Suspects& suspects = suspects_[outcome.node];
-        const Signal* culprit = suspects.own; // if it left off receiving in order to send
+        const Suspects suspects = SuspectsAt(outcome.node);
+        Overlap* culprit = suspects.own; // if it left off receiving in order to send
         if (outcome.fate == Fate::Interfered) {
             culprit = suspects.interferer;
         } else if (index >= settled_early) {
             culprit = suspects.frame;
         } else if (index < frame.settled_at_start &&
-                   (!culprit || culprit->start_ns > frame.start_ns + kLongestRampUpNs)) {
+                   (!culprit || culprit->signal->start_ns > frame.start_ns + kLongestRampUpNs)) {
             bool was_drowned = outcome.sinr < kLockSinr;
             culprit = suspects.locked_on ? suspects.locked_on : was_drowned ? suspects.frame : culprit;
         }
-        outcome.culprit = Name(culprit, frame);
-        if (!culprit && outcome.fate == Fate::Collided) { // it was turning around, before or after a frame
+        if (culprit) {
+            outcome.culprit = Name(*culprit, frame);
+        } else if (outcome.fate == Fate::Collided) { // it was turning around, before or after a frame
             outcome.culprit.who = outcome.node;
         }
     }
 }
 
-void Culprits::GatherSuspects(const Signal& frame) {
-    suspects_.resize(radios_.size());
-    for (const Outcome& outcome : frame.outcomes) {
-        suspects_[outcome.node] = {};
-    }
-    for (const auto& other : std::views::reverse(frames_)) {
+void Culprits::GatherOverlaps(const Signal& frame) {
+    overlaps_.clear();
+    auto gather = [&](const Signal& other) {
+        if (&other != &frame && LastsUntilNs(other) > frame.start_ns && other.start_ns < frame.EndNs()) {
+            bool came_first = other.channel == frame.channel && other.number < frame.number;
+            overlaps_.push_back({&other, other.InBandMilliwatts(frame.channel), came_first, {}});
+        }
+    };
+    for (const auto& other : std::views::reverse(recent_.frames)) {
         if (other->start_ns + kLongestFrameNs < frame.start_ns) {
             break;
         }
-        Weigh(*other, frame);
+        gather(*other);
     }
-    for (const auto& other : interference_) {
-        Weigh(*other, frame);
+    for (const auto& other : recent_.interference) {
+        gather(*other);
     }
 }
 
 // Frames come latest first, so the earliest is what remains in `own` and `locked_on`.
-void Culprits::Weigh(const Signal& other, const Signal& frame) {
-    if (&other == &frame || LastsUntilNs(other) <= frame.start_ns || other.start_ns >= frame.EndNs()) {
-        return;
-    }
-    if (other.sender) {
-        suspects_[other.sender->node()].own = &other;
-    }
-    bool came_first = other.channel == frame.channel && other.number < frame.number;
-    for (const Reach& reach : other.reaches) {
-        Suspects& suspects = suspects_[reach.node];
-        double power_mw = other.InBandMilliwatts(frame.channel) * reach.gain;
-        if (double& most_mw = other.sender ? suspects.frame_mw : suspects.interferer_mw; power_mw > most_mw) {
+Culprits::Suspects Culprits::SuspectsAt(uint16_t node) {
+    Suspects suspects;
+    double frame_mw = 0, interferer_mw = 0;
+    for (Overlap& overlap : overlaps_) {
+        const Signal& other = *overlap.signal;
+        if (other.sender && other.origin == node) {
+            suspects.own = &overlap;
+            continue;
+        }
+        double power_mw = overlap.in_band_mw * float(reach_.GainAt(other, node).value_or(0));
+        if (double& most_mw = other.sender ? frame_mw : interferer_mw; power_mw > most_mw) {
             most_mw = power_mw;
-            (other.sender ? suspects.frame : suspects.interferer) = &other;
+            (other.sender ? suspects.frame : suspects.interferer) = &overlap;
         }
-        if (came_first && power_mw >= kLockSinr * radios_[reach.node]->noise_mw()) {
-            suspects.locked_on = &other;
+        if (overlap.came_first && power_mw >= kLockSinr * radios_[node]->noise_mw()) {
+            suspects.locked_on = &overlap;
         }
     }
+    return suspects;
 }
 
-Culprit Culprits::Name(const Signal* culprit, const Signal& frame) const {
-    if (!culprit) {
-        return {};
+Culprit Culprits::Name(Overlap& culprit, const Signal& frame) const {
+    if (!culprit.hearing) {
+        culprit.hearing = HearingOf(*culprit.signal, *frame.sender, frame.channel);
     }
-    return {culprit->origin, culprit->number, HearingOf(*culprit, *frame.sender, frame.channel)};
+    return {culprit.signal->origin, *culprit.hearing, culprit.signal->number};
 }
 
 Culprit Culprits::KeptBusy(uint16_t node, uint64_t since_ns) const {
@@ -122,14 +120,14 @@ Culprit Culprits::KeptBusy(uint16_t node, uint64_t since_ns) const {
     std::map<uint16_t, uint64_t> busy_ns;
     Culprit worst;
     uint64_t longest_ns = 0;
-    for (const Recent* recent : {&frames_, &interference_}) {
+    for (const Signals* recent : {&recent_.frames, &recent_.interference}) {
         for (const auto& signal : *recent) {
             uint64_t from_ns = std::max(since_ns, signal->start_ns);
             uint64_t to_ns = std::min(NowNs(), LastsUntilNs(*signal));
             if (from_ns < to_ns && HearingOf(*signal, radio, radio.channel()) != Hearing::Hidden &&
                 (busy_ns[signal->origin] += to_ns - from_ns) > longest_ns) {
                 longest_ns = busy_ns[signal->origin];
-                worst = {signal->origin, signal->number, Hearing::Heard};
+                worst = {signal->origin, Hearing::Heard, signal->number};
             }
         }
     }

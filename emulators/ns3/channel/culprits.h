@@ -1,37 +1,48 @@
 #pragma once
 
-#include <deque>
+#include "channel/reach.h"
 
-#include "channel/radio.h"
-
-// Remembers the last moments on the air, to tell who was in a frame's way. It changes nothing that happens.
-class Culprits {
-public:
+// The last moments on the air, in the order of the signals' starts.
+struct RecentSignals {
     static constexpr uint64_t kMemoryNs = 50'000'000; // the standard's default back-offs last 37 ms at most
 
-    explicit Culprits(const std::vector<ns3::Ptr<Radio>>& radios) : radios_(radios) {}
+    void Add(const ns3::Ptr<Signal>& signal);
 
-    // Once all its hearers have been told of its start.
-    void Add(ns3::Ptr<Signal> signal);
+    Signals frames, interference;
+};
+
+// Tells who was in a frame's way. It changes nothing that happens.
+class Culprits {
+public:
+    Culprits(const std::vector<ns3::Ptr<Radio>>& radios, const RecentSignals& recent, const Reach& reach)
+        : radios_(radios), recent_(recent), reach_(reach) {}
+
     // Names a culprit in each outcome that has one. The first `settled_early` came before the frame's end.
     void Blame(Signal& frame, size_t settled_early);
-    // Who kept that node's channel busy for longest from then until now, as far back as kMemoryNs.
+    // Who kept that node's channel busy for longest from then until now, as far back as is remembered.
     Culprit KeptBusy(uint16_t node, uint64_t since_ns) const;
 
 private:
-    using Recent = std::deque<ns3::Ptr<Signal>>;
-
-    // What overlapped a frame at one radio.
-    struct Suspects {
-        const Signal *own = nullptr, *locked_on = nullptr, *frame = nullptr, *interferer = nullptr;
-        double frame_mw = 0, interferer_mw = 0;
+    // A signal that was on the air during a frame.
+    struct Overlap {
+        const Signal* signal;
+        double in_band_mw;
+        bool came_first;                      // on the frame's channel
+        std::optional<wire::Hearing> hearing; // by the frame's sender, once that is needed
     };
 
-    void GatherSuspects(const Signal& frame);
-    void Weigh(const Signal& other, const Signal& frame);
-    Culprit Name(const Signal* culprit, const Signal& frame) const;
+    // Those that stood out at one radio.
+    struct Suspects {
+        Overlap *own = nullptr, *locked_on = nullptr, *frame = nullptr, *interferer = nullptr;
+    };
+
+    void GatherOverlaps(const Signal& frame);
+    Suspects SuspectsAt(uint16_t node);
+    Culprit Name(Overlap& culprit, const Signal& frame) const;
+    wire::Hearing HearingOf(const Signal& signal, const Radio& radio, int channel) const;
 
     const std::vector<ns3::Ptr<Radio>>& radios_;
-    Recent frames_, interference_; // in the order of their starts
-    std::vector<Suspects> suspects_;
+    const RecentSignals& recent_;
+    const Reach& reach_;
+    std::vector<Overlap> overlaps_;
 };

@@ -3,6 +3,8 @@
 
 #include <cstdint>
 
+constexpr double kErrorFreeSinr = 5; // above it the bit error rate is below 1e-21, which rounds away
+
 // The ratio is of powers, not in dB.
 double SuccessRate(double sinr, uint32_t bits);
 

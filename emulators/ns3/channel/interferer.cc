@@ -55,20 +55,23 @@ void Interferer::Emit() {
 }
 
 void Interferer::Send(const Spectrum& spectrum, double power_dbm, uint64_t duration_ns) {
-    if (uint64_t layout = medium_.Layout(); gains_.empty() || layout != gains_layout_) {
+    if (uint64_t layout = medium_.paths().Layout(); !gains_ || layout != gains_layout_) {
         gains_layout_ = layout;
-        gains_.clear();
+        std::vector<double> gains;
         Place place{{settings_.x_m, settings_.y_m, settings_.z_m}, settings_.seed};
         for (const auto& radio : medium_.radios()) {
             bool is_placed = path_losses_db_.empty();
-            double loss_db = is_placed ? medium_.propagation().LossDb(place, radio->place())
+            double loss_db = is_placed ? medium_.paths().propagation.LossDb(place, radio->place())
                                        : path_losses_db_[radio->node()];
-            gains_.push_back(FromDb(-loss_db));
+            gains.push_back(FromDb(-loss_db));
         }
+        gains_ = std::make_shared<const std::vector<double>>(std::move(gains));
     }
-    auto signal = NewSignal(spectrum, power_dbm, std::min(duration_ns, settings_.end_ns - NowNs()));
+    auto signal =
+        ns3::Create<Signal>(spectrum, FromDb(power_dbm), std::min(duration_ns, settings_.end_ns - NowNs()));
     signal->origin = settings_.culprit;
-    medium_.StartInterference(signal, gains_);
+    signal->gains = gains_;
+    medium_.StartInterference(signal);
 }
 
 // Exponential, with the mean that gives the load.

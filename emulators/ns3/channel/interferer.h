@@ -21,6 +21,6 @@ private:
     const wire::AddInterferer settings_;
     const std::span<const float> readings_dbm_;
     std::vector<float> path_losses_db_;
-    std::vector<double> gains_;
+    std::shared_ptr<const std::vector<double>> gains_;
     uint64_t gains_layout_ = 0, start_ns_ = 0, draws_ = 0;
 };

@@ -1,32 +1,26 @@
 #include "channel/link_effects.h"
 
 #include "channel/draws.h"
-#include "channel/radio.h"
 
 void LinkEffects::Add(uint64_t start_ns, const wire::AddLinkEffect& settings, Bytes sides) {
-    effects_.push_back({start_ns, settings, {sides.begin(), sides.end()}, {}});
+    effects_.push_back(
+        {start_ns, settings, FromDb(-settings.attenuation_db), {sides.begin(), sides.end()}, {}});
 }
 
-void LinkEffects::DropEnded() {
-    std::erase_if(effects_, [](const Effect& effect) { return effect.settings.end_ns <= NowNs(); });
+void LinkEffects::DropEndedBefore(uint64_t time_ns) {
+    std::erase_if(effects_, [&](const Effect& effect) { return effect.settings.end_ns <= time_ns; });
 }
 
-void LinkEffects::Apply(Signal& signal, const Radio& target) {
-    for (Effect& effect : effects_) {
-        if (effect.start_ns > signal.start_ns || !effect.Covers(signal.sender->node(), target.node())) {
-            continue;
-        }
-        signal.gain *= FromDb(-effect.settings.attenuation_db);
-        if (effect.settings.loss_rate > 0 && effect.Loses(signal, target)) {
-            signal.doom = wire::Fate::InjectedLoss;
-            signal.doomed_by = effect.settings.culprit;
-        }
-    }
+bool LinkEffects::HasBurstsFor(const Signal& frame) const {
+    return std::ranges::any_of(effects_, [&](const Effect& effect) {
+        return effect.settings.burst_frames != 0 && effect.ActsOn(frame);
+    });
 }
 
-bool LinkEffects::Effect::Covers(uint16_t source, uint16_t target) const {
+bool LinkEffects::Effect::Covers(const Signal& frame, uint16_t target) const {
     auto goes = [&](uint16_t from, uint16_t to) { return sides[from] & 1 && sides[to] & 2; };
-    return goes(source, target) || (settings.both_ways && goes(target, source));
+    return ActsOn(frame) &&
+           (goes(frame.origin, target) || (settings.both_ways && goes(target, frame.origin)));
 }
 
 // With bursts, a Gilbert-Elliott chain that loses all in its bad state and none in its good one.

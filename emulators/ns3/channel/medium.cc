@@ -1,184 +1,155 @@
 #include "channel/medium.h"
 
-#include <ns3/constant-velocity-mobility-model.h>
-
 #include <algorithm>
-#include <limits>
-
-#include "channel/addressing.h"
-#include "channel/draws.h"
 
 using wire::Fate;
 
-namespace {
-
-constexpr double kNoPath = std::numeric_limits<double>::infinity();
-
-// A signal 20 dB below a receiver's noise would raise that noise by 0.04 dB, and is dropped.
-const double kFloorOverNoise = FromDb(-20);
-
-} // namespace
-
-Medium::Medium(const wire::OpenAir& settings) : settings_(settings), propagation_(settings) {}
+Medium::Medium(const wire::OpenAir& settings) : settings_(settings) {}
 
 void Medium::AddRx(ns3::Ptr<ns3::SpectrumPhy> phy) {
-    radios_.push_back(ns3::StaticCast<Radio>(phy));
-    paths_.emplace_back();
+    const Radio& radio = *radios_.emplace_back(ns3::StaticCast<Radio>(phy));
+    presences_.emplace_back();
+    paths_.AddRadio(radio);
+    reach_.AddRadio(radio);
 }
 
-void Medium::AddLinkStates(const std::vector<wire::LinkState>& states) {
-    coming_states_.insert(coming_states_.end(), states.begin(), states.end());
-    ApplyDueLinkStates();
-}
-
-void Medium::ApplyDueLinkStates() {
-    for (; !coming_states_.empty() && coming_states_.front().time_ns <= NowNs(); coming_states_.pop_front()) {
-        const wire::LinkState& state = coming_states_.front();
-        if (std::max(+state.source, +state.target) >= int(radios_.size())) {
-            throw std::runtime_error("a link has an end that is no radio");
-        }
-        links_[{+state.source, +state.target, +state.channel}] = {state.path_loss_db, state.delivery_ratio};
-        paths_.at(state.source).channel = 0;
-    }
-}
-
-void Medium::Move(uint16_t node, wire::Move move) {
-    auto mobility = ns3::StaticCast<ns3::ConstantVelocityMobilityModel>(radios_.at(node)->GetMobility());
-    ns3::Vector to(move.x_m, move.y_m, move.z_m), way = to - mobility->GetPosition();
-    ns3::Time duration = ns3::TimeStep(move.end_ns - NowNs());
-    auto arrive = [=, this] {
-        mobility->SetPosition(to); // which also stops it
-        layout_++;
-    };
-    if (duration.IsZero()) {
-        arrive();
+void Medium::Wake(Radio& radio) {
+    if (std::exchange(presences_[radio.node()].is_awake, true)) {
         return;
     }
-    double seconds = duration.GetSeconds();
-    mobility->SetVelocity({way.x / seconds, way.y / seconds, way.z / seconds});
-    moving_++;
-    // A nanosecond early, so that it cannot stop a move that follows at once.
-    ns3::Simulator::Schedule(duration - ns3::TimeStep(1), [=, this] {
-        moving_--;
-        arrive();
+    awake_.insert(std::ranges::upper_bound(awake_, radio.node()), radio.node());
+    radio.ForgetSignals();
+    for (const auto& signal : on_air_) {
+        auto gain = reach_.GainAt(*signal, radio.node());
+        if (gain && std::ranges::find(signal->hearers, &radio) == signal->hearers.end()) {
+            signal->hearers.push_back(&radio);
+        }
+        if (gain && !signal->is_cut_short) {
+            radio.CatchUp(*signal, *gain);
+        }
+    }
+}
+
+// It stays among those awake until the next signal, as most radios are off for a moment around each frame.
+void Medium::Doze(Radio& radio) {
+    Presence& presence = presences_[radio.node()];
+    if (presence.is_awake && !std::exchange(presence.is_dozing, true)) {
+        dozers_.push_back(radio.node());
+    }
+    if (!std::exchange(presence.is_unrecorded, true)) {
+        unrecorded_.push_back(radio.node());
+    }
+}
+
+void Medium::DismissDozers() {
+    for (uint16_t node : dozers_) {
+        presences_[node].is_dozing = false;
+        if (!radios_[node]->IsAwake()) {
+            presences_[node].is_awake = false;
+            awake_.erase(std::ranges::lower_bound(awake_, node));
+        }
+    }
+    dozers_.clear();
+}
+
+void Medium::RecordSleeps() {
+    std::ranges::sort(unrecorded_);
+    std::erase_if(unrecorded_, [this](uint16_t node) {
+        radios_[node]->RecordSleep();
+        return !(presences_[node].is_unrecorded = radios_[node]->HasUnrecordedSleep());
     });
 }
 
-Medium::Quality Medium::QualityOf(const Radio& source, const Radio& target, int channel) const {
-    if (&source == &target) {
-        return {kNoPath};
+void Medium::FindHearers(const Signal& signal) {
+    DismissDozers();
+    found_.clear();
+    auto try_node = [&](uint16_t node) {
+        if (auto gain = reach_.GainAt(signal, node)) {
+            found_.emplace_back(ns3::PeekPointer(radios_[node]), *gain);
+        }
+    };
+    if (!signal.sender || !paths_.is_listed() || paths_.LinksFrom(signal.origin).size() > awake_.size()) {
+        std::ranges::for_each(awake_, try_node);
+        return;
     }
-    if (settings_.propagation != wire::Propagation::Links) {
-        return {propagation_.LossDb(source.place(), target.place())};
-    }
-    for (int listed : {channel, 0}) {
-        if (auto found = links_.find({source.node(), target.node(), listed}); found != links_.end()) {
-            return found->second;
+    uint16_t last_target = wire::kNoNode;
+    for (const Paths::Link& link : paths_.LinksFrom(signal.origin)) {
+        if (std::exchange(last_target, link.target) != link.target && presences_[link.target].is_awake) {
+            try_node(link.target);
         }
     }
-    return {kNoPath};
 }
 
-std::vector<uint16_t> Medium::ListedTargets(uint16_t source) const {
-    std::vector<uint16_t> targets;
-    for (auto link = links_.lower_bound({source, 0, 0}); link != links_.end(); ++link) {
-        auto [from, to, channel] = link->first;
-        if (from != source) {
-            break;
-        }
-        if (targets.empty() || targets.back() != to) {
-            targets.push_back(to);
-        }
-    }
-    return targets;
+Landing Medium::LandingOf(const Signal& frame, const Radio& radio, double gain) {
+    Landing landing{gain, reach_.IsLostByItsLink(frame, radio.node()) ? Fate::TooWeak : Fate::Delivered};
+    effects.Doom(frame, radio, landing);
+    return landing;
 }
 
-const std::vector<Medium::Path>& Medium::PathsFrom(const Radio& source, int channel) {
-    ApplyDueLinkStates();
-    Paths& paths = paths_[source.node()];
-    uint64_t layout = Layout();
-    if (paths.channel != channel || paths.layout != layout) {
-        constexpr double kMostPowerMilliwatts = 100;
-        paths = {channel, layout, {}};
-        for (const auto& target : radios_) {
-            auto [loss_db, delivery_ratio] = QualityOf(source, *target, channel);
-            double gain = FromDb(-loss_db);
-            double least_power_mw = kFloorOverNoise * target->noise_mw() / gain;
-            if (least_power_mw <= kMostPowerMilliwatts) {
-                paths.strongest_first.push_back(
-                    {ns3::PeekPointer(target), gain, least_power_mw, delivery_ratio});
-            }
-        }
-        std::ranges::stable_sort(paths.strongest_first, {}, &Path::least_power_mw);
+void Medium::PassSleeper(Signal& frame, uint16_t node) {
+    if (auto gain = presences_[node].is_awake ? std::nullopt : reach_.GainAt(frame, node)) {
+        radios_[node]->Meet(frame, LandingOf(frame, *radios_[node], *gain));
     }
-    return paths.strongest_first;
 }
 
 void Medium::StartTx(ns3::Ptr<ns3::SpectrumSignalParameters> parameters) {
-    auto signal = ns3::StaticCast<Signal>(parameters);
-    const auto& paths = PathsFrom(*signal->sender, signal->channel);
-    observer_->StartFrame(*signal);
-    effects.DropEnded();
-    signal->origin = signal->sender->node();
-    signal->hearers.reserve(paths.size());
-    signal->reaches.reserve(paths.size());
-    for (const Path& path : paths) {
-        if (signal->power_mw < path.least_power_mw) {
-            break;
+    auto frame = ns3::StaticCast<Signal>(parameters);
+    paths_.Start(*frame);
+    observer_->StartFrame(*frame);
+    FindHearers(*frame);
+    bool is_for_any = frame->is_broadcast || frame->is_for_stranger;
+    frame->outcomes.reserve(is_for_any || frame->awaits_proof ? found_.size() : 0);
+    Spread(frame);
+    if (is_for_any && effects.HasBurstsFor(*frame)) { // a link's chain moves on while its receiver sleeps
+        for (uint16_t node = 0; node < radios_.size(); node++) {
+            PassSleeper(*frame, node);
         }
-        ApplyPath(*signal, path);
-        path.target->StartRx(parameters);
+    } else if (frame->addressee != wire::kNoNode) {
+        PassSleeper(*frame, frame->addressee);
     }
-    signal->settled_at_start = signal->outcomes.size();
-    culprits_.Add(signal);
-    signal->end = ns3::Simulator::Schedule(signal->duration, &Medium::EndSignal, this, signal);
+    frame->settled_at_start = frame->outcomes.size();
+    effects.DropEndedBefore(recent_.frames.front()->start_ns);
 }
 
-void Medium::Amend(ns3::Ptr<Signal> signal, Bytes psdu) {
-    auto before = std::exchange(signal->psdu, {psdu.begin(), psdu.end()});
-    if (psdu.size() != before.size()) {
-        ns3::Simulator::Remove(signal->end);
-        signal->duration = ns3::TimeStep(AirtimeNs(psdu.size()));
-        signal->end = ns3::Simulator::Schedule(ns3::TimeStep(signal->EndNs() - NowNs()), &Medium::EndSignal,
-                                               this, signal);
-    }
-    if (Addressing(before) != Addressing(signal->psdu)) {
-        observer_->ReaddressFrame(*signal);
-    }
-    for (Radio* hearer : signal->hearers) {
-        hearer->PassOnAmendment(*signal, psdu.size() < before.size());
-    }
+void Medium::StartInterference(const ns3::Ptr<Signal>& signal) {
+    FindHearers(*signal);
+    Spread(signal);
 }
 
-void Medium::ApplyPath(Signal& signal, const Path& path) {
-    signal.hearers.push_back(path.target);
-    signal.gain = path.gain;
-    signal.doom = Fate::Delivered;
-    auto key = [&](Purpose purpose) {
-        return Mix(
-            {purpose, signal.sender->settings().seed, path.target->settings().seed, signal.sender_count});
-    };
-    if (settings_.nakagami_m > 0) {
-        signal.gain *= DrawFading(settings_.nakagami_m, key(kFading));
+void Medium::Spread(const ns3::Ptr<Signal>& signal) {
+    if (!spare_hearers_.empty()) {
+        signal->hearers = std::move(spare_hearers_.back());
+        spare_hearers_.pop_back();
     }
-    if (path.delivery_ratio < 1 && DrawUniform({key(kTraceLoss)}) >= path.delivery_ratio) {
-        signal.doom = Fate::TooWeak;
+    for (auto [radio, gain] : found_) {
+        signal->hearers.push_back(radio);
+        signal->landing = signal->sender ? LandingOf(*signal, *radio, gain) : Landing{gain};
+        radio->StartRx(signal);
     }
-    effects.Apply(signal, *path.target);
-    signal.reaches.push_back({path.target->node(), signal.doomed_by, float(signal.gain)});
+    on_air_.push_back(signal);
+    recent_.Add(signal);
+    ScheduleEnd(*signal);
 }
 
-void Medium::StartInterference(ns3::Ptr<Signal> signal, const std::vector<double>& gains) {
-    for (const auto& radio : radios_) {
-        signal->gain = gains[radio->node()];
-        if (signal->power_mw * signal->gain >= kFloorOverNoise * radio->noise_mw()) {
-            signal->hearers.push_back(ns3::PeekPointer(radio));
-            signal->reaches.push_back({radio->node(), wire::kNoNode, float(signal->gain)});
-            radio->StartRx(signal);
-        }
+void Medium::ScheduleEnd(Signal& signal) {
+    signal.end = ns3::Simulator::Schedule(ns3::TimeStep(signal.start_ns - NowNs()) + signal.duration,
+                                          [this, &signal] { EndSignal(signal); });
+}
+
+void Medium::Amend(Signal& signal, Bytes psdu) {
+    size_t size_before = signal.psdu.size();
+    signal.psdu = psdu;
+    if (psdu.size() != size_before) {
+        ns3::Simulator::Remove(signal.end);
+        signal.duration = ns3::TimeStep(AirtimeNs(psdu.size()));
+        ScheduleEnd(signal);
     }
-    culprits_.Add(signal);
-    ns3::Simulator::Schedule(signal->duration, &Medium::EndSignal, this, signal);
+    if (Addressing addressing(psdu); std::exchange(signal.addressing, addressing) != addressing) {
+        observer_->ReaddressFrame(signal);
+    }
+    for (Radio* hearer : signal.hearers) {
+        hearer->PassOnAmendment(signal, psdu.size() < size_before);
+    }
 }
 
 // Those who had locked on to it still wait for the length that its header gave.
@@ -186,7 +157,7 @@ void Medium::CutShort(Signal& signal) {
     constexpr uint8_t kNeverSent = 0xFF;
     signal.is_cut_short = true;
     signal.cut_ns = NowNs();
-    signal.remains = signal.psdu;
+    signal.remains.assign(signal.psdu.begin(), signal.psdu.end());
     for (size_t index = 0; index < signal.psdu.size(); index++) {
         if (signal.start_ns + AirtimeNs(index + 1) > NowNs()) {
             bool is_last = index + 1 == signal.psdu.size(); // which must spoil the FCS even by itself
@@ -199,17 +170,36 @@ void Medium::CutShort(Signal& signal) {
     }
 }
 
-void Medium::EndSignal(ns3::Ptr<Signal> signal) {
-    signal->end = {}; // the event and the signal would keep each other alive
-    size_t settled_early = signal->outcomes.size();
-    for (Radio* hearer : signal->hearers) {
-        hearer->EndFrame(*signal);
-        hearer->ForgetSignal(*signal);
+void Medium::EndSignal(Signal& signal) {
+    auto place = std::ranges::find(on_air_, &signal, [](const auto& each) { return ns3::PeekPointer(each); });
+    ns3::Ptr<Signal> kept = *place;
+    on_air_.erase(place);
+    signal.end = {};
+    size_t settled_early = signal.outcomes.size();
+    for (Radio* hearer : signal.hearers) {
+        hearer->EndRx(signal);
     }
-    if (!signal->sender) {
+    signal.hearers.clear();
+    spare_hearers_.push_back(std::move(signal.hearers));
+    if (!signal.sender) {
         return;
     }
-    radios_[signal->sender->node()]->EndFrame(*signal);
-    culprits_.Blame(*signal, settled_early);
-    observer_->EndFrame(signal);
+    radios_[signal.origin]->EndTx(signal);
+    culprits_.Blame(signal, settled_early);
+    if (signal.is_broadcast) { // each becomes a row
+        SortStrongestFirst(signal, 0, signal.settled_at_start);
+        SortStrongestFirst(signal, settled_early, signal.outcomes.size());
+    }
+    observer_->EndFrame(kept);
+}
+
+void Medium::SortStrongestFirst(Signal& frame, size_t from, size_t until) const {
+    static std::vector<std::pair<double, Outcome>> ranked;
+    auto outcomes = std::span(frame.outcomes).subspan(from, until - from);
+    ranked.clear();
+    for (const Outcome& outcome : outcomes) {
+        ranked.emplace_back(reach_.LeastPowerMilliwatts(frame, outcome.node), outcome);
+    }
+    std::ranges::sort(ranked, {}, [](const auto& each) { return std::pair(each.first, each.second.node); });
+    std::ranges::transform(ranked, outcomes.begin(), [](const auto& each) { return each.second; });
 }

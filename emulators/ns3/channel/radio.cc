@@ -16,12 +16,18 @@ namespace {
 // The lowest value that a radio's RSSI register can hold.
 const double kSilenceMilliwatts = FromDb(-127);
 
+double MilliwattsOf(int8_t power_dbm) {
+    static std::array<double, 256> known_mw;
+    double& power_mw = known_mw[uint8_t(power_dbm)];
+    return power_mw > 0 ? power_mw : power_mw = FromDb(power_dbm);
+}
+
 } // namespace
 
 Radio::Radio(uint16_t node, const wire::AddRadio& settings, NodeHost& host, Carrier& medium,
              Recorder& recorder)
-    : node_(node), settings_(settings), noise_mw_(NoiseMilliwatts(settings.sensitivity_dbm)),
-      sensitivity_mw_(FromDb(settings.sensitivity_dbm)), host_(host), medium_(medium), recorder_(recorder),
+    : node_(node), noise_mw_(NoiseMilliwatts(settings.sensitivity_dbm)), host_(host), medium_(medium),
+      settings_(settings), sensitivity_mw_(FromDb(settings.sensitivity_dbm)), recorder_(recorder),
       mobility_(ns3::CreateObject<ns3::ConstantVelocityMobilityModel>()) {
     mobility_->SetPosition({settings.x_m, settings.y_m, settings.z_m});
 }
@@ -50,19 +56,27 @@ void Radio::Tune(RadioMode mode, int channel) {
     CutFrame();
     RecordSleep();
     if (mode != RadioMode::Off && !std::exchange(is_recorded_on_, true)) {
-        recorder_.AddSwitch(NowNs(), node_, true);
+        recorder_.AddSwitch(on_since_ns_ = NowNs(), node_, true);
     }
     off_since_ns_ = mode_ == RadioMode::Off ? off_since_ns_ : NowNs();
-    mode_ = mode;
+    bool stays_on = std::exchange(mode_, mode) != RadioMode::Off && mode != RadioMode::Off;
     channel_ = mode == RadioMode::Off ? channel_ : channel;
+    if (mode == RadioMode::Off) {
+        medium_.Doze(*this);
+    } else if (!stays_on) {
+        medium_.Wake(*this);
+    }
 }
 
 void Radio::Transmit(int power_dbm, Bytes psdu) {
     FrameUse use = bookkeeper_.Transmit(NowNs(), power_dbm, psdu); // first: the ramp-up is this frame's
     Tune(RadioMode::TxIdle, channel_);
-    transmission_ = NewSignal(FrameSpectrum(channel_), power_dbm, AirtimeNs(psdu.size()));
+    transmission_ =
+        ns3::Create<Signal>(FrameSpectrum(channel_), MilliwattsOf(int8_t(power_dbm)), AirtimeNs(psdu.size()));
     transmission_->channel = channel_;
-    transmission_->psdu.assign(psdu.begin(), psdu.end());
+    transmission_->psdu = psdu;
+    transmission_->addressing = Addressing(psdu);
+    transmission_->origin = node_;
     transmission_->sender = this;
     transmission_->use = use;
     transmission_->sender_count = frames_sent_++;
@@ -76,7 +90,7 @@ void Radio::AmendFrame(Bytes psdu) {
         (psdu.size() != transmission_->psdu.size() && NowNs() >= transmission_->start_ns + kHeaderNs)) {
         throw std::runtime_error("a radio amends what it has already sent");
     }
-    medium_.Amend(transmission_, psdu);
+    medium_.Amend(*transmission_, psdu);
 }
 
 void Radio::CutFrame() {
@@ -88,12 +102,13 @@ void Radio::CutFrame() {
 
 void Radio::Measure(uint64_t duration_ns) {
     bookkeeper_.Measure(NowNs());
+    medium_.Wake(*this);
     Account();
     if (measurement_) {
         ns3::Simulator::Remove(measurement_->end);
     }
     measurement_ = Measurement{
-        NowNs(), ns3::Simulator::Schedule(ns3::TimeStep(duration_ns), &Radio::EndMeasurement, this)};
+        NowNs(), ns3::Simulator::Schedule(ns3::TimeStep(duration_ns), [this] { EndMeasurement(); })};
     accounted_ns_ = NowNs();
 }
 
@@ -104,10 +119,14 @@ void Radio::EndMeasurement() {
     host_.link.Send(node_, NowNs(), wire::Measured{energy_dbm, measurement_->carrier});
     host_.ExpectEventAt(NowNs());
     measurement_.reset();
+    if (!IsAwake()) {
+        medium_.Doze(*this);
+    }
 }
 
 void Radio::WatchEnergy(int channel) {
     watched_channel_ = channel;
+    IsAwake() ? medium_.Wake(*this) : medium_.Doze(*this);
     TellEnergy();
 }
 
@@ -124,18 +143,26 @@ void Radio::TellEnergy() {
 void Radio::StartRx(ns3::Ptr<ns3::SpectrumSignalParameters> parameters) {
     auto& signal = static_cast<Signal&>(*parameters);
     Account();
-    heard_.push_back({&signal, signal.gain});
+    heard_.push_back({&signal, signal.landing.gain});
     TellEnergy();
-    if (!signal.sender || (mode_ == RadioMode::Off && signal.addressee != node_)) {
+    if (signal.sender) {
+        Meet(signal, signal.landing);
+    }
+}
+
+void Radio::Meet(Signal& signal, const Landing& landing) {
+    if ((mode_ == RadioMode::Off && signal.addressee != node_) ||
+        (signal.is_broadcast && channel_ != signal.channel)) {
         return;
     }
-    if (signal.is_broadcast && channel_ != signal.channel) {
+    double power_mw = signal.power_mw * landing.gain;
+    bool is_too_weak = power_mw < kLockSinr * noise_mw_;
+    if ((is_too_weak || reception_) && !HasOutcomeIn(signal)) {
         return;
     }
-    double power_mw = signal.power_mw * signal.gain;
     bool is_tuned = mode_ != RadioMode::Off && channel_ == signal.channel;
     double sinr = power_mw / (noise_mw_ + (is_tuned ? OthersMilliwatts(&signal) : 0));
-    if (power_mw < kLockSinr * noise_mw_) {
+    if (is_too_weak) {
         if (!signal.is_broadcast) {
             Record(signal, Fate::TooWeak, power_mw, sinr);
         }
@@ -146,7 +173,9 @@ void Radio::StartRx(ns3::Ptr<ns3::SpectrumSignalParameters> parameters) {
     } else if (sinr < kLockSinr) {
         Record(signal, Blame(&signal), power_mw, sinr);
     } else {
-        reception_ = Reception{&signal, power_mw, signal.doom, sinr, Blame(&signal)};
+        double draw =
+            DrawUniform({kBitErrors, signal.sender->settings().seed, settings_.seed, signal.sender_count});
+        reception_ = Reception{&signal, power_mw, sinr, draw, landing, Blame(&signal)};
         accounted_ns_ = signal.start_ns;
         bookkeeper_.StartReceiving(NowNs());
         host_.link.Send(node_, signal.start_ns, wire::FrameStart{float(ToDb(power_mw))}, signal.psdu);
@@ -169,31 +198,38 @@ void Radio::ForgetSignal(const Signal& signal) {
     TellEnergy();
 }
 
-void Radio::EndFrame(const Signal& signal) {
-    if (ns3::PeekPointer(transmission_) == &signal) {
+void Radio::EndTx(const Signal& frame) {
+    if (ns3::PeekPointer(transmission_) == &frame) {
         transmission_ = nullptr;
     }
-    if (signal.sender == this && !signal.psdu.empty() && !IsAck(signal.psdu)) { // its bytes are certain now
+    if (!frame.psdu.empty() && !IsAck(frame.psdu)) { // its bytes are certain now
         counts_.frames++;
-        counts_.retries += last_psdu_ == signal.psdu;
-        counts_.polls += IsPoll(signal.psdu);
-        last_psdu_ = signal.psdu;
+        counts_.retries += last_psdu_ == frame.psdu;
+        counts_.polls += IsPoll(frame.psdu);
+        last_psdu_ = frame.psdu;
     }
-    if (!reception_ || reception_->signal != &signal) {
-        return;
+}
+
+void Radio::EndRx(const Signal& signal) {
+    if (reception_ && reception_->signal == &signal) {
+        EndReception();
     }
+    ForgetSignal(signal);
+}
+
+void Radio::EndReception() {
     Account();
-    double draw =
-        DrawUniform({kBitErrors, signal.sender->settings().seed, settings_.seed, signal.sender_count});
-    Fate fate = reception_->doom;
+    const Signal& signal = *reception_->signal;
+    Fate fate = reception_->landing.doom;
     if (signal.is_cut_short) {
         fate = Fate::RadioOff;
-    } else if (draw >= reception_->success_rate) {
+    } else if (double draw = reception_->draw; draw >= reception_->success_rate) {
         // The same draw tells whether noise alone would have done it.
-        double alone = SuccessRate(reception_->power_mw / noise_mw_, uint32_t(8 * signal.psdu.size()));
-        fate = draw >= alone ? Fate::TooWeak : reception_->blame;
+        bool is_too_weak = HasOutcomeIn(signal) && draw >= SuccessRate(reception_->power_mw / noise_mw_,
+                                                                       uint32_t(8 * signal.psdu.size()));
+        fate = is_too_weak ? Fate::TooWeak : reception_->blame;
     } else if (fate == Fate::Delivered) {
-        last_heard_ = {signal.sender->node(), signal.number};
+        last_heard_ = {signal.origin, signal.number};
     }
     bool is_for_me = fate == Fate::Delivered && (signal.is_broadcast || signal.addressee == node_);
     bookkeeper_.EndReceiving(NowNs(), signal.psdu, signal.use, is_for_me);
@@ -220,15 +256,7 @@ Fate Radio::Blame(const Signal* except) const {
     return frames_lead_mw >= 0 ? Fate::Collided : Fate::Interfered;
 }
 
-// Call this before anything changes what the radio hears: all was constant since the last call.
-void Radio::Account() {
-    if (!reception_ && !measurement_) {
-        return;
-    }
-    uint64_t from_ns = std::exchange(accounted_ns_, NowNs());
-    if (from_ns == accounted_ns_) {
-        return;
-    }
+void Radio::AccountSince(uint64_t from_ns) {
     if (reception_) {
         ScoreReception(from_ns, accounted_ns_);
     }
@@ -247,6 +275,9 @@ void Radio::ScoreReception(uint64_t from_ns, uint64_t to_ns) {
         reception_->worst_sinr = sinr;
         reception_->blame = Blame(reception_->signal);
     }
+    if (sinr > kErrorFreeSinr || reception_->success_rate <= reception_->draw) { // nothing changes its fate
+        return;
+    }
     uint64_t psdu_ns = reception_->signal->start_ns + kHeaderNs;
     if (from_ns < psdu_ns && sinr < kLockSinr) {
         reception_->success_rate = 0;
@@ -256,12 +287,13 @@ void Radio::ScoreReception(uint64_t from_ns, uint64_t to_ns) {
 }
 
 void Radio::StopReceiving(Fate fate) {
-    Record(*reception_->signal, fate, reception_->power_mw, reception_->worst_sinr);
+    Record(*reception_->signal, fate, reception_->power_mw, reception_->worst_sinr,
+           fate == Fate::InjectedLoss ? reception_->landing.doomed_by : wire::kNoNode);
     reception_.reset();
 }
 
-void Radio::Record(Signal& signal, Fate fate, double power_mw, double sinr) {
-    if (signal.awaits_proof || signal.MayBeFor(node_)) {
-        signal.outcomes.push_back({node_, fate, power_mw, sinr});
+void Radio::Record(Signal& signal, Fate fate, double power_mw, double sinr, uint16_t doomed_by) {
+    if (HasOutcomeIn(signal)) {
+        signal.outcomes.push_back({node_, fate, {doomed_by}, power_mw, sinr});
     }
 }

@@ -19,13 +19,17 @@ class Recorder;
 class Carrier : public ns3::SpectrumChannel {
 public:
     // The rest of the frame differs from what the sender first gave.
-    virtual void Amend(ns3::Ptr<Signal> signal, Bytes psdu) = 0;
+    virtual void Amend(Signal& signal, Bytes psdu) = 0;
     // The sender stopped before the frame's end.
     virtual void CutShort(Signal& signal) = 0;
+    // The radio needs to know the signals from now on.
+    virtual void Wake(Radio& radio) = 0;
+    // It may no longer need to.
+    virtual void Doze(Radio& radio) = 0;
 };
 
 // One node's radio, as the air sees it. Its chip's model decides when it listens; this decides what it gets.
-class Radio : public ns3::SpectrumPhy {
+class Radio final : public ns3::SpectrumPhy {
 public:
     // The frame that an ACK would answer.
     struct LastHeard {
@@ -45,9 +49,18 @@ public:
     void WatchEnergy(int channel);
 
     void StartRx(ns3::Ptr<ns3::SpectrumSignalParameters> parameters) override;
+    // Decides what becomes of a frame that starts now. A radio that sleeps is told only this.
+    void Meet(Signal& frame, const Landing& landing);
     void PassOnAmendment(const Signal& signal, bool ends_sooner);
     void ForgetSignal(const Signal& signal);
-    void EndFrame(const Signal& signal);
+    void EndRx(const Signal& signal);
+    void EndTx(const Signal& frame);
+
+    // On waking, it forgets what it heard and is told of the signals that are under way.
+    void ForgetSignals() { heard_.clear(); }
+    void CatchUp(const Signal& signal, double gain) { heard_.push_back({&signal, gain}); }
+    bool IsAwake() const { return mode_ != wire::RadioMode::Off || watched_channel_ || measurement_; }
+    uint64_t OnForNs() const { return mode_ == wire::RadioMode::Off ? 0 : NowNs() - on_since_ns_; }
 
     uint16_t node() const { return node_; }
     const wire::AddRadio& settings() const { return settings_; }
@@ -61,6 +74,7 @@ public:
     Bookkeeper& bookkeeper() { return bookkeeper_; }
     // Records that it is off, once it has been for longer than a turnaround.
     void RecordSleep();
+    bool HasUnrecordedSleep() const { return is_recorded_on_ && mode_ == wire::RadioMode::Off; }
 
     ns3::Ptr<ns3::MobilityModel> GetMobility() const override { return mobility_; }
     void SetMobility(ns3::Ptr<ns3::MobilityModel> mobility) override { mobility_ = mobility; }
@@ -79,8 +93,9 @@ private:
     struct Reception {
         Signal* signal;
         double power_mw;
-        wire::Fate doom;
         double worst_sinr;
+        double draw; // the frame survives if its success rate stays above this
+        Landing landing;
         wire::Fate blame; // for that worst moment
         double success_rate = 1;
     };
@@ -96,36 +111,47 @@ private:
     double MilliwattsOn(int channel, const Signal* except) const;
     void TellEnergy();
     wire::Fate Blame(const Signal* except) const;
-    void Account();
+    // Call this before anything changes what the radio hears: all was constant since the last call.
+    void Account() {
+        if ((reception_ || measurement_) && accounted_ns_ != NowNs()) {
+            AccountSince(std::exchange(accounted_ns_, NowNs()));
+        }
+    }
+    void AccountSince(uint64_t from_ns);
     void ScoreReception(uint64_t from_ns, uint64_t to_ns);
     void EndMeasurement();
+    void EndReception();
     void StopReceiving(wire::Fate fate);
-    void Record(Signal& signal, wire::Fate fate, double power_mw, double sinr);
+    bool HasOutcomeIn(const Signal& frame) const { return frame.awaits_proof || frame.MayBeFor(node_); }
+    void Record(Signal& signal, wire::Fate fate, double power_mw, double sinr,
+                uint16_t doomed_by = wire::kNoNode);
 
+    // What each signal within reach looks at comes first, to share cache lines.
     const uint16_t node_;
-    const wire::AddRadio settings_;
-    const double noise_mw_, sensitivity_mw_;
-    NodeHost& host_;
-    Carrier& medium_;
-    Recorder& recorder_;
-    ns3::Ptr<ns3::MobilityModel> mobility_;
-
     wire::RadioMode mode_ = wire::RadioMode::Off;
-    int channel_ = kFirstChannel;
     uint8_t delimiter_ = kStandardDelimiter;
+    int channel_ = kFirstChannel;
     int watched_channel_ = 0;
-    double told_mw_ = 0;
+    bool is_recorded_on_ = false;
+    const double noise_mw_;
     std::vector<Heard> heard_;
+    uint64_t accounted_ns_ = 0;
     std::optional<Reception> reception_;
     std::optional<Measurement> measurement_;
-    ns3::Ptr<Signal> transmission_;
-    uint64_t frames_sent_ = 0;
-    LastHeard last_heard_;
 
-    uint64_t accounted_ns_ = 0;
-    uint64_t off_since_ns_ = 0;
-    bool is_recorded_on_ = false;
-    wire::RadioTime counts_{};
+    NodeHost& host_;
+    Carrier& medium_;
+    ns3::Ptr<Signal> transmission_;
+    LastHeard last_heard_;
+    uint64_t on_since_ns_ = 0, off_since_ns_ = 0;
+    const wire::AddRadio settings_;
     Bookkeeper bookkeeper_{settings_.tx_power_dbm};
-    std::vector<uint8_t> last_psdu_;
+
+    const double sensitivity_mw_;
+    Recorder& recorder_;
+    ns3::Ptr<ns3::MobilityModel> mobility_;
+    double told_mw_ = 0;
+    uint64_t frames_sent_ = 0;
+    wire::RadioTime counts_{};
+    Psdu last_psdu_;
 };

@@ -54,7 +54,7 @@ void Recorder::PutFramesEndedBy(uint64_t time_ns) {
         Put(PacketHeader{uint32_t(signal.start_ns / kSecondNs), uint32_t(signal.start_ns % kSecondNs), size,
                          size});
         Put(TapHeader{.channel = uint16_t(signal.channel)});
-        unwritten_.append(signal.PsduAsHeard().begin(), signal.PsduAsHeard().end());
+        unwritten_.append(reinterpret_cast<const char*>(signal.PsduAsHeard().data()), signal.psdu.size());
     }
 }
 

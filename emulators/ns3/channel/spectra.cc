@@ -48,9 +48,12 @@ template <typename Make> const Spectrum& Remembered(int key, Make make) {
 } // namespace
 
 const Spectrum& FrameSpectrum(int channel) {
-    return Remembered(channel, [&] {
-        return Narrow(LrWpanSpectrumValueHelper().CreateTxPowerSpectralDensity(0, channel));
-    });
+    static std::array<Spectrum, kChannels> spectra;
+    Spectrum& spectrum = spectra.at(size_t(channel - kFirstChannel));
+    if (!spectrum.psd) {
+        spectrum = Narrow(LrWpanSpectrumValueHelper().CreateTxPowerSpectralDensity(0, channel));
+    }
+    return spectrum;
 }
 
 // IEEE 802.11-2020, table 15-6 and the OFDM mask of 17.3.9.3, which ends 30 MHz from the centre.

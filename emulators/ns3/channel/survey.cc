@@ -64,7 +64,8 @@ std::vector<wire::Budget> Survey::Budgets(double least_snr_db, Bytes sides) {
     if (radios.empty() || sides.size() != radios.size()) {
         throw std::runtime_error("a survey does not fit the radios");
     }
-    bool is_listed = medium_.settings().propagation == wire::Propagation::Links;
+    const Paths& paths = medium_.paths();
+    bool is_listed = paths.is_listed();
     std::vector<uint16_t> targets;
     std::vector<Place> places;
     std::vector<double> noise_dbm;
@@ -77,26 +78,27 @@ std::vector<wire::Budget> Survey::Budgets(double least_snr_db, Bytes sides) {
             targets.push_back(radio->node());
         }
     }
-    const Propagation& propagation = medium_.propagation();
+    const Propagation& propagation = paths.propagation;
     double range_m = propagation.RangeM(most_power_dbm - std::ranges::min(noise_dbm) - least_snr_db);
 
     std::vector<wire::Budget> budgets;
     for (const auto& radio : radios) {
         uint16_t source = radio->node();
-        auto add = [&](uint16_t target, Medium::Quality quality) {
-            double snr_db = radio->settings().tx_power_dbm - quality.loss_db - noise_dbm[target];
+        auto add = [&](uint16_t target, double loss_db, float delivery_ratio) {
+            double snr_db = radio->settings().tx_power_dbm - loss_db - noise_dbm[target];
             if (snr_db > least_snr_db) {
-                double frame_loss = 1 - quality.delivery_ratio * SuccessAt(snr_db);
-                budgets.push_back({source, target, float(quality.loss_db), float(snr_db), float(frame_loss)});
+                double frame_loss = 1 - delivery_ratio * SuccessAt(snr_db);
+                budgets.push_back({source, target, float(loss_db), float(snr_db), float(frame_loss)});
             }
         };
         if (!(sides[source] & 1)) {
             continue;
         }
         if (is_listed) {
-            for (uint16_t target : medium_.ListedTargets(source)) {
-                if (sides[target] & 2) {
-                    add(target, medium_.QualityOf(*radio, *radios[target], radio->settings().channel));
+            for (const Paths::Link& link : paths.LinksFrom(source)) {
+                if (sides[link.target] & 2 &&
+                    &link == paths.LinkBetween(source, link.target, radio->settings().channel)) {
+                    add(link.target, link.loss_db, link.delivery_ratio);
                 }
             }
             continue;
@@ -105,7 +107,7 @@ std::vector<wire::Budget> Survey::Budgets(double least_snr_db, Bytes sides) {
             const ns3::Vector &from = places[source].position_m, &to = places[target].position_m;
             if (target != source && std::abs(from.x - to.x) <= range_m &&
                 std::abs(from.y - to.y) <= range_m) {
-                add(target, {propagation.LossDb(places[source], places[target])});
+                add(target, propagation.LossDb(places[source], places[target]), 1);
             }
         }
     }

@@ -52,15 +52,17 @@ bool World::Obey(const Received& message) {
         fates.directory.Tell(message.node, message.As<wire::UsesAddress>().short_address);
         return true;
     case Kind::SetLinks:
-        medium->AddLinkStates(Rows<wire::LinkState>(message.body));
+        medium->paths().AddLinkStates(Rows<wire::LinkState>(message.body));
         return true;
     case Kind::AddLinkEffect:
         medium->effects.Add(message.time_ns, message.As<wire::AddLinkEffect>(),
                             message.Tail<wire::AddLinkEffect>());
         return true;
     case Kind::Move:
-        ns3::Simulator::Schedule(ns3::TimeStep(message.time_ns - NowNs()), &Medium::Move, medium,
-                                 message.node, message.As<wire::Move>());
+        ns3::Simulator::Schedule(ns3::TimeStep(message.time_ns - NowNs()),
+                                 [this, node = message.node, move = message.As<wire::Move>()] {
+                                     medium->paths().Move(node, move);
+                                 });
         return true;
     case Kind::AddNoiseTrace:
         noise_traces_dbm_.push_back(Rows<float>(message.body));

@@ -25,22 +25,23 @@ constexpr uint64_t kLongestStayNs = 100'000'000;
 
 } // namespace
 
-void Bookkeeper::PassUntil(uint64_t time_ns) {
-    for (; !coming_loads_.empty() && coming_loads_.front().first < time_ns; coming_loads_.pop_front()) {
-        auto [at_ns, combination] = coming_loads_.front();
+void Bookkeeper::ChangeLoadsUntil(uint64_t time_ns) {
+    auto change = coming_loads_.begin();
+    for (; change != coming_loads_.end() && change->first < time_ns; ++change) {
+        auto [at_ns, combination] = *change;
         EndSpellsUntil(at_ns);
+        ledger_.PassUntil(at_ns);
         bool was_awake = ledger_.IsCoreAwake();
         ledger_.SetLoads(combination);
         if (was_awake && !ledger_.IsCoreAwake()) {
             BookCore();
         }
     }
-    EndSpellsUntil(time_ns);
+    coming_loads_.erase(coming_loads_.begin(), change);
 }
 
 void Bookkeeper::EndSpellsUntil(uint64_t time_ns) {
-    for (uint64_t end_ns; (end_ns = std::min(exchange_ ? exchange_->until_ns : wire::kNeverNs,
-                                             waiting_.until_ns)) < time_ns;) {
+    for (uint64_t end_ns; (end_ns = NextSpellEndNs()) < time_ns;) {
         ledger_.PassUntil(end_ns);
         BookRadio();
         if (waiting_.until_ns == end_ns) {
@@ -49,7 +50,6 @@ void Bookkeeper::EndSpellsUntil(uint64_t time_ns) {
             exchange_.reset();
         }
     }
-    ledger_.PassUntil(time_ns);
 }
 
 Use Bookkeeper::FirstUse(const Attempt& attempt) const {
@@ -122,7 +122,7 @@ FrameUse Bookkeeper::Transmit(uint64_t now_ns, int power_dbm, Bytes psdu) {
     FrameUse frame;
     bool is_retry = !psdu.empty() && std::ranges::equal(psdu, last_psdu_);
     if (!IsAck(psdu)) {
-        last_psdu_.assign(psdu.begin(), psdu.end());
+        last_psdu_ = psdu;
     }
     if (IsAck(psdu)) {
         exchange_ = {heard_, end_ns};
@@ -197,7 +197,7 @@ void Bookkeeper::EndAttempt(uint64_t at_ns, bool stays_awake) {
 
 void Bookkeeper::BeginWork(std::optional<Use> use) {
     works_.push_back(use);
-    ledger_.DivertCore(use ? &*use : nullptr);
+    ledger_.DivertCore(use);
 }
 
 void Bookkeeper::EndWork() {
@@ -208,7 +208,7 @@ void Bookkeeper::EndWork() {
         BookCore(); // beside a job the core never sleeps
     }
     works_.pop_back();
-    ledger_.DivertCore(works_.empty() || !works_.back() ? nullptr : &*works_.back());
+    ledger_.DivertCore(works_.empty() ? std::nullopt : works_.back());
 }
 
 void Bookkeeper::Note(uint64_t at_ns, Activity activity) {
@@ -267,10 +267,10 @@ void Bookkeeper::Stop(uint64_t at_ns) {
     waiting_ = {};
     frame_ = {};
     works_.clear();
-    ledger_.DivertCore(nullptr);
+    ledger_.DivertCore(std::nullopt);
 }
 
-Tally Bookkeeper::Totals(uint64_t now_ns) {
+const Tally& Bookkeeper::Totals(uint64_t now_ns) {
     PassUntil(now_ns);
     return ledger_.Totals();
 }

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <deque>
 #include <optional>
 #include <set>
 
+#include "channel/psdu.h"
 #include "charge/ledger.h"
 
 // Decides what one node's time was spent on, from what its radio does and what its firmware notes. Of a
@@ -32,7 +32,8 @@ public:
     // The node is an end of it.
     void AddFlow(uint16_t flow) { own_flows_.insert(flow); }
 
-    Tally Totals(uint64_t now_ns);
+    // Valid until the next call, on any bookkeeper.
+    const Tally& Totals(uint64_t now_ns);
     void ReportUses(uint16_t node, std::vector<wire::PurposeTime>& rows) const;
     void ClearUses() { ledger_.ClearUses(); }
 
@@ -46,7 +47,19 @@ private:
         bool is_poll, is_retry;
     };
 
-    void PassUntil(uint64_t time_ns);
+    void PassUntil(uint64_t time_ns) {
+        if (!coming_loads_.empty()) {
+            ChangeLoadsUntil(time_ns);
+        }
+        if (NextSpellEndNs() < time_ns) {
+            EndSpellsUntil(time_ns);
+        }
+        ledger_.PassUntil(time_ns);
+    }
+    uint64_t NextSpellEndNs() const {
+        return std::min(exchange_ ? exchange_->until_ns : wire::kNeverNs, waiting_.until_ns);
+    }
+    void ChangeLoadsUntil(uint64_t time_ns);
     void EndSpellsUntil(uint64_t time_ns);
     void BookRadio() { ledger_.BookRadio(RadioUse()); }
     void BookCore();
@@ -61,8 +74,7 @@ private:
     Use FirstUse(const Attempt& attempt) const;
 
     Ledger ledger_;
-    std::deque<std::pair<uint64_t, uint32_t>> coming_loads_;
-    std::set<uint16_t> own_flows_;
+    std::vector<std::pair<uint64_t, uint32_t>> coming_loads_;
     bool takes_notes_ = false, has_forwarded_ = false;
     bool notes_attempts_ = false; // a probe notes only what its core does
 
@@ -73,9 +85,11 @@ private:
 
     FrameUse frame_;
     Use heard_{wire::Purpose::OtherFrames};
-    std::vector<uint8_t> last_psdu_;
     uint64_t off_since_ns_ = 0, lead_since_ns_ = 0;
 
     std::optional<Use> woken_for_;
     std::vector<std::optional<Use>> works_; // innermost last; none while the stack pre-empts a job
+
+    std::set<uint16_t> own_flows_;
+    Psdu last_psdu_;
 };

@@ -65,7 +65,7 @@ void ReportTimes(const Medium& medium, Link& controller) {
     std::vector<wire::PurposeTime> purposes;
     for (const auto& radio : medium.radios()) {
         radios.push_back(radio->counts());
-        Tally totals = radio->bookkeeper().Totals(NowNs());
+        const Tally& totals = radio->bookkeeper().Totals(NowNs());
         for (const auto& [state, spent_ns] : totals.entries()) {
             if (state.consumer == wire::Consumer::Receiver) {
                 radios.back().rx_ns = spent_ns;

@@ -1,6 +1,8 @@
 #include "charge/ledger.h"
 
-#include <utility>
+#include <algorithm>
+
+using wire::Consumer;
 
 void Tally::Add(State state, uint64_t spent_ns) {
     for (auto& [known, total_ns] : entries_) {
@@ -12,86 +14,73 @@ void Tally::Add(State state, uint64_t spent_ns) {
     entries_.emplace_back(state, spent_ns);
 }
 
-void Tally::Add(const Tally& other) {
-    for (const auto& [state, spent_ns] : other.entries_) {
-        Add(state, spent_ns);
+void Ledger::AddChipTime(uint64_t passed_ns) {
+    Tally::State state{Consumer::Chip, 0, loads_};
+    totals_.Add(state, passed_ns);
+    if (IsCoreAwake() && diverted_) {
+        Book(*diverted_, state, passed_ns);
+    } else {
+        (IsCoreAwake() ? awake_ : asleep_).Add(state, passed_ns);
     }
 }
 
-void Ledger::PassUntil(uint64_t time_ns) {
-    if (time_ns <= now_ns_) {
-        return;
+void Ledger::Book(Use use, Tally::State state, uint64_t spent_ns) {
+    uint64_t key = uint64_t(use.purpose) << 56 | uint64_t(use.flow) << 40 | uint64_t(state.consumer) << 32 |
+                   uint8_t(state.power_dbm) | state.combination; // no state has both
+    if (last_account_ >= accounts_.size() || accounts_[last_account_].key != key) {
+        auto account = std::ranges::lower_bound(accounts_, key, {}, &Account::key);
+        if (account == accounts_.end() || account->key != key) {
+            account = accounts_.insert(account, {key, 0, use, state});
+        }
+        last_account_ = uint32_t(account - accounts_.begin());
     }
-    uint64_t passed_ns = time_ns - std::exchange(now_ns_, time_ns);
-    if (mode_ == wire::RadioMode::TxIdle) {
-        sending_ns_ += passed_ns;
-    } else if (mode_ != wire::RadioMode::Off) {
-        radio_.Add({wire::Consumer::Receiver}, passed_ns);
-    }
-    if (loads_) {
-        Tally& tally = !IsCoreAwake() ? radio_ : diverted_ ? *diverted_ : core_;
-        tally.Add({wire::Consumer::Chip, 0, loads_}, passed_ns);
-    }
-}
-
-void Ledger::SetMode(wire::RadioMode mode) {
-    BookSending();
-    mode_ = mode;
-}
-
-void Ledger::Book(Tally& open, Use use) {
-    if (!open.entries().empty()) {
-        accounts_[use].Add(open);
-        open.Clear();
-    }
+    accounts_[last_account_].spent_ns += spent_ns;
 }
 
 void Ledger::BookSending() {
-    if (sending_ns_) {
-        accounts_[sending_use_].Add({wire::Consumer::Transmitter, power_dbm_}, std::exchange(sending_ns_, 0));
-    }
-}
-
-Tally Ledger::OpenSending() const {
-    Tally open;
-    if (sending_ns_) {
-        open.Add({wire::Consumer::Transmitter, power_dbm_}, sending_ns_);
-    }
-    return open;
+    Tally::State state{Consumer::Transmitter, power_dbm_};
+    totals_.Add(state, sending_ns_);
+    Book(sending_use_, state, std::exchange(sending_ns_, 0));
 }
 
 void Ledger::ClearUses() {
-    cleared_ = Totals();
-    sending_ns_ = 0;
-    radio_.Clear();
-    core_.Clear();
-    for (auto& [use, tally] : accounts_) {
-        tally.Clear();
+    if (sending_ns_) {
+        BookSending();
     }
+    received_ns_ += std::exchange(receiving_ns_, 0);
+    asleep_.Clear();
+    awake_.Clear();
+    accounts_.clear();
 }
 
-Tally Ledger::Totals() const {
-    Tally totals = cleared_;
-    totals.Add(OpenSending());
-    totals.Add(radio_);
-    totals.Add(core_);
-    for (const auto& [use, tally] : accounts_) {
-        totals.Add(tally);
+const Tally& Ledger::Totals() const {
+    static Tally totals;
+    totals = totals_;
+    if (sending_ns_) {
+        totals.Add({Consumer::Transmitter, power_dbm_}, sending_ns_);
+    }
+    if (received_ns_ + receiving_ns_) {
+        totals.Add({Consumer::Receiver}, received_ns_ + receiving_ns_);
     }
     return totals;
 }
 
 void Ledger::ReportUses(uint16_t node, Use radio, Use core, std::vector<wire::PurposeTime>& rows) const {
-    auto report = [&](Use use, const Tally& tally) {
-        for (const auto& [state, spent_ns] : tally.entries()) {
+    auto report = [&](Use use, Tally::State state, uint64_t spent_ns) {
+        if (spent_ns) {
             rows.push_back(
                 {node, use.purpose, use.flow, state.consumer, state.power_dbm, state.combination, spent_ns});
         }
     };
-    for (const auto& [use, tally] : accounts_) {
-        report(use, tally);
+    for (const Account& account : accounts_) {
+        report(account.use, account.state, account.spent_ns);
     }
-    report(sending_use_, OpenSending());
-    report(radio, radio_);
-    report(core, core_);
+    report(sending_use_, {Consumer::Transmitter, power_dbm_}, sending_ns_);
+    report(radio, {Consumer::Receiver}, receiving_ns_);
+    for (const auto& [state, spent_ns] : asleep_.entries()) {
+        report(radio, state, spent_ns);
+    }
+    for (const auto& [state, spent_ns] : awake_.entries()) {
+        report(core, state, spent_ns);
+    }
 }

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <map>
+#include <optional>
+#include <utility>
 #include <vector>
 
 #include "charge/use.h"
@@ -17,7 +18,6 @@ public:
     };
 
     void Add(State state, uint64_t spent_ns);
-    void Add(const Tally& other);
     void Clear() { entries_.clear(); }
     const std::vector<std::pair<State, uint64_t>>& entries() const { return entries_; }
 
@@ -31,39 +31,81 @@ class Ledger {
 public:
     explicit Ledger(int power_dbm) : power_dbm_(int8_t(power_dbm)) {}
 
-    void PassUntil(uint64_t time_ns);
+    void PassUntil(uint64_t time_ns) {
+        if (time_ns <= now_ns_) {
+            return;
+        }
+        uint64_t passed_ns = time_ns - std::exchange(now_ns_, time_ns);
+        if (mode_ == wire::RadioMode::TxIdle) {
+            sending_ns_ += passed_ns;
+        } else if (mode_ != wire::RadioMode::Off) {
+            receiving_ns_ += passed_ns;
+        }
+        if (loads_) {
+            AddChipTime(passed_ns);
+        }
+    }
     void SetLoads(uint32_t combination) { loads_ = combination; }
-    void SetMode(wire::RadioMode mode);
+    void SetMode(wire::RadioMode mode) {
+        if (sending_ns_) {
+            BookSending();
+        }
+        mode_ = mode;
+    }
     // Also for the ramp-up that is under way.
     void SetSending(int power_dbm, Use use) { power_dbm_ = int8_t(power_dbm), sending_use_ = use; }
 
     // The receiver's open time, and the chip's while its core slept.
-    void BookRadio(Use use) { Book(radio_, use); }
+    void BookRadio(Use use) {
+        if (receiving_ns_) {
+            received_ns_ += receiving_ns_;
+            Book(use, {wire::Consumer::Receiver}, std::exchange(receiving_ns_, 0));
+        }
+        Book(asleep_, use);
+    }
     // The chip's open time while its core was awake.
-    void BookCore(Use use) { Book(core_, use); }
+    void BookCore(Use use) { Book(awake_, use); }
     // Apart from the open time, for work that interrupts other work.
-    void DivertCore(const Use* use) { diverted_ = use ? &accounts_[*use] : nullptr; }
+    void DivertCore(std::optional<Use> use) { diverted_ = use; }
 
     bool IsCoreAwake() const { return loads_ >> int(wire::Load::Cpu) & 1; }
     wire::RadioMode mode() const { return mode_; }
 
     // Forgets the uses so far, and keeps the totals.
     void ClearUses();
-    Tally Totals() const;
+    // Valid until the next call, on any ledger.
+    const Tally& Totals() const;
     // Open time counts for the given uses, and stays open.
     void ReportUses(uint16_t node, Use radio, Use core, std::vector<wire::PurposeTime>& rows) const;
 
 private:
-    void Book(Tally& open, Use use);
-    void BookSending();
-    Tally OpenSending() const;
+    struct Account {
+        uint64_t key; // sorts by use
+        uint64_t spent_ns;
+        Use use;
+        Tally::State state;
+    };
 
-    uint64_t now_ns_ = 0, sending_ns_ = 0;
-    wire::RadioMode mode_ = wire::RadioMode::Off;
+    void AddChipTime(uint64_t passed_ns);
+    void Book(Use use, Tally::State state, uint64_t spent_ns);
+    void Book(Tally& open, Use use) {
+        for (const auto& [state, spent_ns] : open.entries()) {
+            Book(use, state, spent_ns);
+        }
+        open.Clear();
+    }
+    void BookSending();
+
+    uint64_t now_ns_ = 0;
+    uint64_t sending_ns_ = 0, receiving_ns_ = 0; // open
+    uint64_t received_ns_ = 0;                   // booked, ever
     uint32_t loads_ = 0;
+    wire::RadioMode mode_ = wire::RadioMode::Off;
     int8_t power_dbm_;
+    uint32_t last_account_ = 0;
     Use sending_use_{wire::Purpose::OtherFrames};
-    Tally radio_, core_, cleared_;
-    Tally* diverted_ = nullptr;
-    std::map<Use, Tally> accounts_;
+    std::vector<Account> accounts_; // in the order of their keys
+    Tally asleep_, awake_;          // the chip's open time, by what its core did
+    std::optional<Use> diverted_;
+    Tally totals_; // of the chip, and of the transmitter as far as it is booked
 };

@@ -135,7 +135,7 @@ void Follower::OnBuilt(const Stamp& at, const wire::note::FrameBuilt& note) {
     }
 }
 
-void Follower::EndFrame(ns3::Ptr<Signal> frame) {
+void Follower::EndFrame(const ns3::Ptr<Signal>& frame) {
     next_.EndFrame(frame);
     if (trace_.is_on) {
         SettleUntil(NowNs());
@@ -143,9 +143,9 @@ void Follower::EndFrame(ns3::Ptr<Signal> frame) {
     }
 }
 
-void Follower::SettleUntil(uint64_t time_ns) {
-    for (; !checks_.empty() && checks_[0].first <= time_ns; checks_.pop_front()) {
-        auto [due_ns, packet] = std::move(checks_[0]);
+void Follower::CheckPacketsUntil(uint64_t time_ns) {
+    for (; !checks_.empty() && checks_.front().first <= time_ns; checks_.pop_front()) {
+        auto [due_ns, packet] = std::move(checks_.front());
         register_.SettleUntil(due_ns);
         if (packet->holders || packet->latest_ns + journeys::kQuietNs / 2 > due_ns) {
             checks_.push_back({due_ns + journeys::kQuietNs, packet});
@@ -154,7 +154,6 @@ void Follower::SettleUntil(uint64_t time_ns) {
             tracker_.Forget(*packet);
         }
     }
-    register_.SettleUntil(time_ns);
 }
 
 bool Follower::Obey(const Received& message, Link& controller) {

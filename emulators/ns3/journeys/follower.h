@@ -18,7 +18,7 @@ public:
 
     void StartFrame(Signal& frame) override { next_.StartFrame(frame); }
     void ReaddressFrame(Signal& frame) override { next_.ReaddressFrame(frame); }
-    void EndFrame(ns3::Ptr<Signal> frame) override;
+    void EndFrame(const ns3::Ptr<Signal>& frame) override;
 
     // False for a message that is not for it.
     bool Obey(const Received& message, Link& controller);
@@ -35,7 +35,13 @@ private:
     void ListenToWorkloads();
     void ListenToPackets();
     void ListenToFrames();
-    void SettleUntil(uint64_t time_ns);
+    void SettleUntil(uint64_t time_ns) {
+        if (!checks_.empty() && checks_.front().first <= time_ns) {
+            CheckPacketsUntil(time_ns);
+        }
+        register_.SettleUntil(time_ns);
+    }
+    void CheckPacketsUntil(uint64_t time_ns);
     journeys::PacketPtr Add(const Stamp& at, uint16_t origin, const std::optional<journeys::Head>& head,
                             const journeys::Cargo& cargo);
     journeys::PacketPtr Identify(const Stamp& at, const journeys::Head& head);

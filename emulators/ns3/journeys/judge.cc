@@ -11,15 +11,15 @@ constexpr uint64_t kLeisureNs = 5'500'000'000; // a member may wait 5 s before i
 constexpr uint64_t kFloodNs = kOneSecondNs;    // between MPL's copies of a multicast there are 128 ms at most
 constexpr double kLinkSnr = 1;                 // 0 dB. Below it, a frame that is missed is no surprise
 
-Outcome OutcomeOf(const Signal& signal, const Radio& radio) {
+Outcome OutcomeOf(const Signal& signal, const Radio& radio, const Reach& reach) {
     if (auto found = std::ranges::find(signal.outcomes, radio.node(), &Outcome::node);
         found != signal.outcomes.end()) {
         return *found;
     }
-    auto reach = std::ranges::find(signal.reaches, radio.node(), &Reach::node);
-    double power_mw = reach == signal.reaches.end() ? 0 : signal.power_mw * reach->gain;
+    auto gain = signal.is_recent ? reach.GainAt(signal, radio.node()) : std::nullopt;
+    double power_mw = signal.power_mw * float(gain.value_or(0));
     double snr = power_mw / radio.noise_mw();
-    return {radio.node(), snr >= kLockSinr ? Fate::RadioOff : Fate::TooWeak, power_mw, snr};
+    return {radio.node(), snr >= kLockSinr ? Fate::RadioOff : Fate::TooWeak, {}, power_mw, snr};
 }
 
 template <typename Key> Key Commonest(const std::map<Key, unsigned>& counts) {
@@ -47,7 +47,10 @@ void Judge::AddEvidence(Verdict& verdict, const std::vector<ns3::Ptr<Signal>>& s
     std::vector<Outcome> outcomes;
     std::map<Fate, unsigned> fates;
     for (const auto& signal : signals) {
-        fates[outcomes.emplace_back(OutcomeOf(*signal, *tracker_.medium().radios()[receiver])).fate]++;
+        fates[outcomes
+                  .emplace_back(
+                      OutcomeOf(*signal, *tracker_.medium().radios()[receiver], tracker_.medium().reach()))
+                  .fate]++;
     }
     Fate fate = Commonest(fates);
     verdict.fate = uint8_t(fate);
@@ -183,7 +186,7 @@ std::optional<Verdict> Judge::MissedBroadcast(const Packet& packet, uint16_t nod
             continue;
         }
         for (const auto& signal : frame->attempts) {
-            Outcome outcome = OutcomeOf(*signal, radio);
+            Outcome outcome = OutcomeOf(*signal, radio, tracker_.medium().reach());
             (outcome.fate == Fate::Delivered ? heard : missed)[frame->node].push_back(signal);
             if (frame->node == only_from || outcome.power_mw >= least_snr * radio.noise_mw()) {
                 strongest = std::max(strongest, {std::max(outcome.power_mw, 1e-30), frame->node});

@@ -163,9 +163,9 @@ void Register::WriteHops(const Key& key, Message& message) {
     message.sheet.Write(hops);
 }
 
-void Register::SettleUntil(uint64_t time_ns) {
-    for (; !checks_.empty() && checks_[0].first <= time_ns; checks_.pop_front()) {
-        auto [due_ns, key] = checks_[0];
+void Register::CheckUntil(uint64_t time_ns) {
+    for (; !checks_.empty() && checks_.front().first <= time_ns; checks_.pop_front()) {
+        auto [due_ns, key] = checks_.front();
         auto found = messages_.find(key);
         if (found == messages_.end() || found->second.custody == Custody::Held) {
             continue;

@@ -28,7 +28,11 @@ public:
     // Nothing more will be heard of it.
     void Retire(const Packet& packet);
 
-    void SettleUntil(uint64_t time_ns);
+    void SettleUntil(uint64_t time_ns) {
+        if (!checks_.empty() && checks_.front().first <= time_ns) {
+            CheckUntil(time_ns);
+        }
+    }
     void AddOpenVerdicts(uint64_t now_ns, bool has_drained, std::vector<Verdict>& rows) const;
     void WriteOpenHops();
     std::vector<wire::HopCount> HopCounts() const;
@@ -63,6 +67,7 @@ private:
 
     using Key = std::pair<uint16_t, uint32_t>; // the flow and the sequence
 
+    void CheckUntil(uint64_t time_ns);
     Message* Find(uint16_t flow, uint32_t sequence);
     void LetGo(const Key& key, Message& message, uint64_t time_ns, Custody custody);
     void EnterLoad(const Member& member, Message& message, const Load& load) const;

@@ -43,7 +43,7 @@ void StackDrops::WatchBuffers() {
         [this](const Stamp& at, const auto& note) { stacks_[at.node].sending_buffer = note.buffer; });
     trace_.Listen<FrameFinished>([this](const Stamp& at, const auto& note) {
         if (Stack& stack = stacks_[at.node]; note.sending == Sending::Busy) {
-            uint64_t since_ns = at.time_ns - std::min(at.time_ns, Culprits::kMemoryNs);
+            uint64_t since_ns = at.time_ns - std::min(at.time_ns, RecentSignals::kMemoryNs);
             Add(at, Reason::ChannelBusy, stack.buffers[stack.sending_buffer],
                 medium_.culprits().KeptBusy(at.node, since_ns).who);
         }

@@ -1,6 +1,5 @@
 #include "journeys/tracker.h"
 
-#include "channel/addressing.h"
 #include "channel/physics.h"
 
 namespace journeys {
@@ -23,6 +22,10 @@ void AddVisit(Packet& packet, uint16_t node, uint16_t from, uint64_t time_ns, bo
     }
 }
 
+uint32_t InPan(uint16_t pan, uint64_t short_address) {
+    return uint32_t(pan) << 16 | uint16_t(short_address);
+}
+
 bool Arrive(Packet& packet, uint16_t node) {
     bool is_new = !packet.HasArrivedAt(node);
     if (is_new) {
@@ -32,11 +35,6 @@ bool Arrive(Packet& packet, uint16_t node) {
 }
 
 } // namespace
-
-Tracker::NodeState& Tracker::StateOf(uint16_t node) {
-    nodes_.resize(medium_.radios().size() + 1); // the last is the server's
-    return nodes_[std::min<size_t>(node, nodes_.size() - 1)];
-}
 
 Tracker::Buffer* Tracker::BufferAt(uint16_t node, uint32_t number) {
     auto& buffers = StateOf(node).buffers;
@@ -49,6 +47,7 @@ PacketPtr Tracker::Make(uint16_t node, uint64_t time_ns, const std::optional<Hea
     packet->origin = node;
     packet->made_ns = packet->latest_ns = time_ns;
     packet->visits.reserve(4);
+    packet->frames.reserve(4);
     packet->visits.push_back({node, kNoNode, 0, false, time_ns});
     if (head) {
         packet->identity = head->identity;
@@ -202,10 +201,10 @@ void Tracker::Build(const Stamp& at, const wire::note::FrameBuilt& note) {
     frame.is_indirect = note.is_indirect;
     frame.mark = note.mark;
     frame.latest_ns = at.time_ns;
-    for (const auto* known : {&owners_, &state.peers}) {
-        if (auto found = known->find(note.destination); found != known->end()) {
-            frame.to = found->second;
-        }
+    if (auto peer = state.peers.find(note.destination); peer != state.peers.end()) {
+        frame.to = peer->second;
+    } else if (auto owner = owners_.find(InPan(state.pan, note.destination)); owner != owners_.end()) {
+        frame.to = owner->second;
     }
     buffer->frames.push_back(&frame);
     state.sending = {buffer->packet, &frame};
@@ -213,7 +212,7 @@ void Tracker::Build(const Stamp& at, const wire::note::FrameBuilt& note) {
 
 void Tracker::Finish(const Stamp& at, const wire::note::FrameFinished& note) {
     NodeState& state = StateOf(at.node);
-    auto [packet, frame] = state.sending;
+    const auto& [packet, frame] = state.sending;
     if (!frame || frame->sending != Sending::Unfinished) {
         return;
     }
@@ -224,7 +223,7 @@ void Tracker::Finish(const Stamp& at, const wire::note::FrameFinished& note) {
             frame->sending = 2 * frame->attempts.size() < note.tries ? Sending::Busy : Sending::NoAck;
         }
         if (frame->sending == Sending::Busy) {
-            frame->kept_busy = medium_.culprits().KeptBusy(at.node, at.time_ns - Culprits::kMemoryNs);
+            frame->kept_busy = medium_.culprits().KeptBusy(at.node, at.time_ns - RecentSignals::kMemoryNs);
         }
     } else if (!frame->is_broadcast && frame->to != kNoNode && !IsObserved(frame->to)) {
         frame->is_taken = true;
@@ -248,15 +247,16 @@ void Tracker::EndAck(const ns3::Ptr<Signal>& ack) {
 }
 
 void Tracker::EndFrame(const ns3::Ptr<Signal>& signal) {
-    Addressing addressing(signal->psdu);
+    const Addressing& addressing = signal->addressing;
     if (addressing.is_ack) {
         EndAck(signal);
         return;
     }
     uint16_t sender = signal->sender->node();
     NodeState& state = StateOf(sender);
+    state.pan = addressing.source_pan == kAnyPan ? state.pan : addressing.source_pan;
     if (addressing.source.IsShort()) {
-        owners_[uint16_t(addressing.source.value)] = sender;
+        owners_[InPan(state.pan, addressing.source.value)] = sender;
         if (!(addressing.source.value & kChildBits)) {
             state.parent = kNoNode;
         } else if (!signal->is_broadcast) {
@@ -266,24 +266,29 @@ void Tracker::EndFrame(const ns3::Ptr<Signal>& signal) {
     if (!IsDataFrame(*signal)) {
         return;
     }
-    if (auto [packet, frame] = state.sending; frame) {
+    if (const auto& [packet, frame] = state.sending; frame) {
         frame->attempts.push_back(signal);
         packet->latest_ns = frame->latest_ns = NowNs();
         if (!frame->is_taken && signal->addressee != kNoNode) {
             frame->to = signal->addressee;
         }
     }
-    while (!on_air_.empty() && on_air_[0].signal->start_ns + kHandledWithinNs < NowNs()) {
+    while (!on_air_.empty() && on_air_.front().signal->start_ns + kHandledWithinNs < NowNs()) {
+        on_air_by_mic_[on_air_.front().mic % on_air_by_mic_.size()]--;
         on_air_.pop_front();
     }
     if (constexpr uint8_t kSecured = 8; signal->psdu[0] & kSecured) {
         uint32_t mic;
         std::memcpy(&mic, &signal->psdu[signal->psdu.size() - kMicFromEnd], sizeof mic);
         on_air_.push_back({mic, signal, state.sending});
+        on_air_by_mic_[mic % on_air_by_mic_.size()]++;
     }
 }
 
 const Tracker::OnAir* Tracker::FindOnAir(uint32_t mic) const {
+    if (!on_air_by_mic_[mic % on_air_by_mic_.size()]) {
+        return nullptr;
+    }
     auto found =
         std::find_if(on_air_.rbegin(), on_air_.rend(), [&](const OnAir& each) { return each.mic == mic; });
     return found == on_air_.rend() ? nullptr : &*found;
@@ -332,7 +337,7 @@ void Tracker::Take(const Stamp& at, const wire::note::FrameTaken& note) {
         state.taken = Recognise(*on_air->signal, note.mark);
         state.strangers_frame = state.taken.frame ? nullptr : on_air->signal;
     }
-    if (auto [packet, frame] = state.taken; frame && !frame->is_broadcast) {
+    if (const auto& [packet, frame] = state.taken; frame && !frame->is_broadcast) {
         frame->is_taken = true;
         StateOf(frame->node).peers[frame->destination] = frame->to = at.node;
         if (!packet->is_multicast) { // a node has that only once it has all of it

@@ -67,6 +67,7 @@ private:
     struct NodeState {
         bool is_observed = false, is_off = false;
         uint16_t parent = kNoNode;
+        uint16_t pan = kAnyPan; // that it last sent from
         std::vector<Buffer> buffers;
         PacketPtr routed;
         Carried sending, taken;
@@ -81,7 +82,12 @@ private:
         Carried carried;
     };
 
-    NodeState& StateOf(uint16_t node);
+    NodeState& StateOf(uint16_t node) {
+        if (nodes_.empty()) {
+            nodes_.resize(medium_.radios().size() + 1); // the last is the server's
+        }
+        return nodes_[std::min<size_t>(node, nodes_.size() - 1)];
+    }
     Buffer* BufferAt(uint16_t node, uint32_t number);
     void Release(uint16_t node, uint64_t time_ns, Buffer& buffer, Reason reason);
     const OnAir* FindOnAir(uint32_t mic) const;
@@ -92,8 +98,9 @@ private:
     const Medium& medium_;
     std::vector<NodeState> nodes_;
     std::unordered_map<uint64_t, PacketPtr> packets_; // the newest with each identity
-    std::unordered_map<uint16_t, uint16_t> owners_;   // of short addresses, as last used
+    std::unordered_map<uint32_t, uint16_t> owners_;   // of each PAN's short addresses, as last used
     std::deque<OnAir> on_air_;
+    std::array<uint32_t, 4096> on_air_by_mic_{}; // how many have each remainder, to spare a search for none
 };
 
 } // namespace journeys

@@ -1,21 +1,41 @@
 #include "notes/trace.h"
 
 #include <algorithm>
+#include <utility>
 
 void Trace::Enqueue(uint16_t node, uint64_t time_ns, uint8_t kind, Bytes body) {
     auto place = waiting_.end();
-    while (place != waiting_.begin() &&
+    while (place != waiting_.begin() + ptrdiff_t(delivered_) &&
            std::pair(place[-1].time_ns, place[-1].node) > std::pair(time_ns, node)) {
         --place;
     }
-    waiting_.insert(place, {time_ns, node, kind, {body.begin(), body.end()}});
+    waiting_.insert(place, {time_ns, node, kind, uint32_t(bodies_.size()), uint32_t(body.size())});
+    bodies_.insert(bodies_.end(), body.begin(), body.end());
 }
 
-void Trace::DeliverBefore(uint64_t time_ns) {
-    for (; !waiting_.empty() && waiting_.front().time_ns < time_ns; waiting_.pop_front()) {
-        const Waiting& note = waiting_.front();
-        Deliver(note.node, note.time_ns, note.kind, note.body);
+void Trace::DeliverDue(uint64_t before_ns) {
+    while (delivered_ < waiting_.size() && waiting_[delivered_].time_ns < before_ns) {
+        const Waiting& note = waiting_[delivered_++];
+        Deliver(note.node, note.time_ns, note.kind, BodyOf(note));
     }
+    if (delivered_ == waiting_.size()) {
+        waiting_.clear();
+        bodies_.clear();
+        delivered_ = 0;
+    } else if (constexpr size_t kManyNotes = 1024; delivered_ > kManyNotes + waiting_.size() / 2) {
+        DropDelivered();
+    }
+}
+
+void Trace::DropDelivered() {
+    waiting_.erase(waiting_.begin(), waiting_.begin() + ptrdiff_t(std::exchange(delivered_, 0)));
+    std::vector<uint8_t> bodies;
+    for (Waiting& note : waiting_) {
+        Bytes body = BodyOf(note);
+        note.body_at = uint32_t(bodies.size());
+        bodies.insert(bodies.end(), body.begin(), body.end());
+    }
+    bodies_ = std::move(bodies);
 }
 
 void Trace::Deliver(uint16_t node, uint64_t time_ns, uint8_t kind, Bytes body) {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <deque>
 #include <functional>
 
 #include "link.h"
@@ -34,7 +33,11 @@ public:
 
     // From a host, whose nodes run ahead of the clock.
     void Enqueue(uint16_t node, uint64_t time_ns, uint8_t kind, Bytes body);
-    void DeliverBefore(uint64_t time_ns);
+    void DeliverBefore(uint64_t time_ns) {
+        if (delivered_ < waiting_.size() && waiting_[delivered_].time_ns < time_ns) {
+            DeliverDue(time_ns);
+        }
+    }
     void Deliver(uint16_t node, uint64_t time_ns, uint8_t kind, Bytes body);
     void Flush(Link& controller, uint64_t now_ns);
 
@@ -45,13 +48,19 @@ private:
         uint64_t time_ns;
         uint16_t node;
         uint8_t kind;
-        std::vector<uint8_t> body;
+        uint32_t body_at, body_bytes;
     };
+
+    void DeliverDue(uint64_t before_ns);
+    void DropDelivered();
+    Bytes BodyOf(const Waiting& note) const { return {bodies_.data() + note.body_at, note.body_bytes}; }
 
     static inline Trace* instance_;
 
     std::array<std::vector<std::function<void(const Received&)>>, std::size(wire::note::kIsForController)>
         listeners_;
-    std::deque<Waiting> waiting_;
+    std::vector<Waiting> waiting_;
+    size_t delivered_ = 0; // the first so many of those
+    std::vector<uint8_t> bodies_;
     std::vector<uint8_t> for_controller_;
 };
