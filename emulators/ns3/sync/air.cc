@@ -57,9 +57,7 @@ void Air::Step() {
 }
 
 void Air::Stop() {
-    for (const auto& radio : world_->medium->radios()) {
-        radio->RecordSleep();
-    }
+    world_->medium->RecordSleeps();
     world_->Flush(controller_, world_->fates.TakeSettled());
     SayReached();
     ServeController();
