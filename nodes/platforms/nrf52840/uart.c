@@ -93,6 +93,11 @@ static void empty_fifo(void) {
     }
 }
 
+static void wake(void) {
+    receiver = WAKING;
+    rtc_call_console_after(WAKE_BYTE_PASSED_US);
+}
+
 void UARTE0_IRQHandler(void) {
     CORE_NOTE(CONSOLE_WOKE);
     serve_transmitter();
@@ -101,6 +106,12 @@ void UARTE0_IRQHandler(void) {
         rtc_call_console_after(POLL_US);
     }
     if (take_event(&NRF_UARTE0->EVENTS_RXTO) && receiver != OPEN) {
+        /* The pin misses a byte that is at its stop bit already. */
+        if (receiver == CLOSING && count_input() != consumed) {
+            NRF_P0->PIN_CNF[CONSOLE_RX_PIN] = RX_PIN_CONFIG;
+            wake();
+        }
+        NRF_TIMER1->TASKS_SHUTDOWN = 1; /* erratum 78: a timer that is only stopped still draws current */
         empty_fifo();
         receiver = receiver == CLOSING ? CLOSED : receiver;
         set_power();
@@ -115,8 +126,7 @@ void GPIOTE_IRQHandler(void) {
         NRF_P0->PIN_CNF[CONSOLE_RX_PIN] = RX_PIN_CONFIG;
         NRF_P0->LATCH = 1u << CONSOLE_RX_PIN;
         if (receiver != OPEN) {
-            receiver = WAKING;
-            rtc_call_console_after(WAKE_BYTE_PASSED_US);
+            wake();
         }
         has_edges |= pins_count_edges(); /* one may have changed while the byte held DETECT high */
     }
@@ -220,7 +230,6 @@ void platform_console_close(void) {
         NRF_UARTE0->INTENCLR = UARTE_INTENCLR_RXDRDY_Msk;
         NRF_UARTE0->SHORTS = 0;
         NRF_UARTE0->TASKS_STOPRX = 1;
-        NRF_TIMER1->TASKS_SHUTDOWN = 1; /* erratum 78: a timer that is only stopped still draws current */
     }
     platform_unlock(lock);
 }
