@@ -12,6 +12,12 @@ if(CMAKE_CROSSCOMPILING)
     set(mdk ${NRF_HEADERS}/nordic/nrfx/bsp/stable/mdk)
     include_directories(SYSTEM ${NRF_HEADERS}/arm/CMSIS_5/CMSIS/Core/Include ${mdk} ${mdk}/nrf52/nrf52840)
     add_compile_options(-Os)
+    # What every frame passes through is built for speed.
+    file(GLOB for_each_frame mac/*.c openthread/aes.c openthread/radio.c openthread/system.c support/payload.c
+        platforms/nrf52840/aes.c platforms/nrf52840/bytes.c platforms/nrf52840/phy.c platforms/nrf52840/rtc.c
+        trace/*.c trace/*.cc
+    )
+    set_source_files_properties(${for_each_frame} PROPERTIES COMPILE_OPTIONS -O2)
     add_link_options(-nostartfiles -T${PROJECT_SOURCE_DIR}/platforms/nrf52840/nrf52840.ld)
 else()
     file(GLOB platform platforms/native/*.c)

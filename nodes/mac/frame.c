@@ -1,6 +1,6 @@
 #include "mac/frame.h"
 
-#include <stddef.h>
+#include <string.h>
 
 #define PAN_BYTES 2
 #define IE_HEAD_BYTES 2
@@ -12,16 +12,18 @@
 
 static const uint8_t address_sizes[] = {0, 0, 2, 8};
 
-static uint64_t little_endian(const uint8_t *bytes, unsigned count) {
-    uint64_t value = 0;
-    while (count--) {
-        value = value << 8 | bytes[count];
-    }
-    return value;
-}
-
 static uint16_t two_bytes(const uint8_t *bytes) {
     return (uint16_t)(bytes[0] | bytes[1] << 8);
+}
+
+/* Both targets keep the low byte first, as a frame does. */
+static void read_address(frame_address_t *address, const uint8_t *bytes, uint8_t size) {
+    address->size = size;
+    if (size == sizeof address->value) {
+        memcpy(&address->value, bytes, sizeof address->value);
+    } else {
+        address->value = size ? two_bytes(bytes) : 0;
+    }
 }
 
 static uint8_t *put(uint8_t *at, uint64_t value, unsigned count) {
@@ -52,18 +54,15 @@ bool frame_parse(const uint8_t *psdu, uint8_t length, frame_header_t *header) {
         source_at + source_size + FRAME_FCS_BYTES > length) {
         return false;
     }
-    uint16_t destination_pan = has_destination_pan ? two_bytes(psdu + pan_at) : FRAME_BROADCAST;
-    *header = (frame_header_t){
-        .type = control & 7,
-        .sequence = frame_sequence(psdu),
-        .wants_ack = frame_wants_ack(psdu),
-        .is_2015 = is_2015,
-        .size = (uint8_t)(source_at + source_size),
-        .destination_pan = destination_pan,
-        .source_pan = has_source_pan ? two_bytes(psdu + source_at - PAN_BYTES) : destination_pan,
-        .destination = {destination_size, little_endian(psdu + destination_at, destination_size)},
-        .source = {source_size, little_endian(psdu + source_at, source_size)},
-    };
+    header->type = control & 7;
+    header->sequence = frame_sequence(psdu);
+    header->wants_ack = frame_wants_ack(psdu);
+    header->is_2015 = is_2015;
+    header->size = (uint8_t)(source_at + source_size);
+    header->destination_pan = has_destination_pan ? two_bytes(psdu + pan_at) : FRAME_BROADCAST;
+    header->source_pan = has_source_pan ? two_bytes(psdu + source_at - PAN_BYTES) : header->destination_pan;
+    read_address(&header->destination, psdu + destination_at, destination_size);
+    read_address(&header->source, psdu + source_at, source_size);
     return true;
 }
 

@@ -52,8 +52,7 @@ void link_retry_send(const mac_attempt_t *first, uint8_t max_retries) {
     attempt = *first;
     retries_left = max_retries;
     backoff_exponent = 0;
-    frame_address_t to = destination();
-    if (preempted.size && frame_is_same_address(to, preempted)) {
+    if (preempted.size && frame_is_same_address(destination(), preempted)) {
         retries_left = preempted_retries;
         preempted.size = 0;
     }

@@ -1,7 +1,9 @@
 #include "mac/security.h"
 
 #include <stddef.h>
+#include <string.h>
 
+#include "openthread/libraries/xor.h"
 #include "platforms/platform.h"
 #include "trace/activity.h"
 
@@ -11,12 +13,6 @@
 /* The flags of CCM*'s blocks for a header, a MIC of four bytes and lengths of two (annex B.4.1). */
 #define FIRST_MIC_BLOCK 0x49
 #define STREAM_BLOCK 0x01
-
-typedef struct {
-    const aes_block_t *key;
-    aes_block_t block;
-    unsigned filled;
-} chain_t;
 
 static security_settings_t settings;
 static uint64_t address;
@@ -50,39 +46,33 @@ void security_number(frame_security_t *header) {
     }
 }
 
-static void end_block(chain_t *chain) {
-    if (chain->filled) {
-        aes_encrypt(chain->key, &chain->block);
-        chain->filled = 0;
-    }
+static size_t part_of_block(size_t size, size_t filled) {
+    return size < AES_BLOCK_BYTES - filled ? size : AES_BLOCK_BYTES - filled;
 }
 
-static void add_to(chain_t *chain, const uint8_t *bytes, unsigned count) {
-    while (count--) {
-        chain->block.bytes[chain->filled++] ^= *bytes++;
-        if (chain->filled == AES_BLOCK_BYTES) {
-            end_block(chain);
-        }
+/* The first `filled` bytes of the chain's block are taken already. The last block is padded with zeros. */
+static void add_to(aes_block_t *chain, size_t filled, const aes_block_t *key, const uint8_t *bytes,
+                   size_t size) {
+    for (size_t run; size; bytes += run, size -= run, filled = 0) {
+        run = part_of_block(size, filled);
+        xor_bytes(chain->bytes + filled, chain->bytes + filled, bytes, run);
+        aes_encrypt(key, chain->bytes, chain->bytes);
     }
 }
 
 static aes_block_t nonce_of(uint32_t frame_counter) {
     aes_block_t nonce = {{[13] = LEVEL}};
-    uint64_t rest = address;
-    for (unsigned at = 8; at >= 1; at--, rest >>= 8) {
-        nonce.bytes[at] = (uint8_t)rest;
-    }
-    for (unsigned at = 12; at >= 9; at--, frame_counter >>= 8) {
-        nonce.bytes[at] = (uint8_t)frame_counter;
-    }
+    memcpy(nonce.bytes + 1, &(uint64_t){__builtin_bswap64(address)}, sizeof address);
+    memcpy(nonce.bytes + 1 + sizeof address, &(uint32_t){__builtin_bswap32(frame_counter)},
+           sizeof frame_counter);
     return nonce;
 }
 
-static aes_block_t encrypted(const aes_block_t *key, aes_block_t nonce, uint8_t flags, unsigned number) {
-    nonce.bytes[0] = flags;
-    nonce.bytes[AES_BLOCK_BYTES - 1] = (uint8_t)number;
-    aes_encrypt(key, &nonce);
-    return nonce;
+static void encrypt_nonce(const aes_block_t *key, aes_block_t *nonce, uint8_t flags, size_t number,
+                          aes_block_t *cipher) {
+    nonce->bytes[0] = flags;
+    nonce->bytes[AES_BLOCK_BYTES - 1] = (uint8_t)number;
+    aes_encrypt(key, nonce->bytes, cipher->bytes);
 }
 
 void security_seal(uint8_t *psdu, uint8_t length, const frame_parts_t *parts) {
@@ -91,25 +81,19 @@ void security_seal(uint8_t *psdu, uint8_t length, const frame_parts_t *parts) {
     const aes_block_t *key = key_of(header->key_index);
     key = key ? key : &settings.keys[SECURITY_CURRENT_KEY]; /* before the stack has given any */
     uint8_t *secret = psdu + parts->secret_at, *mic = psdu + length - FRAME_FCS_BYTES - FRAME_MIC_BYTES;
-    unsigned secret_size = (unsigned)(mic - secret);
-    aes_block_t nonce = nonce_of(header->counter);
+    size_t secret_size = (size_t)(mic - secret);
+    aes_block_t nonce = nonce_of(header->counter), chain, stream;
 
-    chain_t chain = {key, encrypted(key, nonce, FIRST_MIC_BLOCK, secret_size), 0};
-    add_to(&chain, (const uint8_t[]){0, parts->secret_at}, 2);
-    add_to(&chain, psdu, parts->secret_at);
-    end_block(&chain);
-    add_to(&chain, secret, secret_size);
-    end_block(&chain);
+    encrypt_nonce(key, &nonce, FIRST_MIC_BLOCK, secret_size, &chain);
+    chain.bytes[1] ^= parts->secret_at; /* the header's length, in two bytes */
+    add_to(&chain, 2, key, psdu, parts->secret_at);
+    add_to(&chain, 0, key, secret, secret_size);
 
-    for (unsigned number = 1; secret < mic; number++) {
-        aes_block_t stream = encrypted(key, nonce, STREAM_BLOCK, number);
-        for (unsigned at = 0; at < AES_BLOCK_BYTES && secret < mic; at++) {
-            *secret++ ^= stream.bytes[at];
-        }
+    for (size_t at = 0; at < secret_size; at += AES_BLOCK_BYTES) {
+        encrypt_nonce(key, &nonce, STREAM_BLOCK, 1 + at / AES_BLOCK_BYTES, &stream);
+        xor_bytes(secret + at, secret + at, stream.bytes, part_of_block(secret_size - at, 0));
     }
-    aes_block_t stream = encrypted(key, nonce, STREAM_BLOCK, 0);
-    for (unsigned at = 0; at < FRAME_MIC_BYTES; at++) {
-        mic[at] = chain.block.bytes[at] ^ stream.bytes[at];
-    }
+    encrypt_nonce(key, &nonce, STREAM_BLOCK, 0, &stream);
+    xor_bytes(mic, chain.bytes, stream.bytes, FRAME_MIC_BYTES);
     CORE_NOTE(WORK_ENDS);
 }

@@ -7,6 +7,7 @@
 #include <openthread/platform/time.h>
 
 #include "console/records.h"
+#include "platforms/division.h"
 #include "platforms/platform.h"
 #include "support/timers.h"
 
@@ -21,11 +22,11 @@ uint64_t otPlatTimeGet(void) {
 }
 
 uint32_t otPlatAlarmMilliGetNow(void) {
-    return (uint32_t)(platform_now_us() / 1000);
+    return (uint32_t)divide(platform_now_us(), 1000);
 }
 
 void otPlatAlarmMilliStartAt(otInstance *instance, uint32_t from_ms, uint32_t delay_ms) {
-    uint64_t now_ms = platform_now_us() / 1000;
+    uint64_t now_ms = divide(platform_now_us(), 1000);
     uint32_t passed_ms = (uint32_t)now_ms - from_ms;
     alarm_timer.context = instance;
     timers_start(&alarm_timer, (now_ms + (delay_ms > passed_ms ? delay_ms - passed_ms : 0)) * 1000);

@@ -11,7 +11,9 @@ elseif(CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 12)
 endif()
 
 # No build path may reach the image: its size would change the run.
-add_compile_options(${OPTIMISATION} -w -ffile-prefix-map=${OPENTHREAD_SOURCE}/= -ffile-prefix-map=${PROJECT_BINARY_DIR}/=)
+add_compile_options(${OPTIMISATION} -w
+    -ffile-prefix-map=${OPENTHREAD_SOURCE}/= -ffile-prefix-map=${PROJECT_BINARY_DIR}/= -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=
+)
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 include_directories(${PROJECT_SOURCE_DIR} ${CONFIG_CHANGES})
 

@@ -44,6 +44,7 @@ function(insert file function anchor statement)
 endfunction()
 
 include(${CMAKE_CURRENT_LIST_DIR}/observers.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/faster.cmake)
 
 # Pointers take more of a buffer on the host. It grows by as much, so that it holds what the chip's holds.
 function(size_buffers_as_on_chip)
@@ -98,6 +99,7 @@ function(patch_openthread)
         AesCcm::Finalize "port_cipher_t cipher;"
     )
     add_observers()
+    make_faster()
     if(NOT CMAKE_CROSSCOMPILING)
         size_buffers_as_on_chip()
     endif()

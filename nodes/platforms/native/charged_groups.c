@@ -7,8 +7,8 @@
 
 /* What the emulated nRF52840 takes to put a datagram of one frame into the tunnel of MPL, and to take it out
  * and deliver it, as `python -m benchmarks.frame_cost` measures it. */
-#define SEND_PACKET_NS 135151
-#define RECEIVE_PACKET_NS 476466
+#define SEND_PACKET_NS 183444
+#define RECEIVE_PACKET_NS 261521
 
 #define REALM_LOCAL_SCOPE 3
 

@@ -5,10 +5,10 @@
 
 /* What the emulated nRF52840 takes to encrypt or decrypt a frame and to pass it through OpenThread, as
  * `python -m benchmarks.frame_cost` measures it. */
-#define SEND_FRAME_NS 372835
-#define SEND_BYTE_NS 1788u
-#define RECEIVE_FRAME_NS 226430
-#define RECEIVE_BYTE_NS 2741u
+#define SEND_FRAME_NS 120920
+#define SEND_BYTE_NS 1320u
+#define RECEIVE_FRAME_NS 152200
+#define RECEIVE_BYTE_NS 880u
 
 static mac_attempt_t attempt;
 static bool oldest_is_charged;

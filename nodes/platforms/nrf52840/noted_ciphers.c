@@ -20,7 +20,6 @@
         return result;                                                                                       \
     }
 
-NOTED(__wrap_mbedtls_aes_setkey_enc, __real_mbedtls_aes_setkey_enc, 3)
 NOTED(__wrap_mbedtls_cipher_setkey, __real_mbedtls_cipher_setkey, 4)
 NOTED(__wrap_mbedtls_cipher_auth_encrypt_ext, __real_mbedtls_cipher_auth_encrypt_ext, 11)
 NOTED(__wrap_mbedtls_cipher_auth_decrypt_ext, __real_mbedtls_cipher_auth_decrypt_ext, 11)

@@ -25,10 +25,46 @@ static bool awaiting_clock;
 static uint8_t tuned_channel;
 static uint8_t incoming[1 + PHY_MAX_PSDU_BYTES], outgoing[1 + PHY_MAX_PSDU_BYTES]; /* length, then PSDU */
 
+/* What the registers hold, so that only changes are written. */
+static struct {
+    uint32_t shorts, pointer, frequency, interrupts, ppi_channels;
+} held;
+static bool timer_is_running;
+
+static void set(volatile uint32_t *hardware, uint32_t *copy, uint32_t value) {
+    if (*copy != value) {
+        *hardware = *copy = value;
+    }
+}
+
+static void set_bits(volatile uint32_t *setter, volatile uint32_t *clearer, uint32_t *copy, uint32_t bits) {
+    if (*copy & ~bits) {
+        *clearer = *copy & ~bits;
+    }
+    if (bits & ~*copy) {
+        *setter = bits & ~*copy;
+    }
+    *copy = bits;
+}
+
+static void set_shorts(uint32_t shorts) {
+    set(&NRF_RADIO->SHORTS, &held.shorts, shorts);
+}
+
+static void set_interrupts(uint32_t events) {
+    set_bits(&NRF_RADIO->INTENSET, &NRF_RADIO->INTENCLR, &held.interrupts, events);
+}
+
+static void set_ppi_channels(uint32_t channels) {
+    set_bits(&NRF_PPI->CHENSET, &NRF_PPI->CHENCLR, &held.ppi_channels, channels);
+}
+
 static void stop_radio(void) {
-    NRF_RADIO->INTENCLR = ~0u;
-    NRF_RADIO->SHORTS = 0;
-    NRF_PPI->CHENCLR = 1u << PPI_START_ACK_TIMER | 1u << PPI_SEND_ACK;
+    set_interrupts(0);
+    if (command != DONE && command != OFF) { /* else its shortcuts have disabled it, and lead no further */
+        set_shorts(0);
+    }
+    set_ppi_channels(held.ppi_channels & ~(1u << PPI_SEND_ACK));
     if (NRF_RADIO->STATE != RADIO_STATE_STATE_Disabled) {
         NRF_RADIO->TASKS_DISABLE = 1;
         while (NRF_RADIO->STATE != RADIO_STATE_STATE_Disabled) {
@@ -37,25 +73,26 @@ static void stop_radio(void) {
 }
 
 static void prepare_transmission(uint32_t shorts) {
-    NRF_RADIO->PACKETPTR = (uint32_t)outgoing;
-    NRF_RADIO->SHORTS = shorts | SHORT(TXREADY_START) | SHORT(PHYEND_DISABLE);
+    set_ppi_channels(0);
+    set(&NRF_RADIO->PACKETPTR, &held.pointer, (uint32_t)outgoing);
+    set_shorts(shorts | SHORT(TXREADY_START) | SHORT(PHYEND_DISABLE));
     NRF_RADIO->EVENTS_CCABUSY = 0;
     NRF_RADIO->EVENTS_PHYEND = 0;
     NRF_RADIO->EVENTS_DISABLED = 0;
-    NRF_RADIO->INTENSET = RADIO_INTENSET_DISABLED_Msk;
+    set_interrupts(RADIO_INTENSET_DISABLED_Msk);
 }
 
 static void prepare_reception(void) {
     memset(incoming + 1, 0xFF, ADDRESSED_BYTES);
-    NRF_RADIO->PACKETPTR = (uint32_t)incoming;
-    NRF_RADIO->SHORTS = SHORT(RXREADY_START) | SHORT(ADDRESS_RSSISTART) | SHORT(END_DISABLE);
+    set(&NRF_RADIO->PACKETPTR, &held.pointer, (uint32_t)incoming);
+    set_shorts(SHORT(RXREADY_START) | SHORT(ADDRESS_RSSISTART) | SHORT(END_DISABLE));
     NRF_RADIO->EVENTS_ADDRESS = 0;
     NRF_RADIO->EVENTS_END = 0;
-    NRF_RADIO->INTENSET = RADIO_INTENSET_END_Msk;
+    set_interrupts(RADIO_INTENSET_END_Msk);
     NRF_TIMER2->TASKS_SHUTDOWN = 1;
     NRF_TIMER2->TASKS_CLEAR = 1;
     NRF_TIMER2->EVENTS_COMPARE[0] = 0;
-    NRF_PPI->CHENSET = 1u << PPI_START_ACK_TIMER;
+    set_ppi_channels(1u << PPI_START_ACK_TIMER);
 }
 
 bool phy_is_on(void) {
@@ -70,7 +107,7 @@ static void count_time(bool is_on) {
 
 static void start_radio(void) {
     count_time(true);
-    NRF_RADIO->FREQUENCY = 5u * (tuned_channel - 10u); /* MHz above 2400 */
+    set(&NRF_RADIO->FREQUENCY, &held.frequency, 5u * (tuned_channel - 10u)); /* MHz above 2400 */
     if (command == TRANSMIT) {
         prepare_transmission(0);
         NRF_RADIO->TASKS_TXEN = 1;
@@ -80,9 +117,9 @@ static void start_radio(void) {
     if (command == ASSESS_AND_TRANSMIT) {
         prepare_transmission(SHORT(RXREADY_CCASTART) | SHORT(CCAIDLE_TXEN) | SHORT(CCABUSY_DISABLE));
     } else if (command == MEASURE) {
-        NRF_RADIO->SHORTS = SHORT(READY_EDSTART) | SHORT(EDEND_DISABLE);
+        set_shorts(SHORT(READY_EDSTART) | SHORT(EDEND_DISABLE));
         NRF_RADIO->EVENTS_EDEND = 0;
-        NRF_RADIO->INTENSET = RADIO_INTENSET_EDEND_Msk;
+        set_interrupts(RADIO_INTENSET_EDEND_Msk);
     } else {
         prepare_reception();
     }
@@ -112,7 +149,7 @@ static void begin(command_t next, uint8_t channel) {
 static void finish(void) {
     count_time(false);
     command = DONE;
-    NRF_RADIO->INTENCLR = ~0u;
+    set_interrupts(0);
 }
 
 static void finish_reception(void) {
@@ -237,9 +274,8 @@ void phy_transmit(const uint8_t *psdu, uint8_t length, uint8_t channel, bool ass
 uint8_t *phy_acknowledge(const uint8_t *psdu, uint8_t length) {
     outgoing[0] = length;
     memcpy(outgoing + 1, psdu, length);
-    NRF_PPI->CHENCLR = 1u << PPI_START_ACK_TIMER;
     prepare_transmission(0);
-    NRF_PPI->CHENSET = 1u << PPI_SEND_ACK;
+    set_ppi_channels(1u << PPI_SEND_ACK);
     if (NRF_TIMER2->EVENTS_COMPARE[0] && NRF_RADIO->STATE == RADIO_STATE_STATE_Disabled) {
         stop_radio();
         return NULL;
@@ -255,12 +291,16 @@ void phy_measure_energy(uint8_t channel, uint32_t duration_us) {
 }
 
 void phy_stop_timer(void) {
-    NRF_TIMER0->TASKS_SHUTDOWN = 1; /* erratum 78: a timer that is only stopped still draws current */
-    NRF_TIMER0->EVENTS_COMPARE[0] = 0;
+    if (timer_is_running) {
+        timer_is_running = false;
+        NRF_TIMER0->TASKS_SHUTDOWN = 1; /* erratum 78: a timer that is only stopped still draws current */
+        NRF_TIMER0->EVENTS_COMPARE[0] = 0;
+    }
 }
 
 void phy_start_timer(uint32_t delay_us) {
     phy_stop_timer();
+    timer_is_running = true;
     NRF_TIMER0->TASKS_CLEAR = 1;
     NRF_TIMER0->CC[0] = delay_us ? delay_us : 1;
     NRF_TIMER0->TASKS_START = 1;
@@ -268,6 +308,7 @@ void phy_start_timer(uint32_t delay_us) {
 
 void TIMER0_IRQHandler(void) {
     if (take_event(&NRF_TIMER0->EVENTS_COMPARE[0])) {
+        timer_is_running = false;
         NRF_TIMER0->TASKS_SHUTDOWN = 1;
         phy_on_timer();
     }

@@ -1,6 +1,7 @@
 /* The node's clock: RTC1 at 32,768 Hz, whose 24 bits wrap every 512 s. */
 #include "platforms/nrf52840/rtc.h"
 
+#include "platforms/division.h"
 #include "platforms/nrf52840/chip.h"
 #include "platforms/phy.h"
 
@@ -9,38 +10,46 @@
 /* A compare needs two ticks' notice, and the counter may tick once before it is written. */
 #define LEAST_TICKS 3u
 #define MOST_TICKS (COUNTER_MASK - LEAST_TICKS)
+/* 32 s. Nothing holds the interrupt of an overflow off for that long. */
+#define OVERFLOW_COUNTED_TICKS (1u << 20)
 
 /* 512 ticks are 15,625 us. */
 #define TICKS_TO_US(ticks) ((ticks) * 15625 >> 9)
-#define US_TO_TICKS(us) ((((us) << 9) + 15624) / 15625)
+#define US_TO_TICKS(us) divide(((uint64_t)(us) << 9) + 15624, 15625)
 
-enum { FOR_ALARM, FOR_CONSOLE, FOR_PHY };
+enum { FOR_ALARM, FOR_CONSOLE, FOR_PHY, COMPARES };
 
 static volatile uint32_t overflows;
 static volatile uint64_t alarm_us = PLATFORM_NEVER;
+static volatile bool is_set[COMPARES];
 static void (*call_console)(void);
 
-/* Hold the lock. */
 static uint64_t now_ticks(void) {
-    uint32_t wraps = overflows;
-    uint32_t counter = NRF_RTC1->COUNTER;
-    /* An overflow that is not yet counted can only lie just behind. */
-    if (counter < COUNTER_MASK / 2 && NRF_RTC1->EVENTS_OVRFLW) {
-        wraps++;
-    }
-    return (uint64_t)wraps << COUNTER_BITS | counter;
+    uint32_t wraps, counter;
+    bool has_uncounted_wrap;
+    do {
+        wraps = overflows;
+        counter = NRF_RTC1->COUNTER;
+        has_uncounted_wrap = counter < OVERFLOW_COUNTED_TICKS && NRF_RTC1->EVENTS_OVRFLW;
+    } while (wraps != overflows);
+    return (uint64_t)(wraps + has_uncounted_wrap) << COUNTER_BITS | counter;
 }
 
+/* Hold the lock. */
 static void set_compare(unsigned channel, uint64_t now, uint64_t ticks) {
     ticks = ticks < LEAST_TICKS ? LEAST_TICKS : ticks > MOST_TICKS ? MOST_TICKS : ticks;
     NRF_RTC1->CC[channel] = (uint32_t)(now + ticks) & COUNTER_MASK;
     NRF_RTC1->EVENTS_COMPARE[channel] = 0;
-    NRF_RTC1->INTENSET = RTC_INTENSET_COMPARE0_Msk << channel;
+    if (!is_set[channel]) {
+        is_set[channel] = true;
+        NRF_RTC1->INTENSET = RTC_INTENSET_COMPARE0_Msk << channel;
+    }
 }
 
 static bool take_compare(unsigned channel) {
-    bool fired = take_event(&NRF_RTC1->EVENTS_COMPARE[channel]);
+    bool fired = is_set[channel] && take_event(&NRF_RTC1->EVENTS_COMPARE[channel]);
     if (fired) {
+        is_set[channel] = false;
         NRF_RTC1->INTENCLR = RTC_INTENSET_COMPARE0_Msk << channel;
     }
     return fired;
@@ -71,10 +80,7 @@ void rtc_init(void (*on_console_timer)(void)) {
 }
 
 uint64_t platform_now_us(void) {
-    uint32_t lock = platform_lock();
-    uint64_t ticks = now_ticks();
-    platform_unlock(lock);
-    return TICKS_TO_US(ticks);
+    return TICKS_TO_US(now_ticks());
 }
 
 void platform_set_alarm(uint64_t at_us) {

@@ -8,17 +8,16 @@
 
 #define TICKS_PER_US 16 /* 32 bits last for 268 s without a sleep */
 
+static bool is_counted;
 static uint64_t earlier_ticks;
-
-void sleep_init(void) {
-    NRF_TIMER4->PRESCALER = 0;
-    NRF_TIMER4->BITMODE = TIMER_BITMODE_BITMODE_32Bit;
-    NRF_TIMER4->TASKS_START = 1;
-}
 
 /* As little as possible lies between the capture and the start, for that time is not counted. */
 void sleep_until_interrupt(void) {
     __DSB();
+    if (!is_counted) {
+        __WFI();
+        return;
+    }
     NRF_TIMER4->TASKS_CAPTURE[0] = 1;
     NRF_TIMER4->TASKS_SHUTDOWN = 1; /* erratum 78: a timer that is only stopped still draws current */
     __WFI();
@@ -28,6 +27,12 @@ void sleep_until_interrupt(void) {
 }
 
 uint64_t sleep_busy_us(void) {
+    if (!is_counted) {
+        is_counted = true;
+        NRF_TIMER4->PRESCALER = 0;
+        NRF_TIMER4->BITMODE = TIMER_BITMODE_BITMODE_32Bit;
+        NRF_TIMER4->TASKS_START = 1;
+    }
     NRF_TIMER4->TASKS_CAPTURE[0] = 1;
     return (earlier_ticks + NRF_TIMER4->CC[0]) / TICKS_PER_US;
 }

@@ -7,7 +7,6 @@
 #include "platforms/nrf52840/identity.h"
 #include "platforms/nrf52840/phy.h"
 #include "platforms/nrf52840/rtc.h"
-#include "platforms/nrf52840/sleep.h"
 #include "platforms/nrf52840/uart.h"
 
 typedef void (*handler_t)(void);
@@ -26,7 +25,6 @@ static void unexpected_exception(void) {
 }
 
 void Reset_Handler(void) {
-    sleep_init();
     NRF_POWER->DCDCEN = 1;
     NRF_NVMC->ICACHECNF = NVMC_ICACHECNF_CACHEEN_Msk;
     memcpy(data_start, data_image, (size_t)(data_end - data_start));

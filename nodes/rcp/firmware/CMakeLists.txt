@@ -23,7 +23,9 @@ set_source_files_properties(${OPENTHREAD_SOURCE}/src/ncp/ncp_base_dispatcher.cpp
 
 # All that it needs of Mbed TLS.
 set(mbedtls ${OPENTHREAD_SOURCE}/third_party/mbedtls)
-add_library(aes STATIC ${mbedtls}/repo/library/aes.c ${mbedtls}/repo/library/platform_util.c)
+set(aes aes.c aesni.c platform_util.c)
+list(TRANSFORM aes PREPEND ${mbedtls}/repo/library/)
+add_library(aes STATIC ${aes})
 target_compile_definitions(aes PUBLIC MBEDTLS_CONFIG_FILE="${mbedtls}/mbedtls-config.h")
 target_link_libraries(aes PRIVATE ot-config)
 

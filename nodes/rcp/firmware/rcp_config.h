@@ -8,5 +8,9 @@
 
 #define OPENTHREAD_CONFIG_MLE_LINK_METRICS_SUBJECT_ENABLE 1
 
+#ifdef __x86_64__
+#define MBEDTLS_AESNI_C
+#endif
+
 /* A piece of Spinel must fit into one frame of the console. */
 #define OPENTHREAD_CONFIG_NCP_HDLC_TX_CHUNK_SIZE 256
