@@ -166,7 +166,7 @@ def _libraries(target: Target, part: str, stack: Definitions, compiler: list[str
         project,
         stack | {"PART": part, "UNITY": "ON"},
         [digest_files(project), *compiler],
-        products=["lib/*.a", "src/core/common"],
+        products=["lib/*.a", "src/core/*"],
         second_try=None if is_pinned else lambda _: {"UNITY": "OFF"},
     )
 

@@ -221,6 +221,9 @@ void phy_on_alarm(void) {}
 /* Every 10 ms it works for as many rounds as the argument says. After 500 times it reports and sleeps. */
 SERVICE(count_busy_time) {
     static uint64_t due_us;
+    if (services == 0) {
+        sleep_busy_us();
+    }
     for (volatile uint32_t round = 0; round < argument; round++) {
     }
     if (services < 500) {
