@@ -24,7 +24,8 @@ from testbed.simulation.simulation import Simulation
 from testbed.summary.run import Status, Summary
 
 _SAVE_EVERY_S = 5
-_MOST_STORING_SHARE = 0.05  # of the wall time: a script's scenario grows, and is written whole each time
+# Of the wall time. A script's scenario grows, a summary has every node, and both are written whole each time.
+_MOST_STORING_SHARE = 0.02
 
 
 class Experiment:
@@ -42,14 +43,14 @@ class Experiment:
         self.progress = ProgressMeter(on_progress)
         self.is_open_ended = False  # its client decides the duration, and the stored scenario follows
         self.linger_ns = 0  # after the drain
-        self.loop = loop = Loop(self.network, interrupt)
-        loop.on_second += [self.network.give_commands, self.measurement.on_second]
+        self.loop = loop = Loop(self.network, self.measurement, interrupt)
+        loop.chores += [self.network, self.measurement]
         loop.schedules.append(self.network.clis)
-        loop.on_stop.append(self._show_and_save)
+        loop.on_pass.append(self._show_and_save)
         self._timeline: Timeline | None = None
         self.scenario_bytes = (folder.path / "scenario.yaml").stat().st_size  # at most, as things are added
         self._stored = self.scenario
-        self._save_due_s = time.monotonic() + _SAVE_EVERY_S
+        self._save_due_s = self._rows_due_s = time.monotonic() + _SAVE_EVERY_S
 
     @property
     def scenario(self) -> Scenario:
@@ -141,10 +142,11 @@ class Experiment:
 
     def save(self) -> None:
         """What a killed controller leaves behind."""
+        self._save_rows()
         began_s = time.monotonic()
         self._store_scenario()
+        self.folder.write_summary(self.measurement.summary(Status.INTERRUPTED, None))
         pause_s = max(_SAVE_EVERY_S, (time.monotonic() - began_s) / _MOST_STORING_SHARE)
-        self.folder.save(self.measurement.summary(Status.INTERRUPTED, None))
         self._save_due_s = time.monotonic() + pause_s
 
     def _awaits_answers(self) -> bool:
@@ -164,8 +166,12 @@ class Experiment:
 
     def _show_and_save(self) -> None:
         self.progress.show(self.loop.now_ns)
-        if time.monotonic() >= self._save_due_s:
-            self.save()
+        if (now_s := time.monotonic()) >= self._rows_due_s:
+            (self.save if now_s + _SAVE_EVERY_S / 2 >= self._save_due_s else self._save_rows)()
+
+    def _save_rows(self) -> None:
+        self.folder.save_rows()
+        self._rows_due_s = time.monotonic() + _SAVE_EVERY_S
 
     def _check_flows_can_run(self, warm_up: WarmUp) -> None:
         wired = {self.network.thread_nodes[name].partition for name in self.scenario.border_routers} - {None}

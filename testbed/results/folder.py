@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import filelock
+import msgspec
 
 from testbed.errors import InputError
 from testbed.results.inputs import Archive, Input
@@ -34,7 +35,8 @@ def read_label(folder: Path) -> str:
 
 def write_summary(summary: Summary, folder: Path) -> None:
     draft = folder / ".summary.json"
-    draft.write_text(json.dumps(summary.as_dict(), indent=2, allow_nan=False) + "\n")
+    compact = json.dumps(summary.as_dict(), allow_nan=False)  # with `indent`, it takes five times as long
+    draft.write_text(msgspec.json.format(compact, indent=2) + "\n")
     draft.replace(folder / "summary.json")
 
 
@@ -148,10 +150,6 @@ class ResultFolder:
                 self._places[copy] = self._owned.add(copy, self._places)
                 self._archive = Archive.of(self._places)
                 self.digests = dict(self._archive.digests)
-
-    def save(self, summary: Summary) -> None:
-        self.save_rows()
-        self.write_summary(summary)
 
     def save_rows(self) -> None:
         for table in self.tables.all:

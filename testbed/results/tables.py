@@ -15,11 +15,20 @@ import pyarrow.parquet as pq
 
 from testbed.basics import SECOND
 from testbed.results import columns
+from testbed.results.arrays import from_objects, labels, numbers
 from testbed.results.columns import Layout
+from testbed.results.joining import join
+from testbed.wire.console import ThreadRole
 from testbed.wire.link import NO_NODE, Arrival, Fate, Hearing, Switch
 
 _FRAME_TYPES = ["beacon", "data", "ack", "command", "reserved", "multipurpose", "fragment", "extended"]
-_ROWS_HELD = 50_000
+ROWS_HELD = 50_000
+
+# A dictionary of values that seldom come again takes most of a write's time, only to be given up.
+_MANIFOLD = {"time_s", "frame", "culprit_frame", "sequence", "latency_ms", "waited_ms", "due_s"}
+_SEARCHED = ["time_s", "frame"]  # a reader can skip row groups by these
+
+Columns = Sequence[pa.Array | np.ndarray]  # in the table's order
 
 
 class Table:
@@ -33,15 +42,21 @@ class Table:
 
     def add(self, *row: object) -> None:
         self._rows.append(row)
+        if len(self._rows) > ROWS_HELD:
+            self.save()
 
-    def extend(self, *by_column: Iterable[object]) -> None:
-        self._rows.extend(zip(*by_column, strict=True))
-        if len(self._rows) > _ROWS_HELD:
+    def extend(self, rows: Iterable[tuple[object, ...]]) -> None:
+        self._rows += rows
+        if len(self._rows) > ROWS_HELD:
             self.save()
 
     def add_table(self, rows: pa.Table) -> None:
         self.save()
-        self._write_part(rows)
+        self._add_part(lambda draft: _write(rows, draft))
+
+    def add_columns(self, by_column: Columns) -> None:
+        self.save()
+        self._write_part(by_column)
 
     def saved_parts(self) -> list[Path]:
         """The files that hold all its rows so far, until it is finished."""
@@ -50,9 +65,7 @@ class Table:
 
     def save(self) -> None:
         if self._rows:
-            typed = zip(zip(*self._rows, strict=True), self._schema.types, strict=True)
-            arrays = [pa.array(values, kind, from_pandas=True) for values, kind in typed]  # NaN becomes null
-            self._write_part(pa.table(arrays, schema=self._schema))
+            self._write_part([*map(from_objects, zip(*self._rows, strict=True), self._schema.types)])
             self._rows.clear()
 
     def finish(self) -> None:
@@ -62,26 +75,36 @@ class Table:
         if len(self._parts) <= 2:  # the first has no rows, so the last is the whole table already
             self._parts[-1].rename(whole)
         else:
-            self._join(whole)
+            try:
+                join(self._parts[1:], whole)
+            except OSError:
+                whole.unlink(missing_ok=True)
+                raise
         shutil.rmtree(self.path)
         whole.rename(self.path)
 
-    def _join(self, whole: Path) -> None:
-        try:
-            with pq.ParquetWriter(whole, self._schema) as writer:
-                for part in self._parts[1:]:
-                    writer.write_table(pq.ParquetFile(part).read(use_threads=False))
-        except OSError:
-            whole.unlink(missing_ok=True)
-            raise
-
-    def _write_part(self, table: pa.Table) -> None:
-        self._add_part(lambda draft: pq.write_table(table, draft))
+    def _write_part(self, by_column: Columns) -> None:
+        typed = zip(by_column, self._schema.types, strict=True)
+        arrays = [numbers(each, kind) if isinstance(each, np.ndarray) else each for each, kind in typed]
+        self._add_part(lambda draft: _write(pa.Table.from_arrays(arrays, self._schema.names), draft))
 
     def _add_part(self, write: Callable[[Path], object]) -> None:
         hidden = self.path / ".part"  # readers skip it
         write(hidden)
         self._parts.append(hidden.rename(self.path / f"{len(self._parts):08}.parquet"))
+
+
+def _write(rows: pa.Table, path: Path) -> None:
+    """As one row group. Without Arrow's own schema, `labels` are read as plain texts."""
+    pq.write_table(
+        rows,
+        path,
+        row_group_size=max(1, len(rows)),
+        use_dictionary=[name for name in rows.column_names if name not in _MANIFOLD],
+        write_statistics=_SEARCHED,
+        write_page_index=False,
+        store_schema=False,
+    )
 
 
 @cache
@@ -93,16 +116,16 @@ def _file_without_rows(schema: pa.Schema) -> bytes:
 
 
 class PackedTable(Table):
-    """Filled from the air's packed rows, with no Python for each row."""
+    """Filled from packed rows, with no Python for each row."""
 
     def __init__(self, folder: Path, layout: Layout, names: Sequence[str]) -> None:
         super().__init__(folder, layout)
-        self._names = pa.array(names)
+        self._names = names
         self._packed = bytearray()
 
     def add_packed(self, packed: bytes) -> None:
         self._packed += packed
-        if len(self._packed) > 32 * _ROWS_HELD:
+        if len(self._packed) > 32 * ROWS_HELD:
             self.save()
 
     def save(self) -> None:
@@ -111,14 +134,32 @@ class PackedTable(Table):
             self._packed.clear()
 
     @abstractmethod
-    def unpack(self, packed: bytes) -> pa.Table: ...
+    def unpack(self, packed: bytes) -> Columns: ...
 
 
 class RadioTable(PackedTable):
-    def unpack(self, packed: bytes) -> pa.Table:
-        rows = np.sort(Switch.array(packed), order="time_ns")
-        arrays = [rows["time_ns"] / SECOND, self._names.take(rows["node"].copy()), rows["is_on"].copy()]
-        return pa.table(arrays, schema=self._schema)
+    def unpack(self, packed: bytes) -> Columns:
+        rows = Switch.array(packed)
+        rows = rows.take(np.lexsort((rows["is_on"], rows["node"], rows["time_ns"])))
+        return [rows["time_ns"] / SECOND, labels(rows["node"], self._names), rows["is_on"]]
+
+
+class NodesTable(PackedTable):
+    ROLES = (*(role.name.lower() for role in ThreadRole), "off")
+    ROW = np.dtype(
+        [("time_ns", "i8"), ("node", "u2"), ("role", "i1")]
+        + [(name, "f8") for name in ("rx", "tx", "cpu", "current_ua", "link_retries", "queue_drops")]
+    )
+
+    def unpack(self, packed: bytes) -> Columns:
+        rows = np.frombuffer(packed, self.ROW)
+        return [
+            rows["time_ns"] / SECOND,
+            labels(rows["node"], self._names),
+            labels(rows["role"], self.ROLES),
+            rows["rx"] + rows["tx"],
+            *(rows[name] for name in ("rx", "tx", "cpu", "current_ua", "link_retries", "queue_drops")),
+        ]
 
 
 class FramesTable(PackedTable):
@@ -134,38 +175,36 @@ class FramesTable(PackedTable):
             self.culprits.append(label)
         return self._event_numbers.get(label, NO_NODE)
 
-    def unpack(self, packed: bytes) -> pa.Table:
+    def unpack(self, packed: bytes) -> Columns:
         rows = Arrival.array(packed)
-        rows = rows[np.argsort(rows["frame"], kind="stable")]
-        column = {name: np.ascontiguousarray(rows[name]) for name in rows.dtype.names or ()}
-        arrays = [
-            column["time_ns"] / SECOND,
-            column["frame"],
-            self._names.take(column["sender"]),
-            self._names.take(pa.array(column["receiver"], mask=column["receiver"] == NO_NODE)),
-            column["channel"],
-            column["size_bytes"],
-            pa.array(_FRAME_TYPES).take(column["frame_type"]),
-            pa.array([fate.name.lower() for fate in Fate]).take(column["fate"]),
-            pa.array(column["rssi_dbm"], from_pandas=True),
-            pa.array(column["sinr_db"], from_pandas=True),
-            pa.array(self.culprits).take(pa.array(column["culprit"], mask=column["culprit"] == NO_NODE)),
-            pa.array(column["culprit_frame"], mask=column["culprit_frame"] == 0),
-            pa.array(column["hearing"] == Hearing.HIDDEN, mask=column["hearing"] == Hearing.UNKNOWN),
+        rows = rows.take(np.argsort(rows["frame"], kind="stable"))
+        return [
+            rows["time_ns"] / SECOND,
+            rows["frame"],
+            labels(rows["sender"], self._names),
+            labels(rows["receiver"], self._names),
+            rows["channel"],
+            rows["size_bytes"],
+            labels(rows["frame_type"], _FRAME_TYPES),
+            labels(rows["fate"], [fate.name.lower() for fate in Fate]),
+            rows["rssi_dbm"],
+            rows["sinr_db"],
+            labels(rows["culprit"], self.culprits),
+            numbers(rows["culprit_frame"], pa.int64(), rows["culprit_frame"] == 0),
+            numbers(rows["hearing"] == Hearing.HIDDEN, pa.bool_(), rows["hearing"] == Hearing.UNKNOWN),
         ]
-        return pa.table(arrays, schema=self._schema)
 
 
 class JourneysTable(PackedTable):
     """The air's rows name flows by number. Those of other firmware are added one by one."""
 
-    unpacker: Callable[[bytes], pa.Table]
+    unpacker: Callable[[bytes], Columns]
 
     def save(self) -> None:
         super().save()
         Table.save(self)
 
-    def unpack(self, packed: bytes) -> pa.Table:
+    def unpack(self, packed: bytes) -> Columns:
         return self.unpacker(packed)
 
 
@@ -174,7 +213,7 @@ class LossesTable(Table):
         """Puts what `change` makes of each part in its place."""
         self.save()
         for part in self._parts[1:]:
-            pq.write_table(change(pq.ParquetFile(part).read(use_threads=False)), draft := self.path / ".part")
+            _write(change(pq.ParquetFile(part).read(use_threads=False)), draft := self.path / ".part")
             draft.replace(part)
 
 
@@ -188,7 +227,7 @@ class Tables:
     def __init__(self, folder: Path, names: Sequence[str]) -> None:
         self.frames = FramesTable(folder, columns.FRAMES, names)
         self.radio = RadioTable(folder, columns.RADIO, names)
-        self.nodes = Table(folder, columns.NODES)
+        self.nodes = NodesTable(folder, columns.NODES, names)
         self.flows = Table(folder, columns.FLOWS)
         self.deliveries = Table(folder, columns.DELIVERIES)
         self.tcp = Table(folder, columns.TCP)

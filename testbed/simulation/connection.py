@@ -4,11 +4,12 @@ import socket
 import struct
 from typing import NamedTuple
 
-from testbed.wire.layout import fixed_size
+from testbed.wire.layout import packer, reader
 from testbed.wire.link import MOST_MESSAGE_BYTES, Header, Message
 from testbed.wire.protocol import LINK
 
-_HEADER_BYTES = fixed_size(Header)
+_HEADER = packer(Header)
+_READ_BYTES = 1 << 18
 
 
 class Envelope(NamedTuple):
@@ -22,32 +23,42 @@ class Connection:
 
     def __init__(self, end: socket.socket) -> None:
         self._socket = end
-        self._input = end.makefile("rb")
+        self._input = memoryview(bytearray(_READ_BYTES))
+        self._read_at = self._filled = 0
         self._output = bytearray()
 
     def send(self, message: Message, node: int = 0, time_ns: int = 0) -> None:
         body = message.pack()
-        self._output += Header(len(body), LINK.kinds[type(message)], node, time_ns).pack() + body
+        self._output += _HEADER.pack(len(body), LINK.kinds[type(message)], node, time_ns) + body
 
     def receive(self) -> Envelope:
         if self._output:
             self._socket.sendall(self._output)
             self._output.clear()
-        header = Header.unpack(self._read(_HEADER_BYTES))
-        if header.kind >= len(LINK.messages) or header.size > MOST_MESSAGE_BYTES:
-            raise ConnectionError(f"{header} starts no message")
+        size, kind, node, time_ns = header = _HEADER.unpack(self._read(_HEADER.size))
+        if kind >= len(LINK.messages) or size > MOST_MESSAGE_BYTES:
+            raise ConnectionError(f"{Header(*header)} starts no message")
         try:
-            message = LINK.messages[header.kind].unpack(self._read(header.size))
+            return Envelope(node, time_ns, reader(LINK.messages[kind])(self._read(size)))
         except (ValueError, struct.error) as error:
-            raise ConnectionError(f"the message behind {header} is damaged") from error
-        return Envelope(header.node, header.time_ns, message)
+            raise ConnectionError(f"the message behind {Header(*header)} is damaged") from error
 
     def close(self) -> None:
-        self._input.close()
         self._socket.close()
 
     def _read(self, count: int) -> bytes:
-        data = self._input.read(count)
-        if len(data) < count:
-            raise ConnectionResetError("the other process has gone")
-        return data
+        if self._filled - self._read_at < count:
+            self._await(count)
+        self._read_at += count
+        return bytes(self._input[self._read_at - count : self._read_at])
+
+    def _await(self, count: int) -> None:
+        rest = bytes(self._input[self._read_at : self._filled])
+        if count > len(self._input):
+            self._input = memoryview(bytearray(count))
+        self._input[: len(rest)] = rest
+        self._read_at, self._filled = 0, len(rest)
+        while self._filled < count:
+            if not (received := self._socket.recv_into(self._input[self._filled :])):
+                raise ConnectionResetError("the other process has gone")
+            self._filled += received

@@ -5,6 +5,7 @@ import re
 import struct
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from testbed.wire.console import (
     ESCAPE,
@@ -15,20 +16,19 @@ from testbed.wire.console import (
     Header,
     Message,
 )
-from testbed.wire.layout import fixed_size
+from testbed.wire.layout import packer, reader
 from testbed.wire.protocol import CONSOLE
 
 _CRC_START = 0xFFFF
-_HEADER_BYTES = fixed_size(Header)
+_HEADER = packer(Header)
 _SPECIAL = re.compile(b"[%c%c%c]" % (ESCAPE, FRAME_START, FRAME_END))
 _ESCAPED = re.compile(b"%c(.)" % ESCAPE, re.DOTALL)
-_LONGEST_FRAME_BYTES = 2 * (_HEADER_BYTES + MAX_PACKET_BYTES + 4)
+_LONGEST_FRAME_BYTES = 2 * (_HEADER.size + MAX_PACKET_BYTES + 4)
 # A frame as far as it goes, or the end of one whose start was lost.
 _FRAME = re.compile(b"%c([^%c%c]*)(%c?)|%c" % (FRAME_START, FRAME_START, FRAME_END, FRAME_END, FRAME_END))
 
 
-@dataclass(frozen=True)
-class Record:
+class Record(NamedTuple):
     time_us: int
     message: Message
 
@@ -46,7 +46,7 @@ class DamagedFrame:
 
 def encode(message: Message, time_us: int = 0) -> bytes:
     body = message.pack()
-    content = Header(CONSOLE.kinds[type(message)], len(body), time_us).pack() + body
+    content = _HEADER.pack(CONSOLE.kinds[type(message)], len(body), time_us) + body
     content += binascii.crc_hqx(content, _CRC_START).to_bytes(2)
     escaped = _SPECIAL.sub(lambda match: bytes([ESCAPE, match[0][0] ^ ESCAPE_MASK]), content)
     return bytes([FRAME_START]) + escaped + bytes([FRAME_END])
@@ -89,10 +89,9 @@ def decode_records(batch: bytes) -> list[Record]:
     position = 0
     try:
         while position < len(batch):
-            header = Header.unpack(batch[position : position + _HEADER_BYTES])
-            position += _HEADER_BYTES + header.size
-            message = CONSOLE.messages[header.kind].unpack(batch[position - header.size : position])
-            records.append(Record(header.time_us, message))
+            kind, size, time_us = _HEADER.unpack_from(batch, position)
+            position += _HEADER.size + size
+            records.append(Record(time_us, reader(CONSOLE.messages[kind])(batch[position - size : position])))
     except (IndexError, ValueError, struct.error):  # noise passes a checksum now and then
         return []
     return records if position == len(batch) else []

@@ -37,16 +37,15 @@ class Packed(msgspec.Struct, frozen=True):
     """
 
     def pack(self) -> bytes:
-        fixed, tail = layout(type(self))
-        head = _struct(type(self)).pack(*(getattr(self, field.name) for field in fixed))
-        return head + getattr(self, tail) if tail else head
+        values = msgspec.structs.astuple(self)
+        if layout(type(self))[1]:
+            return packer(type(self)).pack(*values[:-1]) + bytes(values[-1])
+        return packer(type(self)).pack(*values)
 
     @classmethod
     def unpack(cls, data: bytes) -> Self:
-        fixed, tail = layout(cls)
-        packer = _struct(cls)
-        values = [f.enum(v) if f.enum else v for f, v in zip(fixed, packer.unpack_from(data), strict=True)]
-        return cls(*values, *([data[packer.size :]] if tail else []))
+        message: Self = reader(cls)(data)
+        return message
 
     @classmethod
     def zeroed(cls) -> Self:
@@ -55,7 +54,7 @@ class Packed(msgspec.Struct, frozen=True):
     @classmethod
     def array(cls, data: bytes) -> Rows:
         """Many of them, back to back, without a Python object for each."""
-        return np.frombuffer(data, np.dtype([(field.name, "<" + field.code) for field in layout(cls)[0]]))
+        return np.frombuffer(data, _dtype(cls))
 
 
 def _layout(packed: type) -> tuple[tuple[Field, ...], str | None]:
@@ -80,15 +79,37 @@ def constant(choice: str) -> str:
 
 
 def fixed_size(packed: type) -> int:
-    return _struct(packed).size
+    return packer(packed).size
 
 
 def _make_struct(packed: type) -> struct.Struct:
     return struct.Struct("<" + "".join(field.code for field in layout(packed)[0]))
 
 
+def _make_dtype(packed: type) -> np.dtype[np.void]:
+    return np.dtype([(field.name, "<" + field.code) for field in layout(packed)[0]])
+
+
+def _make_reader(packed: type) -> Callable[[bytes], Any]:
+    fixed, tail = layout(packed)
+    unpack, size = packer(packed).unpack_from, packer(packed).size
+    enums = [(place, field.enum) for place, field in enumerate(fixed) if field.enum]
+
+    def read_with_enums(data: bytes) -> Any:
+        values = list(unpack(data))
+        for place, enum in enums:
+            values[place] = enum(values[place])
+        return packed(*values, data[size:]) if tail else packed(*values)
+
+    if enums:
+        return read_with_enums
+    return (lambda data: packed(*unpack(data), data[size:])) if tail else lambda data: packed(*unpack(data))
+
+
 layout: Callable[[type], tuple[tuple[Field, ...], str | None]] = cache(_layout)
-_struct: Callable[[type], struct.Struct] = cache(_make_struct)
+packer: Callable[[type], struct.Struct] = cache(_make_struct)  # of the fixed fields
+reader: Callable[[type], Callable[[bytes], Any]] = cache(_make_reader)
+_dtype: Callable[[type], np.dtype[np.void]] = cache(_make_dtype)
 
 M = TypeVar("M", bound=Packed)
 

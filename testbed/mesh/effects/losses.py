@@ -32,22 +32,29 @@ class Losses:
         self._nodes = nodes
         self._agenda = agenda
         self._measuring_starts_ns = start_ns
+        self._followed_ns = 0
         self._numbers = itertools.count()
         self._current: dict[str, list[tuple[int, Loss]]] = {}  # by node
 
     def add(self, loss: Loss) -> None:
-        is_first = loss.node not in self._current
         self._current.setdefault(loss.node, []).append((next(self._numbers), loss))
-        (self._follow if is_first else self._give_commands)(loss.node)
+        self._give_commands(loss.node)
 
-    def _follow(self, name: str) -> None:
-        """Each second, a loss is given again if the node has rebooted, or its sender has a new address."""
-        self._give_commands(name)
-        if self._current[name]:
-            next_ns = (self._simulation.now_ns // SECOND + 1) * SECOND
-            self._agenda.add(next_ns, lambda _: self._follow(name), notice_ns=0)
-        else:
-            del self._current[name]
+    def follow(self) -> None:
+        """On whole seconds, a loss is given again if the node has rebooted, or its sender has a new address.
+
+        Both are news, after which the air stops on the next one.
+        """
+        now_ns = self._simulation.now_ns
+        if self._current and not now_ns % SECOND and now_ns > self._followed_ns:
+            self._followed_ns = now_ns
+            self._agenda.add(now_ns, self._give_again, notice_ns=0)
+
+    def _give_again(self, _: int) -> None:
+        for name in [*self._current]:
+            self._give_commands(name)
+            if not self._current[name]:
+                del self._current[name]
 
     def _give_commands(self, name: str) -> None:
         node, now_ns = self._nodes[name], self._simulation.now_ns

@@ -31,7 +31,7 @@ class NetworkStage:
         since_midnight = clock - clock.replace(hour=0, minute=0, second=0, microsecond=0)
         self.midnight_ns = start_ns - round(since_midnight.total_seconds() * SECOND)
         self._numbers = {name: number for number, name in enumerate(self.names)}
-        self._losses = Losses(simulation, network.nodes, agenda, start_ns)
+        self.losses = Losses(simulation, network.nodes, agenda, start_ns)
         self._outages: Counter[str] = Counter()
         self._memories: dict[type, Any] = {}
         self._event_number = 0  # of the one that is beginning
@@ -78,7 +78,7 @@ class NetworkStage:
     def drop(
         self, node: str, occurrence: Occurrence, rate: float, sender: str = "", burst_frames: float = 0
     ) -> None:
-        self._losses.add(Loss(occurrence.start_ns, occurrence.end_ns, node, rate, sender, burst_frames))
+        self.losses.add(Loss(occurrence.start_ns, occurrence.end_ns, node, rate, sender, burst_frames))
 
     def memory(self, kind: type[T]) -> T:
         if kind not in self._memories:

@@ -83,6 +83,7 @@ class Timeline:
 
     def hand_over(self) -> None:
         """Does all that is due. Call it last before time moves on, so that it orders all of one moment."""
+        self._stage.losses.follow()
         self._agenda.carry_out(self._simulation.now_ns)
         self.record_past()
 

@@ -62,6 +62,21 @@ class Flows:
         added_ns = self._window.start_ns + self._coming[0][1] if self._window and self._coming else NEVER_NS
         return min(added_ns, self._follow_up_ns, self._ends.next_ns)
 
+    @property
+    def has_work(self) -> bool:
+        """On the next whole second, even without news. A plug-in's store may fail at any message."""
+        is_watching = self._groups.has_waiting or self.server_side.has_own_store
+        return self.need_commands or (self._window is not None and is_watching)
+
+    @property
+    def needs_news(self) -> bool:
+        """Whether time must stop whenever a node prints."""
+        return self._window is not None and self.handshakes.needs_news
+
+    @property
+    def reads_logs(self) -> bool:
+        return self._window is not None and len(self.members) < len(self.stats)
+
     def brief(self, start_ns: int) -> None:
         """Until now, no node has heard of any flow."""
         self._window = Window(start_ns)

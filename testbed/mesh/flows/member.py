@@ -3,6 +3,7 @@
 from array import array
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
+from functools import cached_property
 from typing import Any, Self
 
 from msgspec.structs import replace
@@ -149,7 +150,7 @@ class FlowMember(MemberStats):
             case console.Corrupted():
                 self.corrupted += 1
 
-    @property
+    @cached_property
     def _message_bytes(self) -> int:
         """With its reply."""
         return self.flow.message_bytes + self._traffic.reply_bytes

@@ -24,6 +24,7 @@ class ServerSide:
         self.running: list[object] = []  # what a plug-in's events may act on
         self._simulation = simulation
         self._named = simulation.scenario.server.store
+        self.has_own_store = bool(self._named)
         self._service = self._named.service if self._named else _DEFAULT_SERVICE
         self._authorities: dict[str, Authority[Any, Any]] = {}
         self._members: dict[tuple[str, str], FlowMember] = {}
@@ -45,7 +46,9 @@ class ServerSide:
     def route(self, member: FlowMember, time_ns: int, record: console.FlowRecord, node: str) -> None:
         """Hands the member its record. A reading for the server counts once the store has passed it on."""
         data = None
-        if isinstance(record, console.Stored | console.NoteBlock) and member.sealed:
+        if not member.sealed and not self.has_own_store:  # the default one would hand it straight on
+            member.on_record(time_ns, record, node)
+        elif isinstance(record, console.Stored | console.NoteBlock) and member.sealed:
             data = member.sealed.message_in(record)
         elif isinstance(record, console.MessageDelivered) and node == SERVER == member.target_name:
             data = record.sequence.to_bytes(_NUMBER_BYTES, "little")

@@ -16,6 +16,7 @@ from testbed.scenario.syntax.units import TIME
 from testbed.simulation.identity import derive, network_identity
 from testbed.wire import life_cycle
 from testbed.wire.console import FIRST_TIMESTAMP_S, ThreadRole
+from testbed.wire.link import NEVER_NS
 
 _PATIENCE_NS = 5 * SECOND  # for a leader to take a change, and to report that it is active
 
@@ -61,6 +62,10 @@ class Datasets:
         self._held: dict[str, Dataset] = {}  # what each node last reported
         self._last_pending: Dataset | None = None
         self._remarks: dict[str, None] = {}
+
+    @property
+    def next_ns(self) -> int:
+        return self._wish.check_ns if self._wish else NEVER_NS
 
     def current(self, name: str) -> Dataset:
         """Of the node's network."""

@@ -87,6 +87,10 @@ class Joiners(dict[str, Joiner]):
         node = self.commissioner
         return node is not None and node.has_booted and self._active_boot == node.boots
 
+    @property
+    def has_work(self) -> bool:
+        return bool(self._entered) or any(joiner.is_expected for joiner in self.values())
+
     def on_boot(self, node: ThreadNode, time_ns: int, *, is_blank: bool) -> None:
         if joiner := self.get(node.name):
             if is_blank and not joiner.lacks_credentials:

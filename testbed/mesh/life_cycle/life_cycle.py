@@ -35,6 +35,11 @@ class LifeCycle:
         self._known_to_others: set[str] = set()  # they have attached with their present addresses
         self._addresses: dict[str, list[int]] = {}  # all that each has had, if more than one
 
+    @property
+    def next_ns(self) -> int:
+        """Before then, `give_commands` has nothing to do unless there is news."""
+        return 0 if self._unerased_ns or self.joiners.has_work else self.datasets.next_ns
+
     def factory_reset(self, name: str, time_ns: int) -> None:
         """A node that is off, or does not hear this, is told again when it runs."""
         self._unerased_ns[name] = time_ns

@@ -18,6 +18,10 @@ class NetworkDatasets(dict[str | None, Datasets]):
             self[network] = Datasets(scenario, network, own, later_keys, note)
         self._nodes = scenario.nodes
 
+    @property
+    def next_ns(self) -> int:
+        return min(datasets.next_ns for datasets in self.values())
+
     def of(self, node: Stack) -> Datasets:
         return self[self._nodes[node.name].network]
 

@@ -18,6 +18,7 @@ from testbed.mesh.measuring.figure_warnings import (
     polling_remarks,
     spin_warnings,
 )
+from testbed.mesh.measuring.flow_rows import add_flow_rows
 from testbed.mesh.measuring.node_meter import NodeMeter
 from testbed.mesh.measuring.silent_nodes import SilentNodes
 from testbed.mesh.network import Network
@@ -28,7 +29,7 @@ from testbed.scenario import evaluate_expectations
 from testbed.scenario.model import SERVER, OpenThreadFirmware, ProbeFirmware, Scenario
 from testbed.simulation.identity import describe_networks, network_keys
 from testbed.simulation.real_time import Lag, RealTimeSimulation
-from testbed.simulation.usage import Usage
+from testbed.simulation.usage import Samples, Timetable, Usage
 from testbed.summary.flows import FlowFigures
 from testbed.summary.nodes import NodeFigures
 from testbed.summary.run import FORMAT, Status, Summary
@@ -37,6 +38,10 @@ from testbed.wire.link import NEVER_NS
 
 
 class Measurement:
+    """It is one of the loop's schedules and chores, but never has the air stop: that takes the samples."""
+
+    next_ns = NEVER_NS
+
     def __init__(self, network: Network, folder: ResultFolder) -> None:
         self.warnings = list(network.simulation.scenario.warnings)
         self._network = network
@@ -49,7 +54,7 @@ class Measurement:
         self._latest: Usage | None = None
         self._node_meter = NodeMeter(network, folder.tables)
         self._is_measuring = False
-        self.next_ns = NEVER_NS  # of the next sample
+        self._sample_ns = NEVER_NS  # of the next
         self._stopped_ns: int | None = None
         self._stopped_s: float | None = None
         self._hops: dict[int, Counter[int]] = {}
@@ -58,12 +63,19 @@ class Measurement:
     def measured_ns(self) -> int | None:
         return self._until_ns - self._first.time_ns if self._first else None
 
+    @property
+    def timetables(self) -> tuple[Timetable, Timetable]:
+        if not self._is_measuring:
+            return Timetable(), Timetable()
+        samples = Timetable(self._sample_ns, self._scenario.sample_every_ns)
+        return samples, self._node_meter.batteries.timetable
+
     def begin_warmup(self) -> None:
         self._marks_s.append(time.monotonic())
 
     def begin_measuring(self) -> None:
         usage = self._network.simulation.usage()
-        self.next_ns = usage.time_ns + self._scenario.sample_every_ns
+        self._sample_ns = usage.time_ns + self._scenario.sample_every_ns
         self._marks_s.append(time.monotonic())
         self._first = usage
         self._node_meter.begin(usage)
@@ -76,10 +88,14 @@ class Measurement:
             self._node_meter.batteries.on_second()
 
     def hand_over(self) -> None:
-        """As one of the loop's schedules: takes the sample that is due."""
-        if self._network.simulation.now_ns >= self.next_ns:
-            self.next_ns += self._scenario.sample_every_ns
+        """Takes the sample that is due where the air stands."""
+        if self._network.simulation.now_ns >= self._sample_ns:
+            self._sample_ns += self._scenario.sample_every_ns
             self._node_meter.sample(self._network.simulation.usage())
+
+    def take(self, taken: Usage | Samples) -> None:
+        every_ns = self._scenario.sample_every_ns
+        self._sample_ns += every_ns * self._node_meter.take(taken, Timetable(self._sample_ns, every_ns))
 
     def sample_last(self) -> None:
         if self._is_measuring:
@@ -92,7 +108,7 @@ class Measurement:
             self._stopped_ns = self._until_ns
             self._stopped_s = time.monotonic()
         if self._is_measuring:
-            self._is_measuring, self.next_ns = False, NEVER_NS
+            self._is_measuring, self._sample_ns = False, NEVER_NS
             self._node_meter.end()
             self._network.routes.end_measuring(self._until_ns)
             self._folder.tables.events.note(self._until_ns, "measuring_ends")
@@ -100,7 +116,10 @@ class Measurement:
     def finish(self, status: Status, error: str | None) -> Summary:
         self.end_measuring()
         try:
-            self._add_flow_rows()
+            if self._first:
+                starts_ns = np.arange(self._first.time_ns, self._until_ns, self._scenario.sample_every_ns)
+                edges_ns = np.append(starts_ns, self._until_ns)
+                add_flow_rows(self._folder.tables.flows, self._network.flows.stats, edges_ns)
             network = self._network
             sniff(
                 network.simulation,
@@ -240,20 +259,6 @@ class Measurement:
         except InputError as failure:
             summary.warnings.append(f"the failed expectations have no causes: {failure}")
         self._folder.write_summary(summary)
-
-    def _add_flow_rows(self) -> None:
-        if not self._first:
-            return
-        starts_ns = np.arange(self._first.time_ns, self._until_ns, self._scenario.sample_every_ns)
-        edges_ns = np.append(starts_ns, self._until_ns)
-        count = len(edges_ns) - 1
-        for member in (m for m in self._network.flows.stats if m.counts_bytes):
-            sizes = np.array([member.bytes_by_sample[index] for index in range(count)])
-            goodput_kbps = sizes * 8 / 1000 / (np.diff(edges_ns) / SECOND)
-            labels = ([member.name] * count, [member.source_name] * count, [member.target_name] * count)
-            self._folder.tables.flows.extend(
-                (edges_ns[1:] / SECOND).tolist(), *labels, goodput_kbps.tolist(), sizes.tolist()
-            )
 
     def _count_hops(self) -> None:
         """The capture is read only for the members whose packets the air could not follow all the way."""

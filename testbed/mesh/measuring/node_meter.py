@@ -14,11 +14,12 @@ from testbed.mesh.measuring.batteries import Batteries, Lives
 from testbed.mesh.measuring.charge_figures import ChargeFigures
 from testbed.mesh.measuring.device_figures import device_figures
 from testbed.mesh.measuring.memory_figures import add_memory_figures
+from testbed.mesh.measuring.node_rows import Counts, NodeRows
 from testbed.mesh.network import Network
 from testbed.mesh.nodes.thread_node import ThreadNode
 from testbed.results.tables import Tables
 from testbed.simulation.clocks import crystals
-from testbed.simulation.usage import Usage, Values
+from testbed.simulation.usage import Samples, Timetable, Usage, Values
 from testbed.summary.nodes import NodeFigures
 from testbed.wire.charge import ClearPurposes
 
@@ -26,7 +27,7 @@ from testbed.wire.charge import ClearPurposes
 class _Mark(NamedTuple):
     usage: Usage
     charge: Values
-    counts: list[Counter[str] | None]
+    counts: Counts
 
 
 class _Span(NamedTuple):
@@ -44,7 +45,7 @@ class _Span(NamedTuple):
 class NodeMeter:
     def __init__(self, network: Network, tables: Tables) -> None:
         self._network = network
-        self._tables = tables
+        self._rows = NodeRows(network, tables.nodes)
         self._simulation = network.simulation
         self._names = network.simulation.names
         self._numbers = {name: number for number, name in enumerate(self._names)}
@@ -61,23 +62,27 @@ class NodeMeter:
 
     def begin(self, usage: Usage) -> None:
         self._first = self._last = self._mark(usage)
+        self._add_row(self._last)
         self._simulation.tell(ClearPurposes())
         self.batteries.begin(usage)
 
     def sample(self, usage: Usage) -> None:
-        if not self._first or not self._last or usage.time_ns <= self._last.usage.time_ns:
-            return
-        earlier, self._last = self._last, self._mark(usage)
-        span = self._span(earlier, self._last)
-        shares = (span.rx + span.tx, span.rx, span.tx, span.cpu, span.current_ua)
-        self._tables.nodes.extend(
-            [usage.time_ns / SECOND] * len(self._names),
-            self._names,
-            map(self._role, self._names),
-            *(values.tolist() for values in shares),
-            span.link_retries,
-            (_gained("queue_drops", *pair) for pair in zip(earlier.counts, self._last.counts, strict=True)),
-        )
+        if self._last and usage.time_ns > self._last.usage.time_ns:
+            self._last = self._mark(usage)
+            self._add_row(self._last)
+
+    def take(self, taken: Usage | Samples, timetable: Timetable) -> int:
+        """What the air has sampled for the table or the batteries. Returns how many were for the table."""
+        if isinstance(taken, Usage):
+            self._last = self._mark(taken)
+            times_ns, charge = np.array([taken.time_ns]), self._last.charge
+        else:
+            times_ns, charge = taken.times_ns, self._meter.totals(taken)
+        self.batteries.take_due(taken, charge)
+        picked = np.flatnonzero((times_ns - timetable.next_ns) % timetable.every_ns == 0)
+        if len(picked):
+            self._rows.add(times_ns, taken, charge, picked)
+        return len(picked)
 
     def count_ram(self) -> None:
         self._ram_bytes = self._simulation.usage(counts_ram=True).ram_bytes
@@ -96,7 +101,7 @@ class NodeMeter:
     def figures(
         self, names: Iterable[str], lives: Lives, now: Usage | None, measured_ns: int | None
     ) -> dict[str, NodeFigures]:
-        """Up to `now`, or else to the last sample."""
+        """Up to `now`, or else to the last whole sample."""
         first, last = self._first, self._last
         if now and last and now.time_ns > last.usage.time_ns:
             last = self._seen = self._seen if self._seen and self._seen.usage is now else self._mark(now)
@@ -151,7 +156,7 @@ class NodeMeter:
                 peak_ram_bytes=self._ram_bytes.get(number),
                 drift_ppm=None if backend == "board" else sleep.error_ppm,
                 fast_drift_ppm=fast.error_ppm if backend == "renode" else None,
-                role=self._role(name),
+                role=self._rows.role(name),
                 eui64=self._network.air.eui64(name).to_bytes(8).hex(":"),
                 short_address=None if short is None else f"{short:#06x}",
             )
@@ -162,9 +167,10 @@ class NodeMeter:
         return figures
 
     def _mark(self, usage: Usage) -> _Mark:
-        stacks = self._network.thread_nodes
-        counts = [stacks[name].counts.copy() if name in stacks else None for name in self._names]
-        return _Mark(usage, self._meter.totals(usage), counts)
+        return _Mark(usage, self._meter.totals(usage), self._rows.counts())
+
+    def _add_row(self, mark: _Mark) -> None:
+        self._rows.add(np.array([mark.usage.time_ns]), mark.usage, mark.charge, np.array([0]))
 
     def _span(self, first: _Mark, last: _Mark) -> _Span:
         earlier, later, spent = first.usage, last.usage, last.charge - first.charge
@@ -175,11 +181,6 @@ class NodeMeter:
         retries = (later.retries - earlier.retries).tolist()
         polls = (later.polls - earlier.polls).tolist()
         return _Span(rx, tx, cpu, radio_current_ua(spent), current_ua(spent), retries, polls)
-
-    def _role(self, name: str) -> str | None:
-        if not (stack := self._network.thread_nodes.get(name)):
-            return None
-        return "off" if self._network.outages.is_off(name) else stack.role.name.lower()
 
 
 def _gained(key: str, earlier: Counter[str] | None, later: Counter[str] | None) -> int | None:

@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from testbed.basics import MICROSECOND, MILLISECOND, SECOND
 from testbed.errors import RunError
@@ -28,6 +28,7 @@ class Console:
             else crystals(simulation.scenario, simulation.names[number]).sleep
         )
         self.damaged_frames = 0
+        self.on_command: Callable[[], None] = lambda: None  # when it begins to wait for an answer
         self.is_on_board = (
             number != link.SERVER_NODE and simulation.names[number] in simulation.scenario.boards
         )
@@ -58,11 +59,13 @@ class Console:
 
     def give(self, command: console.Message) -> None:
         self._unanswered[next(self._stamps)] = command
+        self.on_command()
 
     def give_at_once(self, command: console.Message, not_before_ns: int = 0) -> None:
         """For a short command that need not wait for earlier ones. A board's line takes one at a time."""
         stamp = next(self._stamps)
         self._unanswered[stamp] = command
+        self.on_command()
         if self.is_on_board:
             self.transmit()
         else:
@@ -137,6 +140,12 @@ class Console:
                         self._take_answer(record.message)
                     known_ns = end_ns if self.boot_ns is None else self.boot_ns + since_boot_ns
                     yield known_ns, record.message
+
+    def take(self, time_us: int, record: console.FlowRecord, end_ns: int) -> int:
+        """A record that the air has taken out of its frame. Returns its simulated time."""
+        if self._unsent:
+            self._unsent -= Counter([framing.Record(time_us, record)])
+        return end_ns if self.boot_ns is None else self.boot_ns + self.crystal.true_ns(time_us * MICROSECOND)
 
     def restart(self, boot_ns: int | None) -> None:
         self.boot_ns = boot_ns

@@ -5,7 +5,7 @@ from collections import defaultdict
 from testbed.basics import list_names
 from testbed.results.logs import Logs
 from testbed.scenario.model import ImageFirmware, Scenario
-from testbed.wire import emulated, link
+from testbed.wire import emulated
 
 _OTHER_BUILDS = (
     "Build it with the console on a UART or on RTT: ot-nrf528xx with UART_trans, Zephyr with "
@@ -26,20 +26,19 @@ class ImageConsoles:
         self._await_usb: list[str] = []
         self._unheard: defaultdict[str, dict[str, None]] = defaultdict(dict)
 
-    def sift(self, name: str, time_ns: int, message: link.Message) -> link.Message:
-        """Leaves only whole lines of text in an image's output. Any other message stays as it is."""
-        match message:
-            case link.ConsoleOutput(data=data) if name in self._chosen:
-                port = _port_name(self._next_port.pop(name, emulated.ConsolePort.UART0))
-                is_logged = port.startswith(self._chosen[name] or "")
-                return link.ConsoleOutput(self._logs.sift(name, port, time_ns, data, is_logged=is_logged))
-            case emulated.ConsoleSource(port=number):
-                self._next_port[name] = number
-            case emulated.UsbAwaited():
-                self._await_usb.append(name)
-            case emulated.UnheardInput(data=data):
-                self._unheard[name] |= dict.fromkeys(filter(None, data.decode(errors="replace").splitlines()))
-        return message
+    def expect_port(self, name: str, port: int) -> None:
+        self._next_port[name] = port
+
+    def sift(self, name: str, time_ns: int, data: bytes) -> bytes:
+        """The whole lines of text in an image's output."""
+        port = _port_name(self._next_port.pop(name, emulated.ConsolePort.UART0))
+        return self._logs.sift(name, port, time_ns, data, is_logged=port.startswith(self._chosen[name] or ""))
+
+    def note_wait_for_usb(self, name: str) -> None:
+        self._await_usb.append(name)
+
+    def note_unheard(self, name: str, data: bytes) -> None:
+        self._unheard[name] |= dict.fromkeys(filter(None, data.decode(errors="replace").splitlines()))
 
     def warnings(self) -> list[str]:
         found = []

@@ -36,7 +36,7 @@ class OnAir:
         self._capture = GrowingCapture(capture)
         self._numbers = {name: number for number, name in enumerate(simulation.names)}
         self._is_sender_followed, self._is_receiver_followed = np.zeros((2, link.NO_NODE + 1), bool)
-        self._follows_any = False
+        self.follows_any = False
         self._waiting = link.Arrival.array(b"")
         self._history: defaultdict[tuple[str, int], list[tuple[int, int]]] = defaultdict(list)
         self._owners: dict[tuple[int, int], tuple[int, str]] = {}  # with the time of the last use
@@ -52,10 +52,10 @@ class OnAir:
         return Decrypter(*network_keys(self._simulation.scenario), later_keys=self.later_network_keys)
 
     def follow(self, name: str) -> None:
-        self._is_sender_followed[self._numbers[name]] = self._follows_any = True
+        self._is_sender_followed[self._numbers[name]] = self.follows_any = True
 
     def listen(self, name: str, on_data: Callable[[Frame], None]) -> None:
-        self._is_receiver_followed[self._numbers[name]] = self._follows_any = True
+        self._is_receiver_followed[self._numbers[name]] = self.follows_any = True
         self._on_data.setdefault(name, []).append(on_data)
 
     def note_address(self, name: str, time_ns: int, address: int) -> None:
@@ -81,16 +81,18 @@ class OnAir:
 
     def take(self, packed: bytes) -> None:
         """Rows of arrivals. A frame whose receiver was in doubt comes later than those that followed it."""
-        if self._follows_any:
+        if self.follows_any:
             rows = link.Arrival.array(packed)
             wanted = rows[self._is_sender_followed[rows["sender"]] | self._is_heard(rows)]
             self._waiting = np.concatenate([self._waiting, wanted])
 
-    def catch_up(self) -> None:
-        """Reads the frames of those rows, as far as the capture has them."""
+    def catch_up(self, captured_frames: int | None) -> None:
+        """Reads the frames of those rows, as far as the capture has them, or had that many."""
         if not len(self._waiting):
             return
-        is_written = self._waiting["frame"] <= self._capture.count_up_to(int(self._waiting["frame"].max()))
+        most = int(self._waiting["frame"].max())
+        most = most if captured_frames is None else min(most, captured_frames)
+        is_written = self._waiting["frame"] <= min(most, self._capture.count_up_to(most))
         rows, self._waiting = self._waiting[is_written], self._waiting[~is_written]
         sent, heard = rows[self._is_sender_followed[rows["sender"]]], rows[self._is_heard(rows)]
         psdus = self._capture.read({*rows["frame"].tolist()})

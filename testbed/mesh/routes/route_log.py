@@ -30,6 +30,7 @@ class RouteLog:
         self._table = table
         nodes = simulation.scenario.nodes
         self._thread_names = set(thread_names)
+        self.has_strangers = len(self._thread_names) < len(simulation.names)
         self._observed = {
             name
             for name, node in nodes.items()
@@ -69,7 +70,7 @@ class RouteLog:
         self._waiting.append((time_ns, partial(self._switch, name, is_on)))
 
     def on_second(self) -> None:
-        if len(self._thread_names) < len(self._simulation.names):
+        if self.has_strangers:
             self._write_all(self._thread.retry(), self._simulation.now_ns)
 
     def settle(self) -> None:

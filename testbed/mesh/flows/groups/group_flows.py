@@ -17,6 +17,10 @@ class GroupFlows:
         self._tables = tables
         self._turns: list[Turns] = []
 
+    @property
+    def has_waiting(self) -> bool:
+        return any(turns.has_waiting for turns in self._turns)
+
     def members(self, scenario: Scenario, name: str, numbered: Sequence[tuple[int, str]]) -> list[FlowMember]:
         """None for a flow of another kind."""
         flow = scenario.flows[name]

@@ -15,6 +15,10 @@ class Turns:
         for member in self._waiting:
             member.awaits_turn = True
 
+    @property
+    def has_waiting(self) -> bool:
+        return bool(self._waiting)
+
     def hand_on(self, now_ns: int) -> bool:
         """A member that does not answer goes to the end of the line. Returns whether a turn has begun."""
         has_begun = False

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Container, Sequence
 from functools import partial
 
-import numpy as np
 import pyarrow as pa
 
 from testbed.basics import MILLISECOND, SECOND
@@ -14,9 +13,9 @@ from testbed.mesh.flows.member import FlowMember
 from testbed.mesh.flows.stats import MemberStats
 from testbed.mesh.nodes.managed_node import Host, ManagedNode
 from testbed.mesh.nodes.thread_node import ThreadNode
-from testbed.results import columns
+from testbed.results.arrays import labels, numbers
 from testbed.results.loss import Loss
-from testbed.results.tables import Tables
+from testbed.results.tables import Columns, Tables
 from testbed.scenario.model import SERVER, Periodic
 from testbed.simulation.simulation import Simulation
 from testbed.wire import journeys as wire
@@ -82,7 +81,7 @@ class Journeys:
         )
         self._simulation.tell(following)
 
-    def take(self, rows: wire.Hops | wire.Verdicts) -> None:
+    def take(self, rows: wire.Hops | wire.Verdicts, time_ns: int) -> None:
         if isinstance(rows, wire.Hops):
             self._tables.journeys.add_packed(rows.rows)
             return
@@ -99,7 +98,7 @@ class Journeys:
                 member.losses.explain(sequence, self._loss(member, verdict))
                 if sequence in member.under_way:
                     member.losses.settle(sequence, member.under_way[sequence])
-        self._forget_old_losses()
+        self._forget_old_losses(time_ns)
 
     def ask(self) -> None:
         """For the figures so far."""
@@ -114,7 +113,7 @@ class Journeys:
         self._stage = Stage.DRAINED if has_drained else Stage.STOPPED
         self._ask_for_verdicts()
         if self._follows_any:
-            self.take(self._simulation.ask(wire.AskLastHops(), wire.Hops))
+            self.take(self._simulation.ask(wire.AskLastHops(), wire.Hops), self._simulation.now_ns)
             counts = self._simulation.ask(wire.AskHopCounts(), wire.HopCounts)
             for number, hops, packets in wire.HopCount.array(counts.rows).tolist():
                 self.hop_counts.setdefault(number, Counter())[hops] = packets
@@ -141,8 +140,8 @@ class Journeys:
         for entry in sorted(rest, key=lambda entry: entry[-1].time_ns):
             self._write(*entry)
 
-    def _forget_old_losses(self) -> None:
-        if (before_ns := self._simulation.now_ns - _KEPT_NS) >= self._forgotten_ns + _KEPT_NS:
+    def _forget_old_losses(self, now_ns: int) -> None:
+        if (before_ns := now_ns - _KEPT_NS) >= self._forgotten_ns + _KEPT_NS:
             self._forgotten_ns = before_ns
             for member in self._members:
                 if member.is_followed and not member.flow.is_transfer:  # which sends its lost ones again
@@ -152,7 +151,8 @@ class Journeys:
         if self._follows_any:
             for member in self._members:
                 member.losses.for_now = {}
-            self.take(self._simulation.ask(wire.AskVerdicts(self._stage == Stage.DRAINED), wire.Verdicts))
+            verdicts = self._simulation.ask(wire.AskVerdicts(self._stage == Stage.DRAINED), wire.Verdicts)
+            self.take(verdicts, self._simulation.now_ns)
 
     def _name(self, node: int) -> str:
         return SERVER if node == SERVER_NODE else self._simulation.names[node]
@@ -184,22 +184,19 @@ class Journeys:
                 *(loss.fate, loss.culprit, loss.is_hidden, loss.detail),
             )
 
-    def _unpack_hops(self, packed: bytes) -> pa.Table:
-        rows = wire.Hop.array(packed)
-        column = {name: np.ascontiguousarray(rows[name]) for name in rows.dtype.names or ()}
-        names = pa.array(self._simulation.names)
-        labels = zip(*((m.name, m.source_name, m.target_name) for m in self._members), strict=True)
-        arrays = [
-            column["time_ns"] / SECOND,
-            *(pa.array(each).take(column["member"]) for each in labels),
-            pa.array(column["sequence"], mask=column["is_bulk"]),
-            column["is_reply"],
-            names.take(column["node"]),
-            names.take(pa.array(column["next_node"], mask=column["next_node"] == NO_NODE)),
-            *(column[name] for name in ("packets", "frames", "attempts")),
-            column["waited_ns"] / MILLISECOND,
-            column["has_arrived"],
-            pa.array(column["frame"], mask=column["frame"] == 0),
-            column["is_indirect"],
+    def _unpack_hops(self, packed: bytes) -> Columns:
+        rows, names = wire.Hop.array(packed), self._simulation.names
+        members = zip(*((m.name, m.source_name, m.target_name) for m in self._members), strict=True)
+        return [
+            rows["time_ns"] / SECOND,
+            *(labels(rows["member"], texts) for texts in members),
+            numbers(rows["sequence"], pa.int64(), rows["is_bulk"]),
+            rows["is_reply"],
+            labels(rows["node"], names),
+            labels(rows["next_node"], names),
+            *(rows[name] for name in ("packets", "frames", "attempts")),
+            rows["waited_ns"] / MILLISECOND,
+            rows["has_arrived"],
+            numbers(rows["frame"], pa.int64(), rows["frame"] == 0),
+            rows["is_indirect"],
         ]
-        return pa.table(arrays, schema=columns.JOURNEYS.schema)

@@ -102,5 +102,4 @@ class _Sniffer:
                 if story.carriers.offer(packet, is_reply=False) and story.member.is_answered:
                     self._by_reply_address[packet.start.source][story] = None
         rows = [row for story in self._stories for row in story.rows_before(time_ns - self._life_ns)]
-        if rows:
-            self._folder.tables.journeys.extend(*zip(*sorted(rows, key=lambda row: row[:1]), strict=True))
+        self._folder.tables.journeys.extend(sorted(rows, key=lambda row: row[:1]))

@@ -33,6 +33,9 @@ class StackDrops:
         self._of_frames: dict[tuple[str, int], Loss] = {}
         self._of_packets: defaultdict[str, dict[object, list[Drop]]] = defaultdict(dict)
 
+    def has_unseen(self, members: Sequence[MemberStats]) -> bool:
+        return len(members) > self._members_seen
+
     def watch_for(self, members: Sequence[MemberStats]) -> None:
         """All that there are so far."""
         new, self._members_seen = members[self._members_seen :], len(members)
