@@ -1,6 +1,7 @@
 // The air's end of its connection to the controller.
 #pragma once
 
+#include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -19,6 +20,11 @@ public:
         for (Bytes left = TakeAll(); !left.empty();) {
             left = left.subspan(Transferred(send(socket_, left.data(), left.size(), MSG_NOSIGNAL)));
         }
+    }
+
+    bool HasInput() const {
+        pollfd input{socket_, POLLIN, 0};
+        return read_at_ < filled_ || poll(&input, 1, 0) > 0;
     }
 
     // Valid until the next one.

@@ -4,7 +4,7 @@ project(air C CXX)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_C_STANDARD 23)
-file(GLOB sources *.cc channel/*.cc charge/*.cc journeys/*.cc notes/*.cc server/*.cc sync/*.cc)
+file(GLOB sources *.cc channel/*.cc charge/*.cc journeys/*.cc notes/*.cc reports/*.cc server/*.cc sync/*.cc)
 
 # The server runs the nodes' workloads.
 set(nodes ${PROJECT_SOURCE_DIR}/../../nodes)

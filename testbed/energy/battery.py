@@ -33,6 +33,15 @@ class ChargeHistory:
         self._times_ns: list[int] = []
         self._totals = np.empty((_MOST_READINGS + 2, TOTALS, len(numbers)))  # untouched pages take no memory
 
+    @property
+    def step_ns(self) -> int:
+        return self._step_ns
+
+    @property
+    def next_ns(self) -> int | None:
+        """When a reading is due, if any ever is."""
+        return self._times_ns[-1] + self._step_ns if self._times_ns else None
+
     def is_due(self, time_ns: int) -> bool:
         return bool(self._numbers) and (not self._times_ns or time_ns - self._times_ns[-1] >= self._step_ns)
 

@@ -8,7 +8,7 @@ import numpy as np
 from testbed.basics import SECOND
 from testbed.chips.catalogue import CHIPS
 from testbed.scenario.model import Node
-from testbed.simulation.usage import Usage, Values
+from testbed.simulation.usage import Tallies, Values
 from testbed.wire.emulated import Load, loads_in
 
 TOTALS = 4
@@ -38,20 +38,23 @@ class ChargeMeter:
         self._radio_ua = cache(self._radio_currents_ua)
         self._rest_ua = cache(self._rest_currents_ua)
 
-    def totals(self, usage: Usage) -> Values:
-        """The radio's charge and the rest's, each with the time that it covers; a column for each node."""
+    def totals(self, usage: Tallies) -> Values:
+        """The radio's charge and the rest's, each with the time that it covers, for each of the tallies.
+
+        The sums go in one order, so that no digit depends on how a sample came.
+        """
         radio_ua_ns = usage.rx_ns * self.radio_ua(usage, None)
-        for power_dbm, tx_ns in usage.tx_ns_by_dbm.items():
+        for power_dbm, tx_ns in sorted(usage.tx_ns_by_dbm.items()):
             radio_ua_ns += tx_ns * self.radio_ua(usage, power_dbm)
         rest_ua_ns = np.where(np.isnan(usage.busy_ns), np.nan, 0)
-        for combination, spent_ns in usage.ns_by_loads.items():
+        for combination, spent_ns in sorted(usage.ns_by_loads.items()):
             rest_ua_ns += spent_ns * self._rest_ua(combination)
-        for (number, _), device_uc in usage.device_charges_uc.items():
-            rest_ua_ns[number] += device_uc * SECOND
+        for (number, _), device_uc in sorted(usage.device_charges_uc.items()):
+            rest_ua_ns[..., number] += device_uc * SECOND
         totals: Values = np.array([radio_ua_ns, usage.radio_counted_ns, rest_ua_ns, usage.cpu_counted_ns])
         return totals / SECOND
 
-    def radio_ua(self, usage: Usage, power_dbm: int | None) -> Values:
+    def radio_ua(self, usage: Tallies, power_dbm: int | None) -> Values:
         """No power means receiving. The air knows the power, and the chip which regulator supplied it."""
         mode = Load.RX if power_dbm is None else Load.TX
         ldo_share = usage.ns_with(mode, Load.LDO) / np.maximum(usage.ns_with(mode), 1)

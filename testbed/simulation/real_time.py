@@ -68,6 +68,7 @@ class RealTimeSimulation(Simulation):
 
     def __init__(self, scenario: Scenario, stepping: Stepping | None = None) -> None:
         super().__init__(scenario, stepping)
+        self.can_run_on = False
         self.lag = Lag()
         self.wire: Wire | None = None
         self._origin_ns: int | None = None  # time zero, on the host's monotonic clock

@@ -2,7 +2,7 @@
 
 import socket
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -33,15 +33,16 @@ from testbed.simulation.devices import Attachments
 from testbed.simulation.footprint import footprint
 from testbed.simulation.identity import derive, eui64, routable_address
 from testbed.simulation.processes import Process
-from testbed.simulation.usage import Usage, read_usage
+from testbed.simulation.usage import ANSWERS, Samples, Usage, read_samples, read_usage
 from testbed.summary.moments import describe_moment
 from testbed.toolchain import builds, rcp, renode_host, server_tls
 from testbed.toolchain.added_schemes import AddedScheme
-from testbed.wire import console, debugging, emulated, framing, link, trace
+from testbed.wire import console, debugging, emulated, framing, link, reports, trace
 from testbed.wire.layout import Rows
 from testbed.wire.protocol import LINK
 
 _SILENCE_LIMIT_S = 600
+_BACKLOG_BYTES = 4 << 20  # by which the air may get ahead, as far as the system allows
 
 Numbers = NDArray[np.intp]  # of nodes
 Answer = TypeVar("Answer", bound=link.Message)
@@ -53,6 +54,7 @@ class Stepping:
 
     renode_hosts: int = 1
     longest_advance_ns: int | None = None
+    runs_on: bool = True  # or else the air stops for the controller on every second, and for every sample
     traces: bool = True  # without the observers' notes, only what is made of them is missing
 
 
@@ -113,6 +115,7 @@ class Simulation:
         self._new_addresses: dict[int, int] = {}
         self._stepping = stepping or Stepping()
         self.traces = self._stepping.traces
+        self.can_run_on = self._stepping.runs_on
         self.attachments = Attachments(scenario)
         self._air_program = builds.air()
         self._server_is_secure = False
@@ -188,13 +191,30 @@ class Simulation:
         self._air.send(link.RunUntil(stops_at_news), time_ns=time_ns)
         yield from self._until_reached()
 
+    def run_on(
+        self, time_ns: int, plan: reports.RunOn, take_samples: Callable[[Usage | Samples], None]
+    ) -> Iterator[Envelope]:
+        """As `run_until`, but news stops it at the next waypoint. `now_ns` follows those that it passes."""
+        self._air.send(plan, time_ns=time_ns)
+        answers: list[link.Message] = []
+        for envelope in self._until_reached():
+            if type(message := envelope.message) in ANSWERS:
+                answers.append(message)
+            elif type(message) is reports.Sampled:
+                take_samples(read_samples(message, len(self.names), answers))
+                answers = []
+            elif type(message) is reports.SampledWhole:
+                take_samples(read_usage(envelope.time_ns, len(self.names), answers))
+                answers = []
+            else:
+                if type(message) is reports.Passed:
+                    self.now_ns = envelope.time_ns
+                yield envelope
+
     def usage(self, *, counts_ram: bool = False) -> Usage:
         self._air.send(link.Sample(counts_ram))
-        answers = list(self._until_reached())
-        for number, _, message in answers:
-            if isinstance(message, emulated.NoticeCount):
-                self.notice_counts[message.cause, message.address, number] = message.count
-        return read_usage(self.now_ns, len(self.names), (answer.message for answer in answers))
+        answers = [answer.message for answer in self._until_reached()]
+        return read_usage(self.now_ns, len(self.names), answers)
 
     def note_short_address(self, node: int, short_address: int) -> None:
         self._new_addresses[node] = short_address
@@ -256,6 +276,7 @@ class Simulation:
     def _start(self) -> None:
         scratch = Path(self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="testbed-")))
         ours, airs = socket.socketpair()
+        airs.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _BACKLOG_BYTES)
         ours.settimeout(_SILENCE_LIMIT_S)
         self._air = Connection(ours)
         self._cleanup.callback(self._air.close)
@@ -330,7 +351,10 @@ class Simulation:
     def _until_reached(self) -> Iterator[Envelope]:
         self.is_answering = False
         while not isinstance((envelope := self._receive()).message, link.Reached):
-            yield envelope
+            if isinstance(notice := envelope.message, emulated.NoticeCount):
+                self.notice_counts[notice.cause, notice.address, envelope.node] = notice.count
+            else:
+                yield envelope
         self.now_ns, self.next_event_ns = envelope.time_ns, envelope.message.next_event_ns
         self.is_answering = True
 

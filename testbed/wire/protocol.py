@@ -13,6 +13,7 @@ from testbed.wire import (
     link,
     networks,
     rcp,
+    reports,
     routes,
     secure,
     services,
@@ -23,7 +24,7 @@ from testbed.wire.layout import Protocol
 LINK = Protocol(
     [
         message
-        for module in (link, emulated, debugging, charge, drops, journeys, trace)
+        for module in (link, emulated, debugging, charge, drops, journeys, trace, reports)
         for message in link.Message.__subclasses__()
         if message.__module__ == module.__name__
     ],
@@ -43,6 +44,8 @@ LINK = Protocol(
         journeys.HopCount,
         charge.PurposeTime,
         trace.NoteHeader,
+        reports.RecordKind,
+        reports.RecordRow,
     ],
     enums=[emulated.Load],
 )

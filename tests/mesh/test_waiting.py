@@ -74,7 +74,7 @@ def test_a_quiet_wait_stops_the_air_no_more_often_than_running_does():
             mesh.until(lambda: mesh.leader is None or len(mesh.partitions) > 1, timeout="1min")
         with pytest.raises(testbed.Timeout):
             mesh.nodes["relay"].wait_for("never", timeout=timedelta(minutes=1))
-        assert (running, len(stops), mesh.time_s) == (60, 180, 180)
+        assert (running, len(stops), mesh.time_s) == (1, 3, 180)
 
 
 @BACKENDS

@@ -78,7 +78,6 @@ void Recorder::FinishCapture() {
 
 void Recorder::Flush(Link& controller) {
     PutFramesEndedBy(NowNs());
-    Write();
     if (!switches_.empty()) {
         controller.Send(0, NowNs(), wire::Switches{}, AsBytes(switches_));
         switches_.clear();

@@ -17,13 +17,15 @@ public:
         switches_.push_back({time_ns, node, is_on});
     }
     void Flush(Link& controller);
+    // Those that the last flush found ended. They are in the file after `Write`.
+    uint32_t captured_frames() const { return frame_count_ - uint32_t(unfinished_.size()); }
+    void Write();
     // When the run is over: also writes the frames that are still on the air.
     void FinishCapture();
 
 private:
     template <typename T> void Put(const T& value);
     void PutFramesEndedBy(uint64_t time_ns);
-    void Write();
 
     int capture_ = -1;
     std::deque<ns3::Ptr<Signal>> unfinished_;

@@ -17,7 +17,8 @@ void Air::Run() {
     SetLastWords([this] {
         if (whereabouts_.IsInHost()) { // so the air's own state is whole
             world_->recorder.FinishCapture();
-            world_->Flush(controller_, world_->fates.TakeAll());
+            world_->Flush(reporter_.inbox, world_->fates.TakeAll());
+            reporter_.HandOver();
             controller_.Flush();
         }
     });
@@ -58,9 +59,13 @@ void Air::Step() {
 
 void Air::Stop() {
     world_->medium->RecordSleeps();
-    world_->Flush(controller_, world_->fates.TakeSettled());
-    SayReached();
-    ServeController();
+    world_->Flush(reporter_.inbox, world_->fates.TakeSettled());
+    if (auto next_ns = reporter_.Pass(*world_)) {
+        stop_ns_ = *next_ns;
+    } else {
+        SayReached();
+        ServeController();
+    }
 }
 
 uint64_t Air::NodesNextNs() const {
@@ -72,6 +77,7 @@ uint64_t Air::NodesNextNs() const {
 }
 
 void Air::SayReached() {
+    reporter_.HandOver();
     controller_.Send(0, NowNs(),
                      wire::Reached{std::min({clock_.NextNs(), requests_.NextNs(), NodesNextNs()})});
 }
@@ -137,7 +143,7 @@ void Air::Pause(Bytes said) {
     try {
         Hear(host, said);
         for (bool resumed = false; !resumed;) {
-            Received order = controller_.Receive();
+            Received order = AwaitOrder();
             resumed = order.kind == Kind::Resume;
             Obey(order);
         }
@@ -197,32 +203,36 @@ void Air::Hear(NodeHost& host, Bytes said) {
             if (wired_ && (message.kind == Kind::PowerOn || message.kind == Kind::PowerOff)) {
                 wired_->NotePower(message);
             }
-            controller_.Forward(message);
+            reporter_.inbox.Forward(message);
             StopForNews(message);
             break;
         case Kind::Fault:
             stop_ns_ = std::min(stop_ns_, message.time_ns);
-            controller_.Forward(message);
+            reporter_.inbox.Forward(message);
             break;
         default:
-            controller_.Forward(message);
+            reporter_.inbox.Forward(message);
         }
     }
 }
 
 // A host runs nothing that starts after its news, so the controller's next message is not too late for it.
 void Air::StopForNews(const Received& news) {
-    if (stops_at_news_) {
+    if (reporter_.stops_at_news()) {
         stop_ns_ = std::min(stop_ns_, news.time_ns + 1);
     }
 }
 
+Received Air::AwaitOrder() {
+    reporter_.HandOver();
+    return controller_.Receive();
+}
+
 void Air::ServeController() {
     for (;;) {
-        Received message = controller_.Receive();
-        if (message.kind == Kind::RunUntil && world_) {
-            stop_ns_ = message.time_ns;
-            stops_at_news_ = message.As<wire::RunUntil>().stops_at_news;
+        Received message = AwaitOrder();
+        if ((message.kind == Kind::RunUntil || message.kind == Kind::RunOn) && world_) {
+            stop_ns_ = reporter_.Begin(message);
             return;
         }
         Obey(message);
@@ -248,7 +258,9 @@ void Air::Obey(const Received& message) {
         world_->recorder.FinishCapture();
         controller_.Send(0, NowNs(), wire::Arrivals{}, AsBytes(world_->fates.TakeAll()));
     } else if (message.kind == Kind::Sample) {
-        Sample(message);
+        SampleHosts(message.As<wire::Sample>());
+        ReportTimes(*world_->medium, reporter_.inbox);
+        SayReached();
     } else if (message.kind == Kind::AddServer) {
         AddServer(message.As<wire::AddServer>());
     } else if (message.kind == Kind::AddBorderRouter) {
@@ -264,7 +276,8 @@ void Air::Obey(const Received& message) {
         wired_->SendFromServer(message.time_ns, message.body);
     } else if (message.node == wire::kServerNode) {
         server_->TypeAt(message.time_ns, message.body);
-    } else if (!world_->Obey(message) && !world_->follower.Obey(message, controller_)) {
+    } else if (!reporter_.Obey(message) && !world_->Obey(message) &&
+               !world_->follower.Obey(message, controller_)) {
         NodeHost& host = world_->medium->radios().at(message.node)->host();
         host.link.Forward(message);
         if (message.kind == Kind::Peek) {
@@ -276,26 +289,24 @@ void Air::Obey(const Received& message) {
 }
 
 void Air::AddServer(const wire::AddServer& settings) {
-    wired_ = std::make_unique<WiredNetwork>(settings, controller_, [this](Bytes packet) {
+    wired_ = std::make_unique<WiredNetwork>(settings, reporter_.inbox, [this](Bytes packet) {
         if (server_) {
             server_->ReceivePacket(packet);
         } else {
-            controller_.Send(0, NowNs(), wire::WirePacket{}, packet);
+            reporter_.inbox.Send(0, NowNs(), wire::WirePacket{}, packet);
         }
     });
     if (!settings.is_outside) {
-        server_ = std::make_unique<Server>(settings, *wired_, controller_);
+        server_ = std::make_unique<Server>(settings, *wired_, reporter_.inbox);
     }
 }
 
-void Air::Sample(const Received& request) {
+void Air::SampleHosts(wire::Sample request) {
     for (NodeHost& host : hosts_) {
-        host.link.Send(0, NowNs(), request.As<wire::Sample>());
+        host.link.Send(0, NowNs(), request);
         HandOver(host);
     }
     if (wired_) {
         wired_->ReportCounts();
     }
-    ReportTimes(*world_->medium, controller_);
-    SayReached();
 }

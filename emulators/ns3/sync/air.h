@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "channel/world.h"
+#include "reports/reporter.h"
 #include "server/server.h"
 #include "sync/clock.h"
 #include "sync/requests.h"
@@ -33,13 +34,15 @@ private:
     void Hear(NodeHost& host, Bytes said);
     void StopForNews(const Received& news);
 
+    Received AwaitOrder();
     void ServeController();
     void Obey(const Received& message);
     void AddServer(const wire::AddServer& settings);
-    void Sample(const Received& request);
+    void SampleHosts(wire::Sample request);
 
     Clock& clock_ = Clock::Install();
     Link controller_;
+    Reporter reporter_{controller_, [this] { SampleHosts({}); }};
     Whereabouts& whereabouts_;
     std::span<const HostLibrary> libraries_;
     std::deque<NodeHost> hosts_;
@@ -48,5 +51,4 @@ private:
     std::unique_ptr<Server> server_; // none if the controller has one of its own
     Requests requests_;
     uint64_t stop_ns_ = 0, longest_advance_ns_ = 0;
-    bool stops_at_news_ = false;
 };

@@ -8,6 +8,7 @@ from testbed.mesh.nodes.registration import awaits_any
 from testbed.mesh.phases.forming import Forming
 from testbed.planning.reach import Reach
 from testbed.planning.subnets import plan_subnets
+from testbed.wire.link import NEVER_NS
 
 _LONGEST_NS = 30 * 60 * SECOND
 _LONGEST_AFTER_TURNS_NS = 15 * 60 * SECOND  # thousands of nodes on one air need longer for their turns
@@ -25,7 +26,14 @@ class WarmUp:
         reach = Reach(network.simulation)
         network.simulation.subnets = plan_subnets(reach)
         self._forming = Forming(scenario, reach, network.thread_nodes, network.life_cycle.joiners)
-        loop.on_second.insert(0, lambda: self._forming.start_nodes(loop.now_ns))
+        loop.chores.insert(0, self)
+
+    @property
+    def next_ns(self) -> int:
+        return 0 if self._forming.has_waiting_nodes else NEVER_NS
+
+    def on_second(self) -> None:
+        self._forming.start_nodes(self._loop.now_ns)
 
     @property
     def ends_settled(self) -> bool:
