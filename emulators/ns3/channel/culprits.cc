@@ -28,13 +28,13 @@ void RecentSignals::Add(const ns3::Ptr<Signal>& signal) {
 }
 
 Hearing Culprits::HearingOf(const Signal& signal, const Radio& radio, int channel) const {
-    auto gain = reach_.GainAt(signal, radio.node());
-    if (!gain) {
+    float gain = reach_.RoughGainAt(signal, radio.node());
+    if (gain == 0) {
         return Hearing::Hidden;
     }
     const wire::AddRadio& cca = radio.settings();
     double least_dbm = signal.channel == channel ? cca.senses_frames_dbm : cca.senses_energy_dbm;
-    double margin_db = ToDb(signal.InBandMilliwatts(channel) * float(*gain)) - least_dbm;
+    double margin_db = ToDb(signal.InBandMilliwatts(channel) * gain) - least_dbm;
     return margin_db < 0 ? Hearing::Hidden : margin_db < cca.cca_doubt_db ? Hearing::Unknown : Hearing::Heard;
 }
 
@@ -96,7 +96,7 @@ Culprits::Suspects Culprits::SuspectsAt(uint16_t node) {
             suspects.own = &overlap;
             continue;
         }
-        double power_mw = overlap.in_band_mw * float(reach_.GainAt(other, node).value_or(0));
+        double power_mw = overlap.in_band_mw * reach_.RoughGainAt(other, node);
         if (double& most_mw = other.sender ? frame_mw : interferer_mw; power_mw > most_mw) {
             most_mw = power_mw;
             (other.sender ? suspects.frame : suspects.interferer) = &overlap;

@@ -173,8 +173,8 @@ void Fates::AddRow(const Signal& frame, const Outcome& outcome) {
                      .size_bytes = uint8_t(frame.psdu.size()),
                      .frame_type = uint8_t(frame.psdu.empty() ? 0 : frame.psdu[0] & 7),
                      .fate = outcome.fate,
-                     .rssi_dbm = float(ToDb(outcome.power_mw)),
-                     .sinr_db = float(ToDb(outcome.sinr)),
+                     .rssi_dbm = ToReportedDb(outcome.power_mw),
+                     .sinr_db = ToReportedDb(outcome.sinr),
                      .culprit = outcome.culprit.who,
                      .culprit_frame = outcome.culprit.frame,
                      .hearing = outcome.culprit.hearing});

@@ -11,6 +11,8 @@ public:
     void Add(uint64_t start_ns, const wire::AddLinkEffect& settings, Bytes sides);
     void DropEndedBefore(uint64_t time_ns);
 
+    bool empty() const { return effects_.empty(); }
+
     double Attenuate(double gain, const Signal& frame, uint16_t target) const {
         for (const Effect& effect : effects_) {
             gain *= effect.Covers(frame, target) ? effect.gain : 1;

@@ -20,12 +20,15 @@ void Medium::Wake(Radio& radio) {
     awake_.insert(std::ranges::upper_bound(awake_, radio.node()), radio.node());
     radio.ForgetSignals();
     for (const auto& signal : on_air_) {
-        auto gain = reach_.GainAt(*signal, radio.node());
-        if (gain && std::ranges::find(signal->hearers, &radio) == signal->hearers.end()) {
+        double gain = reach_.GainAt(*signal, radio.node());
+        if (gain < 0) {
+            continue;
+        }
+        if (std::ranges::find(signal->hearers, &radio) == signal->hearers.end()) {
             signal->hearers.push_back(&radio);
         }
-        if (gain && !signal->is_cut_short) {
-            radio.CatchUp(*signal, *gain);
+        if (!signal->is_cut_short) {
+            radio.CatchUp(*signal, gain);
         }
     }
 }
@@ -64,8 +67,8 @@ void Medium::FindHearers(const Signal& signal) {
     DismissDozers();
     found_.clear();
     auto try_node = [&](uint16_t node) {
-        if (auto gain = reach_.GainAt(signal, node)) {
-            found_.emplace_back(ns3::PeekPointer(radios_[node]), *gain);
+        if (double gain = reach_.GainAt(signal, node); gain >= 0) {
+            found_.emplace_back(ns3::PeekPointer(radios_[node]), gain);
         }
     };
     if (!signal.sender || !paths_.is_listed() || paths_.LinksFrom(signal.origin).size() > awake_.size()) {
@@ -80,15 +83,15 @@ void Medium::FindHearers(const Signal& signal) {
     }
 }
 
-Landing Medium::LandingOf(const Signal& frame, const Radio& radio, double gain) {
+inline Landing Medium::LandingOf(const Signal& frame, const Radio& radio, double gain) {
     Landing landing{gain, reach_.IsLostByItsLink(frame, radio.node()) ? Fate::TooWeak : Fate::Delivered};
     effects.Doom(frame, radio, landing);
     return landing;
 }
 
 void Medium::PassSleeper(Signal& frame, uint16_t node) {
-    if (auto gain = presences_[node].is_awake ? std::nullopt : reach_.GainAt(frame, node)) {
-        radios_[node]->Meet(frame, LandingOf(frame, *radios_[node], *gain));
+    if (double gain = presences_[node].is_awake ? -1 : reach_.GainAt(frame, node); gain >= 0) {
+        radios_[node]->Meet(frame, LandingOf(frame, *radios_[node], gain));
     }
 }
 

@@ -3,6 +3,8 @@
 
 #include <ns3/simulator.h>
 
+#include <array>
+#include <bit>
 #include <cmath>
 #include <cstdint>
 
@@ -23,4 +25,19 @@ inline double FromDb(double db) {
 
 inline double ToDb(double ratio) {
     return 10 * std::log10(ratio);
+}
+
+// As it is reported. The last answers are kept, since a steady link asks the same for each frame.
+inline float ToReportedDb(double ratio) {
+    struct Answer {
+        double ratio = 1;
+        float db = 0;
+    };
+    constexpr int kIndexBits = 9;
+    static constinit std::array<Answer, 1 << kIndexBits> answers{};
+    Answer& answer = answers[std::bit_cast<uint64_t>(ratio) * 0x9E3779B97F4A7C15 >> (64 - kIndexBits)];
+    if (answer.ratio != ratio) {
+        answer = {ratio, float(ToDb(ratio))};
+    }
+    return answer.db;
 }

@@ -12,12 +12,15 @@ public:
         if (bytes.size() > bytes_.size()) {
             throw std::runtime_error("a frame is too long");
         }
-        std::ranges::copy(bytes, bytes_.begin());
+        std::copy_n(bytes.data(), bytes.size(), bytes_.data());
         size_ = uint8_t(bytes.size());
         return *this;
     }
 
-    bool operator==(const Psdu& other) const { return std::ranges::equal(*this, other); }
+    bool operator==(const Psdu& other) const { return Equals({other.begin(), other.size()}); }
+    bool Equals(Bytes bytes) const {
+        return bytes.size() == size_ && std::equal(begin(), end(), bytes.data());
+    }
     const uint8_t& operator[](size_t index) const { return bytes_[index]; }
     const uint8_t* begin() const { return bytes_.data(); }
     const uint8_t* end() const { return begin() + size_; }

@@ -3,7 +3,6 @@
 #include <ns3/constant-velocity-mobility-model.h>
 
 #include "channel/draws.h"
-#include "channel/error_curve.h"
 #include "channel/frame_kinds.h"
 #include "channel/recorder.h"
 #include "node_host.h"
@@ -115,7 +114,7 @@ void Radio::Measure(uint64_t duration_ns) {
 void Radio::EndMeasurement() {
     Account();
     double mean_mw = measurement_->energy_mw_ns / double(NowNs() - measurement_->start_ns);
-    float energy_dbm = float(ToDb(std::max(mean_mw, kSilenceMilliwatts)));
+    float energy_dbm = ToReportedDb(std::max(mean_mw, kSilenceMilliwatts));
     host_.link.Send(node_, NowNs(), wire::Measured{energy_dbm, measurement_->carrier});
     host_.ExpectEventAt(NowNs());
     measurement_.reset();
@@ -130,10 +129,7 @@ void Radio::WatchEnergy(int channel) {
     TellEnergy();
 }
 
-void Radio::TellEnergy() {
-    if (watched_channel_ == 0) {
-        return;
-    }
+void Radio::TellWatchedEnergy() {
     double total_mw = noise_mw_ + MilliwattsOn(watched_channel_, nullptr);
     if (std::exchange(told_mw_, total_mw) != total_mw) {
         host_.link.Send(node_, NowNs(), wire::EnergyChanged{total_mw});
@@ -173,12 +169,11 @@ void Radio::Meet(Signal& signal, const Landing& landing) {
     } else if (sinr < kLockSinr) {
         Record(signal, Blame(&signal), power_mw, sinr);
     } else {
-        double draw =
-            DrawUniform({kBitErrors, signal.sender->settings().seed, settings_.seed, signal.sender_count});
-        reception_ = Reception{&signal, power_mw, sinr, draw, landing, Blame(&signal)};
+        stretches_.clear();
+        reception_ = Reception{&signal, power_mw, sinr, landing, Blame(&signal)};
         accounted_ns_ = signal.start_ns;
         bookkeeper_.StartReceiving(NowNs());
-        host_.link.Send(node_, signal.start_ns, wire::FrameStart{float(ToDb(power_mw))}, signal.psdu);
+        host_.link.Send(node_, signal.start_ns, wire::FrameStart{ToReportedDb(power_mw)}, signal.psdu);
         host_.ExpectEventAt(signal.start_ns + wire::kLookaheadNs);
     }
 }
@@ -194,7 +189,11 @@ void Radio::PassOnAmendment(const Signal& signal, bool ends_sooner) {
 
 void Radio::ForgetSignal(const Signal& signal) {
     Account();
-    std::erase_if(heard_, [&](const Heard& heard) { return heard.signal == &signal; });
+    if (!heard_.empty() && heard_.back().signal == &signal) {
+        heard_.pop_back();
+    } else {
+        std::erase_if(heard_, [&](const Heard& heard) { return heard.signal == &signal; });
+    }
     TellEnergy();
 }
 
@@ -217,18 +216,29 @@ void Radio::EndRx(const Signal& signal) {
     ForgetSignal(signal);
 }
 
+Fate Radio::FateOfReception() const {
+    const Signal& signal = *reception_->signal;
+    if (signal.is_cut_short) {
+        return Fate::RadioOff;
+    }
+    if (stretches_.empty() && !reception_->has_lost_header) {
+        return reception_->landing.doom;
+    }
+    double draw =
+        DrawUniform({kBitErrors, signal.sender->settings().seed, settings_.seed, signal.sender_count});
+    if (!reception_->has_lost_header && Survives(stretches_, draw)) {
+        return reception_->landing.doom;
+    }
+    // The same draw tells whether noise alone would have done it.
+    Stretch alone{reception_->power_mw / noise_mw_, uint32_t(8 * signal.psdu.size())};
+    return Survives({&alone, 1}, draw) ? reception_->blame : Fate::TooWeak;
+}
+
 void Radio::EndReception() {
     Account();
     const Signal& signal = *reception_->signal;
-    Fate fate = reception_->landing.doom;
-    if (signal.is_cut_short) {
-        fate = Fate::RadioOff;
-    } else if (double draw = reception_->draw; draw >= reception_->success_rate) {
-        // The same draw tells whether noise alone would have done it.
-        bool is_too_weak = HasOutcomeIn(signal) && draw >= SuccessRate(reception_->power_mw / noise_mw_,
-                                                                       uint32_t(8 * signal.psdu.size()));
-        fate = is_too_weak ? Fate::TooWeak : reception_->blame;
-    } else if (fate == Fate::Delivered) {
+    Fate fate = FateOfReception();
+    if (fate == Fate::Delivered) {
         last_heard_ = {signal.origin, signal.number};
     }
     bool is_for_me = fate == Fate::Delivered && (signal.is_broadcast || signal.addressee == node_);
@@ -275,15 +285,13 @@ void Radio::ScoreReception(uint64_t from_ns, uint64_t to_ns) {
         reception_->worst_sinr = sinr;
         reception_->blame = Blame(reception_->signal);
     }
-    if (sinr > kErrorFreeSinr || reception_->success_rate <= reception_->draw) { // nothing changes its fate
+    if (sinr > kErrorFreeSinr) {
         return;
     }
     uint64_t psdu_ns = reception_->signal->start_ns + kHeaderNs;
-    if (from_ns < psdu_ns && sinr < kLockSinr) {
-        reception_->success_rate = 0;
-    }
+    reception_->has_lost_header |= from_ns < psdu_ns && sinr < kLockSinr;
     auto bits_until = [&](uint64_t at_ns) { return at_ns > psdu_ns ? (at_ns - psdu_ns) / kBitNs : 0; };
-    reception_->success_rate *= SuccessRate(sinr, uint32_t(bits_until(to_ns) - bits_until(from_ns)));
+    stretches_.push_back({sinr, uint32_t(bits_until(to_ns) - bits_until(from_ns))});
 }
 
 void Radio::StopReceiving(Fate fate) {

@@ -8,6 +8,7 @@
 
 #include <optional>
 
+#include "channel/error_curve.h"
 #include "channel/frame_signal.h"
 #include "channel/propagation.h"
 #include "charge/bookkeeper.h"
@@ -94,10 +95,9 @@ private:
         Signal* signal;
         double power_mw;
         double worst_sinr;
-        double draw; // the frame survives if its success rate stays above this
         Landing landing;
         wire::Fate blame; // for that worst moment
-        double success_rate = 1;
+        bool has_lost_header = false;
     };
 
     struct Measurement {
@@ -109,7 +109,12 @@ private:
 
     double OthersMilliwatts(const Signal* except) const { return MilliwattsOn(channel_, except); }
     double MilliwattsOn(int channel, const Signal* except) const;
-    void TellEnergy();
+    void TellEnergy() {
+        if (watched_channel_) {
+            TellWatchedEnergy();
+        }
+    }
+    void TellWatchedEnergy();
     wire::Fate Blame(const Signal* except) const;
     // Call this before anything changes what the radio hears: all was constant since the last call.
     void Account() {
@@ -121,6 +126,7 @@ private:
     void ScoreReception(uint64_t from_ns, uint64_t to_ns);
     void EndMeasurement();
     void EndReception();
+    wire::Fate FateOfReception() const;
     void StopReceiving(wire::Fate fate);
     bool HasOutcomeIn(const Signal& frame) const { return frame.awaits_proof || frame.MayBeFor(node_); }
     void Record(Signal& signal, wire::Fate fate, double power_mw, double sinr,
@@ -138,6 +144,7 @@ private:
     uint64_t accounted_ns_ = 0;
     std::optional<Reception> reception_;
     std::optional<Measurement> measurement_;
+    std::vector<Stretch> stretches_; // of the reception, as far as they can have errors
 
     NodeHost& host_;
     Carrier& medium_;

@@ -17,21 +17,23 @@ public:
         seeds_.push_back(radio.settings().seed);
     }
 
-    // With fading and injected attenuation. None if the signal is below that radio's floor.
-    std::optional<double> GainAt(const Signal& signal, uint16_t node) const {
+    // With fading and injected attenuation. Negative if the signal is below that radio's floor.
+    [[gnu::always_inline]] double GainAt(const Signal& signal, uint16_t node) const {
+        constexpr double kMostPowerMilliwatts = 100, kBelowFloor = -1;
         if (!signal.sender) {
             double gain = (*signal.gains)[node];
-            return signal.power_mw * gain >= floors_mw_[node] ? std::optional(gain) : std::nullopt;
+            return signal.power_mw * gain >= floors_mw_[node] ? gain : kBelowFloor;
         }
-        constexpr double kMostPowerMilliwatts = 100;
         double gain = paths_.Of(signal, node).gain;
         if (!(floors_mw_[node] / gain <= std::min(signal.power_mw, kMostPowerMilliwatts))) {
-            return std::nullopt;
+            return kBelowFloor;
         }
-        if (nakagami_m_ > 0) {
-            gain *= DrawFading(nakagami_m_, KeyOf(kFading, signal, node));
-        }
-        return effects_.Attenuate(gain, signal, node);
+        return nakagami_m_ > 0 || !effects_.empty() ? Vary(gain, signal, node) : gain;
+    }
+
+    // Enough to explain a loss. It is 0 below the floor.
+    float RoughGainAt(const Signal& signal, uint16_t node) const {
+        return float(std::max(GainAt(signal, node), 0.0));
     }
 
     // What the sender needs to rise above that radio's floor.
@@ -45,6 +47,13 @@ public:
     }
 
 private:
+    [[gnu::noinline]] double Vary(double gain, const Signal& frame, uint16_t node) const {
+        if (nakagami_m_ > 0) {
+            gain *= DrawFading(nakagami_m_, KeyOf(kFading, frame, node));
+        }
+        return effects_.Attenuate(gain, frame, node);
+    }
+
     uint64_t KeyOf(Purpose purpose, const Signal& frame, uint16_t node) const {
         return Mix({purpose, seeds_[frame.origin], seeds_[node], frame.sender_count});
     }

@@ -94,18 +94,14 @@ void Bookkeeper::BookStaleLead(uint64_t now_ns) {
     }
 }
 
-void Bookkeeper::Tune(uint64_t now_ns, RadioMode mode) {
-    PassUntil(now_ns);
-    if (!notes_attempts_) {
-        if (ledger_.mode() == RadioMode::Off && now_ns - off_since_ns_ > kTurnNs) {
-            BookRadio();
-            waiting_ = {};
-            lead_since_ns_ = now_ns;
-        }
-        BookStaleLead(now_ns);
-        off_since_ns_ = ledger_.mode() == RadioMode::Off ? off_since_ns_ : now_ns;
+void Bookkeeper::TuneWithoutNotes(uint64_t now_ns) {
+    if (ledger_.mode() == RadioMode::Off && now_ns - off_since_ns_ > kTurnNs) {
+        BookRadio();
+        waiting_ = {};
+        lead_since_ns_ = now_ns;
     }
-    ledger_.SetMode(mode);
+    BookStaleLead(now_ns);
+    off_since_ns_ = ledger_.mode() == RadioMode::Off ? off_since_ns_ : now_ns;
 }
 
 void Bookkeeper::Measure(uint64_t now_ns) {
@@ -120,7 +116,7 @@ FrameUse Bookkeeper::Transmit(uint64_t now_ns, int power_dbm, Bytes psdu) {
     PassUntil(now_ns);
     uint64_t end_ns = now_ns + AirtimeNs(psdu.size());
     FrameUse frame;
-    bool is_retry = !psdu.empty() && std::ranges::equal(psdu, last_psdu_);
+    bool is_retry = !psdu.empty() && last_psdu_.Equals(psdu);
     if (!IsAck(psdu)) {
         last_psdu_ = psdu;
     }
@@ -275,6 +271,6 @@ const Tally& Bookkeeper::Totals(uint64_t now_ns) {
     return ledger_.Totals();
 }
 
-void Bookkeeper::ReportUses(uint16_t node, std::vector<wire::PurposeTime>& rows) const {
+void Bookkeeper::ReportUses(uint16_t node, std::vector<wire::PurposeTime>& rows) {
     ledger_.ReportUses(node, RadioUse(), CoreUse(), rows);
 }

@@ -13,7 +13,13 @@ public:
     explicit Bookkeeper(int power_dbm) : ledger_(power_dbm) {}
 
     // From the radio
-    void Tune(uint64_t now_ns, wire::RadioMode mode);
+    void Tune(uint64_t now_ns, wire::RadioMode mode) {
+        PassUntil(now_ns);
+        if (!notes_attempts_) {
+            TuneWithoutNotes(now_ns);
+        }
+        ledger_.SetMode(mode);
+    }
     void Measure(uint64_t now_ns);
     void SetTxPower(int power_dbm) { ledger_.SetSending(power_dbm, {wire::Purpose::OtherFrames}); }
     FrameUse Transmit(uint64_t now_ns, int power_dbm, Bytes psdu);
@@ -34,7 +40,7 @@ public:
 
     // Valid until the next call, on any bookkeeper.
     const Tally& Totals(uint64_t now_ns);
-    void ReportUses(uint16_t node, std::vector<wire::PurposeTime>& rows) const;
+    void ReportUses(uint16_t node, std::vector<wire::PurposeTime>& rows);
     void ClearUses() { ledger_.ClearUses(); }
 
 private:
@@ -63,6 +69,7 @@ private:
     void EndSpellsUntil(uint64_t time_ns);
     void BookRadio() { ledger_.BookRadio(RadioUse()); }
     void BookCore();
+    void TuneWithoutNotes(uint64_t now_ns);
     void BookStaleLead(uint64_t now_ns);
     void Claim(Use use);
     void BeginAttempt(Attempt attempt);

@@ -50,6 +50,7 @@ void Ledger::ClearUses() {
     received_ns_ += std::exchange(receiving_ns_, 0);
     asleep_.Clear();
     awake_.Clear();
+    receiving_ns_for_ = {};
     accounts_.clear();
 }
 
@@ -65,7 +66,12 @@ const Tally& Ledger::Totals() const {
     return totals;
 }
 
-void Ledger::ReportUses(uint16_t node, Use radio, Use core, std::vector<wire::PurposeTime>& rows) const {
+void Ledger::ReportUses(uint16_t node, Use radio, Use core, std::vector<wire::PurposeTime>& rows) {
+    for (size_t purpose = 0; purpose < receiving_ns_for_.size(); purpose++) {
+        if (uint64_t spent_ns = std::exchange(receiving_ns_for_[purpose], 0)) {
+            Book({wire::Purpose(purpose)}, {Consumer::Receiver}, spent_ns);
+        }
+    }
     auto report = [&](Use use, Tally::State state, uint64_t spent_ns) {
         if (spent_ns) {
             rows.push_back(

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -57,10 +58,13 @@ public:
 
     // The receiver's open time, and the chip's while its core slept.
     void BookRadio(Use use) {
-        if (receiving_ns_) {
-            received_ns_ += receiving_ns_;
-            Book(use, {wire::Consumer::Receiver}, std::exchange(receiving_ns_, 0));
+        received_ns_ += receiving_ns_;
+        if (!use.flow) {
+            receiving_ns_for_.at(size_t(use.purpose)) += receiving_ns_;
+        } else if (receiving_ns_) {
+            Book(use, {wire::Consumer::Receiver}, receiving_ns_);
         }
+        receiving_ns_ = 0;
         Book(asleep_, use);
     }
     // The chip's open time while its core was awake.
@@ -76,7 +80,7 @@ public:
     // Valid until the next call, on any ledger.
     const Tally& Totals() const;
     // Open time counts for the given uses, and stays open.
-    void ReportUses(uint16_t node, Use radio, Use core, std::vector<wire::PurposeTime>& rows) const;
+    void ReportUses(uint16_t node, Use radio, Use core, std::vector<wire::PurposeTime>& rows);
 
 private:
     struct Account {
@@ -104,6 +108,8 @@ private:
     int8_t power_dbm_;
     uint32_t last_account_ = 0;
     Use sending_use_{wire::Purpose::OtherFrames};
+    // Booked, by purpose. It is the commonest entry, and reaches the accounts only for a report.
+    std::array<uint64_t, size_t(wire::Purpose::Unclaimed) + 1> receiving_ns_for_{};
     std::vector<Account> accounts_; // in the order of their keys
     Tally asleep_, awake_;          // the chip's open time, by what its core did
     std::optional<Use> diverted_;

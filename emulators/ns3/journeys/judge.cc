@@ -16,8 +16,7 @@ Outcome OutcomeOf(const Signal& signal, const Radio& radio, const Reach& reach) 
         found != signal.outcomes.end()) {
         return *found;
     }
-    auto gain = signal.is_recent ? reach.GainAt(signal, radio.node()) : std::nullopt;
-    double power_mw = signal.power_mw * float(gain.value_or(0));
+    double power_mw = signal.is_recent ? signal.power_mw * reach.RoughGainAt(signal, radio.node()) : 0;
     double snr = power_mw / radio.noise_mw();
     return {radio.node(), snr >= kLockSinr ? Fate::RadioOff : Fate::TooWeak, {}, power_mw, snr};
 }
@@ -92,12 +91,12 @@ std::optional<Verdict> Judge::OfFrame(const Frame& frame) const {
     Verdict verdict = VerdictAt(frame.latest_ns, frame.node, reason);
     verdict.next_node = frame.to;
     verdict.has_frame = true;
-    verdict.attempts = uint16_t(frame.attempts.size());
-    verdict.frame = frame.attempts.empty() ? 0 : frame.attempts.back()->number;
+    verdict.attempts = uint16_t(frame.attempts.count);
+    verdict.frame = frame.attempts.last_number;
     if (frame.is_taken) {
         AddEvidence(verdict, frame.lost_acks, frame.node);
     } else {
-        AddEvidence(verdict, frame.attempts, frame.to);
+        AddEvidence(verdict, frame.signals, frame.to);
     }
     if (reason == Reason::ChannelBusy) {
         verdict.culprit = frame.kept_busy.who;
@@ -185,7 +184,7 @@ std::optional<Verdict> Judge::MissedBroadcast(const Packet& packet, uint16_t nod
             refused = VerdictAt(frame->latest_ns, node, *refusal);
             continue;
         }
-        for (const auto& signal : frame->attempts) {
+        for (const auto& signal : frame->signals) {
             Outcome outcome = OutcomeOf(*signal, radio, tracker_.medium().reach());
             (outcome.fate == Fate::Delivered ? heard : missed)[frame->node].push_back(signal);
             if (frame->node == only_from || outcome.power_mw >= least_snr * radio.noise_mw()) {

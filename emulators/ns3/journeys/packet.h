@@ -15,8 +15,31 @@ using wire::note::Sending;
 constexpr uint64_t kOneSecondNs = 1'000'000'000;
 constexpr uint16_t kNoMember = 0xFFFF;
 
+struct Attempts {
+    uint32_t count = 0;
+    uint32_t first_number = 0, last_number = 0; // in the capture
+    uint64_t start_ns = 0, end_ns = 0;          // of the first, and of the last
+};
+
 // One frame from one node, with all its attempts.
 struct Frame {
+    void AddAttempt(const ns3::Ptr<Signal>& signal) {
+        if (attempts.count++ == 0) {
+            attempts.first_number = signal->number;
+            attempts.start_ns = signal->start_ns;
+        }
+        attempts.last_number = signal->number;
+        attempts.end_ns = signal->EndNs();
+        if (is_broadcast || !is_taken) {
+            signals.push_back(signal);
+        }
+    }
+    void MarkTaken() {
+        is_taken = true;
+        if (!is_broadcast) {
+            signals = std::vector<ns3::Ptr<Signal>>();
+        }
+    }
     bool EndsPacket() const { return end >= whole_bytes; }
     std::optional<Reason> RefusalBy(uint16_t receiver) const {
         auto found = std::ranges::find(refusals, receiver, [](const auto& refusal) { return refusal.first; });
@@ -35,7 +58,9 @@ struct Frame {
     Sending sending = Sending::Unfinished;
     uint64_t latest_ns = 0; // when it was built, or its last attempt ended, or it was given up
     Culprit kept_busy;
-    std::vector<ns3::Ptr<Signal>> attempts, lost_acks;
+    Attempts attempts;
+    std::vector<ns3::Ptr<Signal>> signals; // of the attempts, while they may have to explain a loss
+    std::vector<ns3::Ptr<Signal>> lost_acks;
 };
 
 // A node has the packet, or its first fragment.

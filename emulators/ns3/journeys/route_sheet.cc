@@ -76,17 +76,16 @@ void RouteSheet::AddHop(const Packet& packet, const Piece& piece, wire::Hop hop,
     taken.clear();
     for (const auto& frame : packet.frames) {
         if (frame->node != hop.node || (has_own_copy ? frame->to != hop.next_node : !frame->is_broadcast) ||
-            (frame->is_broadcast && (frame->attempts.empty() || frame->attempts[0]->start_ns > until_ns))) {
+            (frame->is_broadcast && (!frame->attempts.count || frame->attempts.start_ns > until_ns))) {
             continue;
         }
         own.hop.frames++;
-        own.hop.attempts += uint32_t(frame->attempts.size());
+        own.hop.attempts += frame->attempts.count;
         own.hop.is_indirect |= frame->is_indirect;
-        if (!frame->attempts.empty() && (!own.hop.frame || frame->attempts[0]->number < own.hop.frame)) {
-            own.hop.frame = frame->attempts[0]->number;
+        if (frame->attempts.count && (!own.hop.frame || frame->attempts.first_number < own.hop.frame)) {
+            own.hop.frame = frame->attempts.first_number;
         }
-        end_ns =
-            std::max(end_ns, frame->attempts.empty() ? frame->latest_ns : frame->attempts.back()->EndNs());
+        end_ns = std::max(end_ns, frame->attempts.count ? frame->attempts.end_ns : frame->latest_ns);
         if (frame->is_taken) {
             Cover(taken, frame->offset, frame->end);
             has_arrived |= CoversAll(taken, frame->whole_bytes);

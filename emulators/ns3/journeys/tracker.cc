@@ -84,7 +84,7 @@ bool Tracker::Route(const Stamp& at, const wire::note::PacketRouted& note, const
     } else if (auto signal = std::exchange(state.strangers_frame, {}); signal && !packet->VisitAt(at.node)) {
         Frame& frame = AddStrangersFrame(*packet, *signal);
         frame.to = at.node;
-        frame.is_taken = true;
+        frame.MarkTaken();
         AddVisit(*packet, at.node, frame.node, at.time_ns);
     }
     Reason silence = note.is_for_node   ? Reason::Ignored
@@ -220,13 +220,13 @@ void Tracker::Finish(const Stamp& at, const wire::note::FrameFinished& note) {
     if (note.sending != Sending::Sent) {
         frame->latest_ns = at.time_ns;
         if (note.tries && !frame->is_broadcast) { // the stack tells only how the last one went
-            frame->sending = 2 * frame->attempts.size() < note.tries ? Sending::Busy : Sending::NoAck;
+            frame->sending = 2 * frame->attempts.count < note.tries ? Sending::Busy : Sending::NoAck;
         }
         if (frame->sending == Sending::Busy) {
             frame->kept_busy = medium_.culprits().KeptBusy(at.node, at.time_ns - RecentSignals::kMemoryNs);
         }
     } else if (!frame->is_broadcast && frame->to != kNoNode && !IsObserved(frame->to)) {
-        frame->is_taken = true;
+        frame->MarkTaken();
         AddVisit(*packet, frame->to, at.node, frame->latest_ns);
         packet->limbo = Death{at.time_ns + kHandledWithinNs, frame->to, Reason::Unseen};
     }
@@ -237,8 +237,7 @@ void Tracker::Finish(const Stamp& at, const wire::note::FrameFinished& note) {
 
 void Tracker::EndAck(const ns3::Ptr<Signal>& ack) {
     Frame* frame = ack->addressee == kNoNode ? nullptr : StateOf(ack->addressee).sending.frame;
-    if (frame && !frame->attempts.empty() &&
-        frame->attempts.back()->number == ack->sender->last_heard().number) {
+    if (frame && frame->attempts.count && frame->attempts.last_number == ack->sender->last_heard().number) {
         auto outcome = std::ranges::find(ack->outcomes, ack->addressee, &Outcome::node);
         if (outcome == ack->outcomes.end() || outcome->fate != wire::Fate::Delivered) {
             frame->lost_acks.push_back(ack);
@@ -252,7 +251,7 @@ void Tracker::EndFrame(const ns3::Ptr<Signal>& signal) {
         EndAck(signal);
         return;
     }
-    uint16_t sender = signal->sender->node();
+    uint16_t sender = signal->origin;
     NodeState& state = StateOf(sender);
     state.pan = addressing.source_pan == kAnyPan ? state.pan : addressing.source_pan;
     if (addressing.source.IsShort()) {
@@ -267,20 +266,21 @@ void Tracker::EndFrame(const ns3::Ptr<Signal>& signal) {
         return;
     }
     if (const auto& [packet, frame] = state.sending; frame) {
-        frame->attempts.push_back(signal);
+        frame->AddAttempt(signal);
         packet->latest_ns = frame->latest_ns = NowNs();
         if (!frame->is_taken && signal->addressee != kNoNode) {
             frame->to = signal->addressee;
         }
     }
-    while (!on_air_.empty() && on_air_.front().signal->start_ns + kHandledWithinNs < NowNs()) {
+    while (!on_air_.empty() && on_air_.front().start_ns + kHandledWithinNs < NowNs()) {
         on_air_by_mic_[on_air_.front().mic % on_air_by_mic_.size()]--;
         on_air_.pop_front();
     }
     if (constexpr uint8_t kSecured = 8; signal->psdu[0] & kSecured) {
         uint32_t mic;
         std::memcpy(&mic, &signal->psdu[signal->psdu.size() - kMicFromEnd], sizeof mic);
-        on_air_.push_back({mic, signal, state.sending});
+        on_air_.push_back({mic, signal->start_ns, signal->EndNs(),
+                           state.is_observed ? ns3::Ptr<Signal>() : signal, state.sending});
         on_air_by_mic_[mic % on_air_by_mic_.size()]++;
     }
 }
@@ -297,15 +297,15 @@ const Tracker::OnAir* Tracker::FindOnAir(uint32_t mic) const {
 // Of a node that runs another firmware, only the air tells. Its retries are the same bytes.
 Frame& Tracker::AddStrangersFrame(Packet& packet, const Signal& signal) {
     Frame& frame = *packet.frames.emplace_back(std::make_unique<Frame>());
-    frame.node = signal.sender->node();
+    frame.node = signal.origin;
     frame.end = frame.whole_bytes = 1;
     frame.is_relayed = true;
     frame.is_broadcast = signal.is_broadcast;
     frame.sending = Sending::Sent;
     frame.latest_ns = signal.EndNs();
     for (const OnAir& each : on_air_) {
-        if (each.signal->psdu == signal.psdu) {
-            frame.attempts.push_back(each.signal);
+        if (each.strangers && each.strangers->psdu == signal.psdu) {
+            frame.AddAttempt(each.strangers);
         }
     }
     AddVisit(packet, frame.node, packet.limbo ? packet.limbo->node : packet.origin, signal.start_ns);
@@ -333,15 +333,15 @@ void Tracker::Take(const Stamp& at, const wire::note::FrameTaken& note) {
     const OnAir* on_air = FindOnAir(note.mic);
     state.taken = on_air ? on_air->carried : Carried{};
     state.strangers_frame = nullptr;
-    if (on_air && !IsObserved(on_air->signal->sender->node())) {
-        state.taken = Recognise(*on_air->signal, note.mark);
-        state.strangers_frame = state.taken.frame ? nullptr : on_air->signal;
+    if (on_air && on_air->strangers && !IsObserved(on_air->strangers->origin)) {
+        state.taken = Recognise(*on_air->strangers, note.mark);
+        state.strangers_frame = state.taken.frame ? nullptr : on_air->strangers;
     }
     if (const auto& [packet, frame] = state.taken; frame && !frame->is_broadcast) {
-        frame->is_taken = true;
+        frame->MarkTaken();
         StateOf(frame->node).peers[frame->destination] = frame->to = at.node;
         if (!packet->is_multicast) { // a node has that only once it has all of it
-            AddVisit(*packet, at.node, frame->node, on_air->signal->EndNs());
+            AddVisit(*packet, at.node, frame->node, on_air->end_ns);
         }
     }
 }

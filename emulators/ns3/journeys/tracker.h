@@ -78,7 +78,8 @@ private:
 
     struct OnAir {
         uint32_t mic;
-        ns3::Ptr<Signal> signal;
+        uint64_t start_ns, end_ns;
+        ns3::Ptr<Signal> strangers; // the frame itself, if its sender does not tell of it
         Carried carried;
     };
 

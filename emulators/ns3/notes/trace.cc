@@ -9,8 +9,12 @@ void Trace::Enqueue(uint16_t node, uint64_t time_ns, uint8_t kind, Bytes body) {
            std::pair(place[-1].time_ns, place[-1].node) > std::pair(time_ns, node)) {
         --place;
     }
-    waiting_.insert(place, {time_ns, node, kind, uint32_t(bodies_.size()), uint32_t(body.size())});
-    bodies_.insert(bodies_.end(), body.begin(), body.end());
+    waiting_.insert(place, {time_ns, node, kind, uint32_t(bodies_bytes_), uint32_t(body.size())});
+    if (bodies_bytes_ + body.size() > bodies_.size()) {
+        bodies_.resize(2 * (bodies_bytes_ + body.size()));
+    }
+    std::copy_n(body.data(), body.size(), bodies_.data() + bodies_bytes_);
+    bodies_bytes_ += body.size();
 }
 
 void Trace::DeliverDue(uint64_t before_ns) {
@@ -20,8 +24,7 @@ void Trace::DeliverDue(uint64_t before_ns) {
     }
     if (delivered_ == waiting_.size()) {
         waiting_.clear();
-        bodies_.clear();
-        delivered_ = 0;
+        delivered_ = bodies_bytes_ = 0;
     } else if (constexpr size_t kManyNotes = 1024; delivered_ > kManyNotes + waiting_.size() / 2) {
         DropDelivered();
     }
@@ -35,6 +38,7 @@ void Trace::DropDelivered() {
         note.body_at = uint32_t(bodies.size());
         bodies.insert(bodies.end(), body.begin(), body.end());
     }
+    bodies_bytes_ = bodies.size();
     bodies_ = std::move(bodies);
 }
 
@@ -45,7 +49,7 @@ void Trace::Deliver(uint16_t node, uint64_t time_ns, uint8_t kind, Bytes body) {
     if (wire::note::kIsForController[kind]) {
         wire::NoteHeader header{time_ns, node, kind, uint16_t(body.size())};
         for (Bytes part : {Bytes(reinterpret_cast<const uint8_t*>(&header), sizeof header), body}) {
-            std::ranges::copy(part, std::back_inserter(for_controller_));
+            for_controller_.insert(for_controller_.end(), part.begin(), part.end());
         }
     }
 }

@@ -62,5 +62,6 @@ private:
     std::vector<Waiting> waiting_;
     size_t delivered_ = 0; // the first so many of those
     std::vector<uint8_t> bodies_;
+    size_t bodies_bytes_ = 0; // that are in use
     std::vector<uint8_t> for_controller_;
 };
