@@ -15,6 +15,7 @@ from testbed.mesh.control import Options
 from testbed.mesh.interruption import interrupt_on_termination
 from testbed.results.folder import chosen_folder
 from testbed.scenario.model import Scenario
+from testbed.simulation.reuse.kept import Repeats
 from testbed.summary.run import Status, Summary
 from testbed.views.page.report import add_report
 
@@ -27,7 +28,8 @@ class Mesh(mesh.Mesh):
     def __init__(
         self, scenario: Scenario, out: Path, *, overwrite: bool, realtime: bool, check: bool
     ) -> None:
-        super().__init__(scenario, out, Options(overwrite, realtime, on_end=self._on_end))
+        options = Options(overwrite, realtime, repeats=Repeats.POSSIBLE, on_end=self._on_end)
+        super().__init__(scenario, out, options)
         self.experiment.is_open_ended = True
         self._check = check
         _unclosed.add(self)

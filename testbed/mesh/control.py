@@ -8,7 +8,6 @@ from pathlib import Path
 from weakref import WeakMethod
 
 from testbed.basics import SECOND
-from testbed.boards.bench import BenchSimulation
 from testbed.errors import InputError, RunError
 from testbed.mesh.debugging.gdb_stub import DEFAULT_PORT, GdbStub
 from testbed.mesh.experiment import Experiment
@@ -19,6 +18,7 @@ from testbed.results.inputs import Archive, Input, snapshot
 from testbed.scenario.model import Scenario
 from testbed.scenario.schema.rcps import refuse_rcps
 from testbed.simulation.real_time import RealTimeSimulation
+from testbed.simulation.reuse.kept import Repeats
 from testbed.simulation.simulation import Simulation, Stepping
 from testbed.summary.run import Status, Summary
 
@@ -32,8 +32,22 @@ class Options:
     gdb: str | None = None  # a node that waits for a debugger
     gdb_port: int = DEFAULT_PORT
     archive: Archive | None = None  # the scenario names copies of its inputs already, which a sweep keeps
+    repeats: Repeats = Repeats.NONE  # whether to start from a kept mesh, and to keep this one
     on_progress: Callable[[Progress], None] = lambda _: None
     on_end: Callable[[Path, Scenario, Summary], None] = lambda *_: None  # while the folder is still locked
+
+
+def _simulation(scenario: Scenario, options: Options) -> Simulation:
+    if scenario.boards:
+        from testbed.boards.bench import BenchSimulation  # few runs need it
+
+        return BenchSimulation(scenario, options.stepping)
+    if options.realtime:
+        return RealTimeSimulation(scenario, options.stepping)
+    simulation = Simulation(scenario, options.stepping)
+    if not options.gdb and not options.has_linux:  # nothing from outside reaches its warm-up
+        simulation.repeats = options.repeats
+    return simulation
 
 
 class Control:
@@ -51,13 +65,12 @@ class Control:
         self._on_end = options.on_end
         self._is_in_call = False
         self._before_change: list[WeakMethod[Callable[[], object]]] = []
-        kind = BenchSimulation if scenario.boards else RealTimeSimulation if options.realtime else Simulation
         with ExitStack() as stack:
             self._snapshot = stack.enter_context(snapshot())
             copies: list[Input] = []
             if options.archive is None:
                 scenario, copies = self._snapshot.take(scenario)
-            simulation = stack.enter_context(closing(kind(scenario, options.stepping)))
+            simulation = stack.enter_context(closing(_simulation(scenario, options)))
             stub = GdbStub(simulation, options.gdb, options.gdb_port, self.interrupt) if options.gdb else None
             if stub:
                 stack.callback(stub.close)
@@ -157,8 +170,11 @@ class Control:
     def abandon(self, status: Status, error: str | None = None) -> None:
         """Ends it without a drain, unless it has ended."""
         if not self.summary:
-            with suppress(OSError, KeyboardInterrupt):
-                self.experiment.salvage()
+            simulation = self.experiment.simulation
+            # In a warm-up that is played back, no node runs that could be asked.
+            if simulation.is_answering and not simulation.line.is_playing:
+                with suppress(OSError, KeyboardInterrupt):
+                    self.experiment.salvage()
             self._end(status, error)
 
     def _check_open(self, what: str) -> None:
