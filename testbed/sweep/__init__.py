@@ -1,1 +1,1 @@
-"""Runs the points of a sweep on Dask, and sums up their figures."""
+"""Runs the points of a sweep in local processes or on Dask, and sums up their figures."""

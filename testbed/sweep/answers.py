@@ -1,10 +1,20 @@
 """What a worker sends back for a point."""
 
 from dataclasses import dataclass
-from typing import NewType
+from pathlib import Path
 
-# Plain bytes, so that Dask knows their size. The run inside may have failed.
-PackedResult = NewType("PackedResult", bytes)
+LOST_WORKERS = "each worker that took this point died, perhaps for want of memory"
+
+
+@dataclass(frozen=True)
+class Ran:
+    """The run may have failed."""
+
+    result: Path | bytes  # its folder, or that packed
+    is_reused: bool = False  # it started from an earlier point's warm-up
+
+    def __sizeof__(self) -> int:
+        return self.result.__sizeof__()  # Dask counts what its workers hold
 
 
 @dataclass(frozen=True)
@@ -14,4 +24,4 @@ class Failure:
     cause: str
 
 
-Answer = PackedResult | Failure
+Answer = Ran | Failure

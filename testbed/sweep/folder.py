@@ -24,6 +24,7 @@ from testbed.sweep.packing import unpack
 class SweepFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
+        self.drafts = path.absolute() / ".drafts"  # results that are not whole yet
         self.superseded = 0
         try:
             is_used = path.exists() and any(entry.name != LOCK for entry in path.iterdir())
@@ -40,28 +41,35 @@ class SweepFolder:
         """Leaves in place exactly those points that need not run, and keeps the inputs of all."""
         with locked(self.path, "sweep"):
             try:
+                shutil.rmtree(self.drafts, ignore_errors=True)  # of a sweep that was killed
                 self._sort_out(jobs)
+                self.drafts.mkdir(exist_ok=True)
                 for copy in dict.fromkeys(copy for job in jobs for copy in job.inputs):
                     self._keep(copy)
             except OSError as error:
                 raise InputError(f"cannot write the results to {self.path}: {error.strerror}") from error
-            yield
+            try:
+                yield
+            finally:
+                shutil.rmtree(self.drafts, ignore_errors=True)
 
     def store(self, job: Job, answer: Answer) -> None:
         """The point's folder appears whole."""
         with self._arriving(self.path / job.name) as draft:
-            if not isinstance(answer, Failure):
-                unpack(answer, draft)
-            else:
+            if isinstance(answer, Failure):
                 draft.mkdir()
                 write_summary(_summary_of(job, answer), draft)
                 stored = dump_scenario(job.archive.stored(job.scenario))
                 (draft / "scenario.yaml").write_text(stored, encoding="utf-8")
+            elif isinstance(answer.result, Path):
+                answer.result.rename(draft)
+            else:
+                unpack(answer.result, draft)
             (draft / FINGERPRINT).write_text(job.fingerprint)
 
     @contextmanager
     def _arriving(self, target: Path) -> Iterator[Path]:
-        with tempfile.TemporaryDirectory(prefix=".arriving-", dir=self.path) as scratch:
+        with tempfile.TemporaryDirectory(dir=self.drafts) as scratch:
             yield Path(scratch, target.name)
             target.parent.mkdir(exist_ok=True)
             Path(scratch, target.name).rename(target)

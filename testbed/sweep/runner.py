@@ -1,23 +1,12 @@
 """One sweep, from its points to its tables."""
 
-# mypy: disable-error-code="no-untyped-call"
-# Dask has few annotations.
-
-from __future__ import annotations  # older releases of Dask have no `Future[...]`
-
 import logging
 import os
-import pickle
-import queue
 import threading
 import time
-import uuid
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError
-from contextlib import suppress
+from contextlib import AbstractContextManager
 from pathlib import Path
-
-from distributed import Client, Future, KilledWorker
 
 from testbed.compare.means import choose_figures, means_table
 from testbed.compare.outcomes import Outcome, points_table, read_outcomes
@@ -29,18 +18,13 @@ from testbed.results.reading import read_summary
 from testbed.scenario.schema.rcps import refuse_rcps
 from testbed.scenario.sweep import Point, describe_labels
 from testbed.simulation.simulation import Simulation
-from testbed.sweep.answers import Answer, Failure
-from testbed.sweep.cluster import connect
+from testbed.sweep.answers import Answer, Ran
 from testbed.sweep.folder import SweepFolder
-from testbed.sweep.jobs import SUPERSEDED, Job, make_jobs, plugin_software, software
-from testbed.sweep.packing import pack
-from testbed.sweep.worker import run_point
-from testbed.views.plots.canvas import canvas
-from testbed.views.plots.means import draw_means
+from testbed.sweep.jobs import SUPERSEDED, Job, make_jobs
+from testbed.sweep.local import run_locally
 
 log = logging.getLogger("testbed")
 
-_POLL_S = 0.2
 _SAVE_EVERY_S = 30
 
 
@@ -83,27 +67,44 @@ def _run_jobs(
                 out / SUPERSEDED,
             )
         waiting = [job for job in jobs if not folder.is_finished(job)]
-        done = len(jobs) - len(waiting)
-        on_progress(done, None)
-        saved_s = _save_tables(out)
+        done, warm_ups, reused = len(jobs) - len(waiting), 0, 0
         try:
-            if waiting:
-                count = min(processes or len(os.sched_getaffinity(0)), len(waiting))
-                with connect(scheduler, count) as client:
-                    futures = _submit(client, waiting, ships_inputs=bool(scheduler))
-                    for job, answer in _collect(client, futures, interrupt):
-                        folder.store(job, answer)
-                        done += 1
-                        on_progress(done, Outcome(out / job.name, job.labels, read_summary(out / job.name)))
-                        if time.monotonic() - saved_s > _SAVE_EVERY_S:
-                            saved_s = _save_tables(out)
+            with _start(waiting, folder, processes, scheduler, interrupt) as answers:
+                on_progress(done, None)
+                saved_s = _save_tables(out, read_outcomes(out))
+                for job, answer in answers:
+                    folder.store(job, answer)
+                    done += 1
+                    if isinstance(answer, Ran):
+                        warm_ups += not answer.is_reused
+                        reused += answer.is_reused
+                    on_progress(done, Outcome(out / job.name, job.labels, read_summary(out / job.name)))
+                    if time.monotonic() - saved_s > _SAVE_EVERY_S:
+                        saved_s = _save_tables(out, read_outcomes(out))
         except OSError as error:
             raise RunError(f"the sweep broke: {error}. The same command resumes it.") from error
         finally:
-            _save_tables(out)
             outcomes = read_outcomes(out)
+            _save_tables(out, outcomes)
             _save_plot(out, outcomes)
+    if warm_ups + reused:
+        log.info("Warm-ups run: %d, for %d points", warm_ups, warm_ups + reused)
     return outcomes
+
+
+def _start(
+    jobs: Sequence[Job],
+    folder: SweepFolder,
+    processes: int | None,
+    scheduler: str | None,
+    interrupt: threading.Event,
+) -> AbstractContextManager[Iterator[tuple[Job, Answer]]]:
+    if scheduler and jobs:
+        from testbed.sweep.cluster import run_on_cluster  # Dask is slow to load
+
+        return run_on_cluster(jobs, scheduler, interrupt)
+    count = min(processes or len(os.sched_getaffinity(0)), len(jobs))
+    return run_locally(jobs, count, folder.drafts, interrupt)
 
 
 def _warn_of_twins(jobs: Sequence[Job]) -> None:
@@ -129,67 +130,17 @@ def _build_for(jobs: Sequence[Job]) -> None:
         Simulation(job.scenario)
 
 
-def _submit(client: Client, jobs: Sequence[Job], ships_inputs: bool) -> dict[Future[Answer], Job]:
-    """Workers on this machine read the copies of the inputs where they are."""
-    if not client.nthreads():
-        log.info("Waiting for a worker to join the scheduler")
-    sweep_id = uuid.uuid4().hex
-    shipped: dict[str, Future[bytes]] = {}
-    futures = {}
-    for number, job in enumerate(jobs):
-        keys = {copy.folder: copy.key for copy in job.inputs if ships_inputs}
-        for folder, key in keys.items():
-            if key not in shipped:
-                # As a task, which the scheduler keeps, an input outlives the workers that hold it.
-                shipped[key] = client.submit(bytes, pack(folder), key=f"input-{sweep_id}{key}")
-        point = pickle.dumps((job.scenario, job.archive, plugin_software(job.scenario)))
-        arguments = (job.name, software(), point, keys, *map(shipped.get, keys.values()))
-        futures[client.submit(run_point, *arguments, key=f"point-{sweep_id}-{number}", priority=-number)] = (
-            job
-        )
-    return futures
-
-
-def _collect(
-    client: Client, futures: dict[Future[Answer], Job], interrupt: threading.Event
-) -> Iterator[tuple[Job, Answer]]:
-    ended: queue.Queue[Future[Answer]] = queue.Queue()
-    for future in futures:
-        future.add_done_callback(ended.put)
-    while futures and not interrupt.is_set():
-        if client.status != "running":
-            raise ConnectionError("the scheduler was lost")
-        with suppress(queue.Empty):
-            future = ended.get(timeout=_POLL_S)
-            if future.status in ("pending", "lost"):  # its worker died before it could hand the result over
-                time.sleep(_POLL_S)
-                ended.put(future)
-                continue
-            yield futures.pop(future), _answer(future)
-            future.release()
-
-
-def _answer(future: Future[Answer]) -> Answer:
-    try:
-        return future.result()
-    except KilledWorker:
-        return Failure("each worker that took this point died, perhaps for want of memory")
-    except CancelledError as error:
-        raise ConnectionError("the scheduler was lost, or cancelled its tasks") from error
-    except Exception as error:  # whatever a worker raised must not cost the other points
-        if future.status != "error":
-            raise
-        return Failure(f"{type(error).__name__}: {error}")
-
-
-def _save_tables(out: Path) -> float:
-    outcomes = read_outcomes(out)
+def _save_tables(out: Path, outcomes: Sequence[Outcome]) -> float:
     write_csv(points_table(outcomes), out / "sweep.csv")
     write_csv(means_table(outcomes), out / "means.csv")
     return time.monotonic()
 
 
 def _save_plot(out: Path, outcomes: Sequence[Outcome]) -> None:
+    # Slow to load, and the workers need not wait for it.
+    from testbed.views.plots.canvas import canvas
+    from testbed.views.plots.means import draw_means
+
     (out / "sweep.png").unlink(missing_ok=True)
     if figures := choose_figures(outcomes):
         with canvas(out / "sweep.png") as figure:

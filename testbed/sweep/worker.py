@@ -7,19 +7,19 @@ from pathlib import Path
 
 from distributed import get_worker
 
-from testbed.batch import run_scenario
 from testbed.errors import SetupError, TestbedError
-from testbed.mesh.control import Options
 from testbed.results.inputs import Archive, replace_paths
-from testbed.sweep.answers import Answer, Failure, PackedResult
+from testbed.sweep.answers import Answer, Failure, Ran
 from testbed.sweep.jobs import plugin_software, software
 from testbed.sweep.packing import keep_on_worker, pack
+from testbed.sweep.point import run_point
 
 
-def run_point(
+def run_task(
     name: str,
     versions: Mapping[str, str],
     pickled_point: bytes,
+    is_shared: bool,
     keys: Mapping[Path, str],
     *packed_inputs: bytes,
 ) -> Answer:
@@ -53,8 +53,8 @@ def run_point(
         # Dask clears its own folder after a worker that was killed.
         with tempfile.TemporaryDirectory(dir=get_worker().local_directory) as scratch:
             out = Path(scratch, name)
-            run_scenario(scenario, out, Options(archive=archive, on_progress=lambda _: _stop_if_cancelled()))
-            return PackedResult(pack(out))
+            ran = run_point(scenario, archive, out, is_shared, _stop_if_cancelled)
+            return Ran(pack(out), ran.is_reused)
     except (TestbedError, OSError) as error:
         return Failure(str(error))
 
