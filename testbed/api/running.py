@@ -12,6 +12,7 @@ from testbed.errors import InputError, RunError
 from testbed.mesh.control import Options
 from testbed.results.folder import chosen_folder
 from testbed.scenario.sweep import describe_labels, load_points
+from testbed.simulation.reuse.kept import Repeats
 from testbed.summary.run import Status
 
 
@@ -47,7 +48,7 @@ def run(
     """
     name, loaded = read_scenario(scenario, seed, backend, overrides, bench)
     with chosen_folder(Path(out) if out else None, name) as folder:
-        summary = run_scenario(loaded, folder, Options(overwrite, realtime))
+        summary = run_scenario(loaded, folder, Options(overwrite, realtime, repeats=Repeats.POSSIBLE))
     if summary.status == Status.INTERRUPTED:
         raise KeyboardInterrupt(f"the results so far are in {folder}")  # so that a loop of runs ends too
     if summary.status == Status.FAILED and check:
@@ -87,7 +88,7 @@ def run_sweep(
         SetupError: A tool is missing or a build failed. Nothing ran.
         RunError: A point broke. The others are kept, as they are after KeyboardInterrupt.
     """
-    from testbed.sweep import runner  # Dask is slow to load
+    from testbed.sweep import runner  # slow to load
 
     if jobs is not None and jobs < 1:
         raise InputError("`jobs` must be at least 1")

@@ -80,6 +80,7 @@ class Experiment:
         self.measurement.begin_warmup()
         self.progress.begin("warm-up", 0, warm_up.fixed_ns)
         self.simulation.start_ns = start_ns = warm_up.form()
+        self.simulation.line.end_forming()
         if warm_up.ends_settled:
             self._check_flows_can_run(warm_up)
 

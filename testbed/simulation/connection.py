@@ -1,8 +1,7 @@
 """One end of a link between the testbed's processes."""
 
-import socket
 import struct
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from testbed.wire.layout import packer, reader
 from testbed.wire.link import MOST_MESSAGE_BYTES, Header, Message
@@ -18,10 +17,16 @@ class Envelope(NamedTuple):
     message: Message
 
 
+class Socket(Protocol):
+    def sendall(self, data: bytearray, /) -> None: ...
+    def recv_into(self, buffer: memoryview, /) -> int: ...
+    def close(self) -> None: ...
+
+
 class Connection:
     """Messages wait until an answer is needed. A peer that has gone, or talks nonsense, raises an OSError."""
 
-    def __init__(self, end: socket.socket) -> None:
+    def __init__(self, end: Socket) -> None:
         self._socket = end
         self._input = memoryview(bytearray(_READ_BYTES))
         self._read_at = self._filled = 0

@@ -5,14 +5,16 @@ import signal
 import socket
 import struct
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple, Self
 
+from testbed.simulation.reuse.forks import Fork
 from testbed.toolchain.builds import Program
 from testbed.wire.link import NO_NODE
 
 _SHOWN_LINES = 12
+_OUTPUT, _WHEREABOUTS = "output.txt", "whereabouts"
 _PAGE = struct.Struct("<QH6xH6x")  # as in emulators/ns3/sync/whereabouts.h
 
 
@@ -24,19 +26,27 @@ class Whereabouts(NamedTuple):
     node: int | None
 
 
+def new_page(scratch: Path, name: str = _WHEREABOUTS) -> BinaryIO:
+    (scratch / name).write_bytes(bytes(_PAGE.size))
+    return (scratch / name).open("r+b")
+
+
 class Process:
-    def __init__(self, air: Program, hosts: Sequence[Program], end: socket.socket, scratch: Path) -> None:
+    def __init__(self, process: subprocess.Popen[bytes] | Fork, scratch: Path) -> None:
+        self._process = process
+        self._output, self._page = scratch / _OUTPUT, scratch / _WHEREABOUTS
+
+    @classmethod
+    def started(cls, air: Program, hosts: Sequence[Program], end: socket.socket, scratch: Path) -> Self:
         """It takes the socket over."""
-        self._output, self._page = scratch / "output.txt", scratch / "whereabouts"
         # Renode would otherwise read the user's own settings, and leave files in the shared temporary folder.
         env = {**os.environ, **dict.fromkeys(("TMPDIR", "XDG_CONFIG_HOME"), str(scratch))}
         for program in (air, *hosts):
             env |= program.env
-        self._page.write_bytes(bytes(_PAGE.size))
-        with end, self._output.open("wb") as output, self._page.open("r+b") as page:
+        with end, (scratch / _OUTPUT).open("wb") as output, new_page(scratch) as page:
             descriptors = [end.fileno(), page.fileno()]
             libraries = [word for host in hosts for word in ("--host", *host.argv)]
-            self._process = subprocess.Popen(
+            process = subprocess.Popen(
                 [*air.argv, *map(str, descriptors), *libraries],
                 env=env,
                 pass_fds=descriptors,
@@ -45,6 +55,15 @@ class Process:
                 stderr=output,
                 start_new_session=True,  # Ctrl-C is the controller's to handle
             )
+        return cls(process, scratch)
+
+    @classmethod
+    def forked(
+        cls, fork: Callable[[list[int]], Fork | None], end: socket.socket, capture: BinaryIO, scratch: Path
+    ) -> Self | None:
+        with (scratch / _OUTPUT).open("wb") as output, new_page(scratch) as page:
+            process = fork([file.fileno() for file in (end, output, capture, page)])
+        return cls(process, scratch) if process else None
 
     @property
     def pid(self) -> int:

@@ -1,6 +1,5 @@
 """The running air and hosts of one scenario."""
 
-import socket
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
@@ -32,7 +31,8 @@ from testbed.simulation.connection import Connection, Envelope
 from testbed.simulation.devices import Attachments
 from testbed.simulation.footprint import footprint
 from testbed.simulation.identity import derive, eui64, routable_address
-from testbed.simulation.processes import Process
+from testbed.simulation.reuse.kept import Repeats
+from testbed.simulation.reuse.line import Line
 from testbed.simulation.usage import ANSWERS, Samples, Usage, read_samples, read_usage
 from testbed.summary.moments import describe_moment
 from testbed.toolchain import builds, rcp, renode_host, server_tls
@@ -40,9 +40,6 @@ from testbed.toolchain.added_schemes import AddedScheme
 from testbed.wire import console, debugging, emulated, framing, link, reports, trace
 from testbed.wire.layout import Rows
 from testbed.wire.protocol import LINK
-
-_SILENCE_LIMIT_S = 600
-_BACKLOG_BYTES = 4 << 20  # by which the air may get ahead, as far as the system allows
 
 Numbers = NDArray[np.intp]  # of nodes
 Answer = TypeVar("Answer", bound=link.Message)
@@ -110,6 +107,7 @@ class Simulation:
         self.start_ns: int | None = None  # of measuring; known a little before it
         self.next_event_ns = 0  # nothing happens sooner
         self.capture: Path | None = None
+        self.repeats = Repeats.NONE
         self.is_answering = False  # its process runs, and no answer was left half read
         self.notice_counts: dict[tuple[emulated.NoticeCause, int, int], int] = {}  # by address and node
         self._new_addresses: dict[int, int] = {}
@@ -275,17 +273,16 @@ class Simulation:
 
     def _start(self) -> None:
         scratch = Path(self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="testbed-")))
-        ours, airs = socket.socketpair()
-        airs.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _BACKLOG_BYTES)
-        ours.settimeout(_SILENCE_LIMIT_S)
-        self._air = Connection(ours)
+        self.line = Line(
+            self._air_program, [host.program for host in self._hosts], scratch, self.capture, self.repeats
+        )
+        self._air = Connection(self.line)
         self._cleanup.callback(self._air.close)
-        self.process = Process(self._air_program, [host.program for host in self._hosts], airs, scratch)
-        self._cleanup.callback(self.process.stop)
         if self._receive().message != link.Hello(LINK.version):
             raise RunError("the air speaks another version of the messages")
         hosts = {name: index for index, host in enumerate(self._hosts) for name in host.names}
-        air.describe_channel(self._air, self.scenario, hosts, self.capture, self._stepping.longest_advance_ns)
+        capture = self.line.capture
+        air.describe_channel(self._air, self.scenario, hosts, capture, self._stepping.longest_advance_ns)
         self._add_nodes(scratch)
 
     def _add_nodes(self, scratch: Path) -> None:
@@ -350,11 +347,12 @@ class Simulation:
 
     def _until_reached(self) -> Iterator[Envelope]:
         self.is_answering = False
-        while not isinstance((envelope := self._receive()).message, link.Reached):
-            if isinstance(notice := envelope.message, emulated.NoticeCount):
-                self.notice_counts[notice.cause, notice.address, envelope.node] = notice.count
-            else:
-                yield envelope
+        with self.line.streaming():
+            while not isinstance((envelope := self._receive()).message, link.Reached):
+                if isinstance(notice := envelope.message, emulated.NoticeCount):
+                    self.notice_counts[notice.cause, notice.address, envelope.node] = notice.count
+                else:
+                    yield envelope
         self.now_ns, self.next_event_ns = envelope.time_ns, envelope.message.next_event_ns
         self.is_answering = True
 
@@ -362,12 +360,14 @@ class Simulation:
         try:
             return self._air.receive()
         except OSError as error:
-            raise self._lost() from error
+            raise self._lost(error) from error
 
-    def _lost(self) -> RunError:
+    def _lost(self, error: OSError) -> RunError:
         self.is_answering = False
-        ending = self.process.describe_end()
-        time_ns, host, node = self.process.whereabouts()
+        if not (process := self.line.process):
+            return RunError(f"the air process could not start: {error}")
+        ending = process.describe_end()
+        time_ns, host, node = process.whereabouts()
         moment = self.when(max(time_ns, self.now_ns), for_logs=True)
         if host is not None:
             work = "had its turn" if node is None else f"ran node {self.names[node]}"

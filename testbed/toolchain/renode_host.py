@@ -23,6 +23,10 @@ def dotnet(*arguments: str | Path) -> builds.Program:
         "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1",
         "DOTNET_EnableWriteXorExecute": "0",  # mapping each compiled method twice slows the start
         "DOTNET_TC_CallCountingDelayMs": "0",  # so that hot code is optimised while the rest still starts
+        # The process can be forked once the compiler's thread has gone, and without those for debuggers.
+        "DOTNET_TC_BackgroundWorkerTimeoutMs": "A",  # hexadecimal
+        "DOTNET_EnableDiagnostics_Debugger": "0",
+        "DOTNET_EnableDiagnostics_IPC": "0",
     }
     return builds.Program((str(root / "dotnet"), *map(str, arguments)), env)
 

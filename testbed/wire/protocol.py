@@ -8,6 +8,7 @@ from testbed.wire import (
     debugging,
     drops,
     emulated,
+    forks,
     journeys,
     life_cycle,
     link,
@@ -24,7 +25,7 @@ from testbed.wire.layout import Protocol
 LINK = Protocol(
     [
         message
-        for module in (link, emulated, debugging, charge, drops, journeys, trace, reports)
+        for module in (link, emulated, debugging, charge, drops, journeys, trace, reports, forks)
         for message in link.Message.__subclasses__()
         if message.__module__ == module.__name__
     ],

@@ -15,7 +15,7 @@ from testbed.results.inputs import digests_below, snapshot
 from testbed.scenario import load_scenario, scenario_from_mapping
 from testbed.scenario.sweep import Point
 from testbed.sweep import jobs
-from testbed.sweep.answers import Failure
+from testbed.sweep.answers import Failure, Ran
 from testbed.sweep.folder import SweepFolder
 from testbed.sweep.jobs import make_jobs, name_points
 from testbed.sweep.packing import keep_on_worker, pack
@@ -95,7 +95,7 @@ def test_a_point_that_is_set_aside_keeps_its_inputs_and_comes_back_when_it_fits_
     changed = replace(first, fingerprint="another")
     write(tmp_path / "point" / "summary.json", json.dumps({"format": 1, "status": "completed", "seed": 1}))
     with folder.open([first]):
-        folder.store(first, pack(tmp_path / "point"))
+        folder.store(first, Ran(pack(tmp_path / "point")))
     with folder.open([changed]):
         assert (folder.is_finished(changed), folder.superseded) == (False, 1)
         folder.store(changed, Failure("no compiler"))

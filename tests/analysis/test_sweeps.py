@@ -1,4 +1,4 @@
-"""Real sweeps, on real Dask processes."""
+"""Real sweeps, in local processes and on a real Dask cluster."""
 
 import hashlib
 import os
@@ -166,13 +166,14 @@ def test_a_sweep_goes_past_a_failed_point_and_resumes_only_what_it_must(tmp_path
     assert testbed.load(out / "superseded" / "case-edited.1").summary == before[2]
 
 
-def test_a_local_sweep_listens_on_loopback_and_ctrl_c_leaves_nothing_running(tmp_path, start):
+def test_a_local_sweep_opens_no_port_and_ctrl_c_leaves_nothing_running(tmp_path, start):
     scenario, out = write_inputs(tmp_path, "sweep: {duration: [1s, 300d]}"), tmp_path / "out"
     sweep = start(*TESTBED, "sweep", scenario, "--out", out, "--jobs", 2, stderr=subprocess.PIPE)
     until(lambda: ((out / "duration-1s").exists() and airs_of(sweep)) or sweep.poll() is not None)
     family = [sweep, *sweep.children(recursive=True)]
-    sockets = [socket for process in family for socket in process.net_connections()]
-    assert {socket.laddr.ip for socket in sockets if socket.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
+    for process in family:
+        with suppress(psutil.NoSuchProcess):  # the worker of the short point
+            assert process.net_connections() == []
     os.killpg(sweep.pid, signal.SIGINT)
     _, said = sweep.communicate(timeout=PATIENCE_S)
     assert sweep.returncode == 130, said

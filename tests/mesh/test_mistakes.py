@@ -27,7 +27,7 @@ def assert_whole(folder, status):
 
 
 def processes_of(mesh):
-    return [psutil.Process(mesh.experiment.simulation.process.pid)]
+    return [psutil.Process(mesh.experiment.simulation.line.process.pid)]
 
 
 def test_a_mistake_names_its_cause_and_time_and_the_mesh_goes_on():

@@ -80,7 +80,7 @@ class Script:
         host = builds.Program(
             (str(_host_library()), str(self._folder / "script"), str(len(_packed([_IDLE]))))
         )
-        process = Process(builds.air(), [host], airs, self._folder)
+        process = Process.started(builds.air(), [host], airs, self._folder)
         controller = Connection(ours)
         try:
             controller.receive()

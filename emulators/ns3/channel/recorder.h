@@ -22,6 +22,7 @@ public:
     void Write();
     // When the run is over: also writes the frames that are still on the air.
     void FinishCapture();
+    int capture() const { return capture_; } // its descriptor
 
 private:
     template <typename T> void Put(const T& value);

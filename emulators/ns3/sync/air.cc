@@ -10,8 +10,8 @@
 using wire::Kind;
 
 Air::Air(int controller_socket, Whereabouts& whereabouts, std::span<const HostLibrary> libraries)
-    : controller_(controller_socket), whereabouts_(whereabouts), libraries_(libraries),
-      hosts_(libraries.size()) {}
+    : controller_(controller_socket), whereabouts_(whereabouts), forks_(controller_socket, whereabouts),
+      libraries_(libraries), hosts_(libraries.size()) {}
 
 void Air::Run() {
     SetLastWords([this] {
@@ -257,6 +257,8 @@ void Air::Obey(const Received& message) {
     } else if (message.kind == Kind::LastArrivals) {
         world_->recorder.FinishCapture();
         controller_.Send(0, NowNs(), wire::Arrivals{}, AsBytes(world_->fates.TakeAll()));
+    } else if (message.kind == Kind::Fork) {
+        forks_.Serve(controller_, world_->recorder.capture());
     } else if (message.kind == Kind::Sample) {
         SampleHosts(message.As<wire::Sample>());
         ReportTimes(*world_->medium, reporter_.inbox);

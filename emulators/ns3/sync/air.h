@@ -7,6 +7,7 @@
 #include "reports/reporter.h"
 #include "server/server.h"
 #include "sync/clock.h"
+#include "sync/forks.h"
 #include "sync/requests.h"
 #include "sync/whereabouts.h"
 
@@ -44,6 +45,7 @@ private:
     Link controller_;
     Reporter reporter_{controller_, [this] { SampleHosts({}); }};
     Whereabouts& whereabouts_;
+    Forks forks_;
     std::span<const HostLibrary> libraries_;
     std::deque<NodeHost> hosts_;
     std::unique_ptr<World> world_;

@@ -64,6 +64,8 @@ public sealed unsafe partial class RenodeCore
     {
         // A table for exclusive accesses between cores, 8 MiB for each machine by default.
         ConfigurationManager.Instance.SetNonPersistent("general", "store-table-bits", 61);
+        // Or its logger has threads of its own, and the process cannot be forked.
+        ConfigurationManager.Instance.SetNonPersistent("general", "use-synchronous-logging", true);
     }
 
     public RenodeCore(ICoreWiring wiring, string model)
