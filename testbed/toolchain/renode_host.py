@@ -1,7 +1,9 @@
 """Builds the host for emulated chips, with the .NET SDK that comes with Renode."""
 
+import re
 import shutil
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
@@ -9,7 +11,8 @@ from testbed.toolchain import builds, packages, system
 from testbed.toolchain.cache import cached, digest_files, run_tool
 
 _FOLDERS = ("Core", "Hardware", "Chips", "Devices", "Tracing", "Host")
-_RENODE_ASSEMBLIES = ("Infrastructure", "Migrant", "ELFSharp", "crypto")
+_RENODE_ASSEMBLIES = ("crypto",)
+_TLIB = b"translate-arm-m-le.so"
 
 
 def sources() -> Path:
@@ -63,18 +66,41 @@ def program() -> builds.Program:
     """The library that the air loads, with its arguments."""
     folders = [sources() / name for name in _FOLDERS]
     settings = sources() / "RenodeHost.runtimeconfig.json"
+    translator = sources().parent / "translator"
 
     def build(output: Path) -> None:
         files = sorted(file for folder in folders for file in folder.rglob("*.cs"))
         files.append(generated_messages())
-        compile_csharp(output / "RenodeHost.dll", files, renode_assemblies(), "-target:library")
-        shutil.copy(settings, output)
+        with ThreadPoolExecutor() as beside:
+            library = beside.submit(_translator, translator)
+            compile_csharp(output / "RenodeHost.dll", files, renode_assemblies(), "-target:library")
+        for file in (settings, library.result(), _tlib()):
+            shutil.copy(file, output)
 
-    inputs = [packages.renode_prefix(), generated_messages(), digest_files(*folders), settings.read_text()]
+    digest = digest_files(*folders, translator)
+    inputs = [packages.renode_prefix(), generated_messages(), digest, settings.read_text()]
     assembly = cached("renode-host", inputs, build) / "RenodeHost.dll"
     hostfxr = next(_dotnet_root().glob("host/fxr/*/libhostfxr.so"))
     arguments = (_loader(), hostfxr, _dotnet_root(), assembly, _renode_folder())
     return builds.Program(tuple(map(str, arguments)), dotnet().env)
+
+
+def _translator(project: Path) -> Path:
+    system.require(system.HOST_COMPILER)
+    inputs = [digest_files(project), builds.compiler_version("g++")]
+    return builds.cmake_build("translator", project, {}, inputs, ["*.so"]) / "libtranslator.so"
+
+
+def _tlib() -> Path:
+    """Renode keeps its translation libraries as resources of an assembly, each behind its length."""
+
+    def extract(output: Path) -> None:
+        assembly = (_renode_folder() / "Infrastructure.dll").read_bytes()
+        starts = (found.start() for found in re.finditer(b"\x7fELF", assembly))
+        libraries = (assembly[at : at + int.from_bytes(assembly[at - 4 : at], "little")] for at in starts)
+        (output / "tlib.so").write_bytes(min((each for each in libraries if _TLIB in each), key=len))
+
+    return cached("tlib", [packages.renode_prefix()], extract) / "tlib.so"
 
 
 def _loader() -> Path:

@@ -211,7 +211,7 @@ def test_a_return_that_does_not_fit_is_a_fault(nodes):
     assert (node["exception"], node["cfsr"], node["return_code"]) == (USAGE_FAULT, 0x40000, 0xFFFFFFF1)
 
 
-def test_an_interrupt_in_the_same_block_loses_no_svc_and_ends_a_sleep(nodes):
+def test_an_interrupt_just_before_loses_no_svc_and_ends_a_sleep_though_masked(nodes):
     assert sorted(nodes["call_supervisor_behind_interrupt"].reports["order"]) == [SVC, 16 + 3]
     assert nodes["sleep_behind_interrupt"]["order"] == PEND_SV
 

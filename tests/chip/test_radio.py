@@ -229,7 +229,7 @@ def test_the_power_register_resets_the_radio(nodes):
 
 
 def test_a_loss_of_power_turns_the_radio_off(nodes):
-    assert nodes["power lost"].rx_ns / 1000 == about_us(1400 - 500)
+    assert nodes["power lost"].rx_ns / 1000 == about_us(1400 - 500 - 0.5)  # its timer starts after the boot
     assert nodes["loses power"].tx_ns / 1000 == about_us(1400 - 870)
     assert nodes["power lost"].messages == []
 

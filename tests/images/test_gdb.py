@@ -17,7 +17,7 @@ COMMANDS = (
     "continue",
     "print length",
     "print/x psdu[0]",
-    "print settings.pan_id == 0 || 'local_mac.c'::state == SENDING",
+    "print 'local_mac.c'::settings.pan_id == 0 || 'local_mac.c'::state == SENDING",
     "next",
     "stepi",
     "finish",

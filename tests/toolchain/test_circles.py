@@ -10,7 +10,14 @@ from support.runs import ROOT
 
 from testbed.toolchain import builds
 
-_INCLUDE_FOLDERS = ("nodes", "nodes/schemes", "emulators/ns3", "emulators/native", "emulators/common")
+_INCLUDE_FOLDERS = (
+    "nodes",
+    "nodes/schemes",
+    "emulators/ns3",
+    "emulators/native",
+    "emulators/common",
+    "emulators/translator",
+)
 
 
 def test_c_and_cpp_run_one_way():

@@ -3,6 +3,7 @@ using System.Collections.Generic;
 using System.IO;
 using System.Linq;
 using System.Runtime.InteropServices;
+using Testbed.Core.Loops;
 
 namespace Testbed.Core;
 
@@ -10,7 +11,7 @@ namespace Testbed.Core;
 public sealed class BlockProfile(string path)
 {
     private readonly Dictionary<(uint Start, uint Instructions, uint Next), long> counts = [];
-    private uint start, instructions;
+    private uint start, instructions, end;
 
     /// <summary>Null unless the environment names a file for the counts.</summary>
     public static BlockProfile? IfWanted()
@@ -19,10 +20,15 @@ public sealed class BlockProfile(string path)
         return path == null ? null : new BlockProfile(path);
     }
 
-    public void Enter(uint address, uint length)
+    public void EnterInstruction(uint address, uint firstHalfWord)
     {
-        CollectionsMarshal.GetValueRefOrAddDefault(counts, (start, instructions, address), out _)++;
-        (start, instructions) = (address, length);
+        if (address != end)
+        {
+            CollectionsMarshal.GetValueRefOrAddDefault(counts, (start, instructions, address), out _)++;
+            (start, instructions) = (address, 0);
+        }
+        instructions++;
+        end = address + (MemoryMap.BeginsWideInstruction(firstHalfWord) ? 4u : 2u);
     }
 
     /// <summary>Appends what was counted since the last time.</summary>

@@ -10,7 +10,6 @@ public sealed class Bus(
     private Dictionary<uint, uint>? fixedRegisters;
 
     public SysTick SysTick { get; set; } = null!;
-    public Debugger? Debugger { get; set; }
 
     /// <summary>Takes the port of each trace mark, in the ITM's place.</summary>
     public Action<uint>? OnTracePort { get; set; }
@@ -19,10 +18,6 @@ public sealed class Bus(
 
     public uint Read(uint address)
     {
-        if (Debugger is { HoldsBus: true })
-        {
-            return ReadForDebugger(address);
-        }
         spins.CatchUp();
         spins.BeginAccess(address);
         var value = ReadModel(address);
@@ -35,16 +30,8 @@ public sealed class Bus(
         if (address is DebugRegisters.ObservePort or DebugRegisters.NotePort &&
             value == DebugRegisters.TraceMark && OnTracePort != null)
         {
-            if (Debugger is not { IsPreviewing: true }) // the core itself comes here afterwards
-            {
-                spins.Disturb();
-                OnTracePort(address);
-            }
-            return;
-        }
-        if (Debugger is { HoldsBus: true })
-        {
-            WriteForDebugger(address, value, lanes);
+            spins.Disturb();
+            OnTracePort(address);
             return;
         }
         spins.CatchUp();
@@ -58,21 +45,6 @@ public sealed class Bus(
     private static bool IsSetting(uint address) =>
         (address & 0xFFF) is (>= 0x100 and < 0x200) or (>= 0x280 and < 0x300) or (>= 0x400 and < 0x5F0)
             or 0xD10;
-
-    private uint ReadForDebugger(uint address) => Debugger!.Access(() =>
-    {
-        spins.CatchUp();
-        return ReadModel(address);
-    });
-
-    private void WriteForDebugger(uint address, uint value, uint lanes) => Debugger!.Access(() =>
-    {
-        spins.CatchUp();
-        spins.BeginAccess(address);
-        WriteModel(address, value, lanes);
-        spins.EndAccess(isWrite: true, value);
-        return 0;
-    });
 
     private uint ReadModel(uint address)
     {

@@ -1,34 +1,23 @@
 using System;
 using System.Collections.Generic;
-using System.Linq;
 using System.Runtime.InteropServices;
 using Testbed.Wire;
 
 namespace Testbed.Core;
 
 /// <summary>
-/// Breakpoints and single steps that leave a run as it would have been.
-///
-/// A register's time and the moment of an interrupt depend on where tlib ends its blocks, so no block may be
-/// split. The core therefore waits at the start of a block while a twin steps through it for the debugger.
-/// Afterwards the core runs the block whole, and is given the answers that the twin got from the bus.
+/// Breakpoints, watches and single steps. It looks at the core before each instruction, which leaves a run
+/// as it would have been.
 /// </summary>
 public sealed class Debugger(
-    Func<Resume> awaitResume, RenodeCore core, NodeTime time, InterruptController interrupts,
-    Reporter reporter)
+    Func<Resume> awaitResume, RenodeCore core, InterruptController interrupts, Reporter reporter)
 {
-    private const int ShownRegisters = 17, Pc = 15, Anywhere = int.MaxValue, Nowhere = -1;
+    private const int Sp = 13, Pc = 15, Xpsr = 16, Anywhere = int.MaxValue, Nowhere = -1;
 
-    private readonly RenodeCore twin = core.ShareFlashWith(core.NewTwin());
+    private readonly Processor processor = core.Processor;
     private readonly HashSet<uint> breakpoints = [];
     private readonly Dictionary<uint, byte[]> watched = [];
-    private readonly Queue<(uint Value, byte[] Memory, bool IsRefused)> accesses = new();
     private int haltDepth = Nowhere; // a step runs through any interrupt that is nested deeper
-    private uint haltedAt, changedAddress;
-    private bool wasAltered;
-
-    public bool IsPreviewing { get; private set; }
-    public bool HoldsBus => IsPreviewing || accesses.Count > 0;
 
     public void Receive(Kind kind, ReadOnlySpan<byte> body)
     {
@@ -43,109 +32,37 @@ public sealed class Debugger(
             case Kind.Poke:
                 var address = Link.Read<Poke>(body, out var data).Address;
                 data.CopyTo(core.Memory(address, (uint)data.Length));
+                core.ForgetTranslations(address, (uint)data.Length);
                 _ = ChangedAddress(); // the debugger's own write sets off no watch
-                wasAltered = true;
                 break;
             case Kind.SetRegister:
                 var register = Link.Read<SetRegister>(body, out _);
-                twin[register.Place] = register.Value;
-                wasAltered = true;
+                SetRegister(register.Place, register.Value);
                 break;
         }
     }
 
-    /// <summary>False if the core must not run the block, but go on from where the twin is.</summary>
-    public bool EnterBlock(uint address, uint instructions)
+    public void EnterInstruction(uint address)
     {
-        changedAddress = watched.Count > 0 ? ChangedAddress() : 0;
-        if (changedAddress == 0 && !IsStepping && !HasBreakpointNear(address, instructions))
+        var changedAddress = watched.Count > 0 ? ChangedAddress() : 0;
+        if (changedAddress != 0 || interrupts.Depth <= haltDepth || breakpoints.Contains(address))
         {
-            return true;
-        }
-        var before = core.SaveMemory();
-        twin.TakeRegisters(core);
-        twin[Pc] = address;
-        IsPreviewing = true;
-        for (var done = 1; ; done++)
-        {
-            HaltIfDue();
-            time.PreviewedInstructions = (uint)done - 1;
-            // Only a block's last instruction can branch, sleep or touch the interrupt masks.
-            if (wasAltered || done == instructions)
-            {
-                break;
-            }
-            twin.RestoreMemory(core.SaveMemory());
-            twin.Execute(1);
-            core.RestoreMemory(twin.SaveMemory());
-            if (twin.HasUntakenFault)
-            {
-                break;
-            }
-        }
-        (IsPreviewing, time.PreviewedInstructions) = (false, 0);
-        if (wasAltered)
-        {
-            accesses.Clear();
-            return false;
-        }
-        core.RestoreMemory(before);
-        return true;
-    }
-
-    public void LeaveCore()
-    {
-        if (wasAltered)
-        {
-            wasAltered = false;
-            core.TakeRegisters(twin);
-            core.ForgetTranslations();
+            uint[] registers = [.. processor.R, processor.Xpsr];
+            reporter.Send(new Halted(changedAddress), MemoryMarshal.AsBytes(registers.AsSpan()));
+            haltDepth = awaitResume().ForOneInstruction ? interrupts.Depth : Nowhere;
         }
     }
 
-    public uint Access(Func<uint> access)
+    private void SetRegister(int place, uint value)
     {
-        if (!IsPreviewing)
+        if (place == Xpsr)
         {
-            (var recorded, var memory, core.IsAccessRefused) = accesses.Dequeue();
-            core.RestoreMemory(memory); // with what DMA did
-            return recorded;
+            processor.Xpsr = value;
         }
-        core.RestoreMemory(twin.SaveMemory());
-        var value = access();
-        var after = core.SaveMemory();
-        twin.RestoreMemory(after);
-        accesses.Enqueue((value, after, core.IsAccessRefused));
-        return value;
-    }
-
-    private bool IsStepping => interrupts.Depth <= haltDepth;
-
-    private bool HasBreakpointNear(uint address, uint instructions)
-    {
-        foreach (var breakpoint in breakpoints)
+        else
         {
-            if (breakpoint - address < 4 * instructions)
-            {
-                return true;
-            }
+            processor.R[place] = value & (place == Sp ? ~3u : place == Pc ? ~1u : ~0u);
         }
-        return false;
-    }
-
-    private void HaltIfDue()
-    {
-        var isAgain = twin.Pc == haltedAt;
-        haltedAt = 0;
-        if (isAgain || (changedAddress == 0 && !IsStepping && !breakpoints.Contains(twin.Pc)))
-        {
-            return;
-        }
-        var registers = Enumerable.Range(0, ShownRegisters).Select(place => twin[place]).ToArray();
-        reporter.Send(new Halted(changedAddress), MemoryMarshal.AsBytes(registers.AsSpan()));
-        changedAddress = 0;
-        haltDepth = awaitResume().ForOneInstruction ? interrupts.Depth : Nowhere;
-        haltedAt = wasAltered ? twin.Pc : 0;
     }
 
     private void SetTrap(SetTrap trap)

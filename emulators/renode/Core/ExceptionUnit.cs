@@ -38,26 +38,20 @@ public sealed class ExceptionUnit : IExceptionUnit
 
     public Admission Admit(uint address, uint sizeBytes, Rights wanted, bool isPrivileged)
     {
-        var page = address & ~(Tlb.PageBytes - 1);
-        var (always, onAsking) = system.Mpu.RightsOf(page, Tlb.PageBytes, isPrivileged);
+        var page = address & ~(RenodeCore.PageBytes - 1);
+        var always = system.Mpu.RightsOf(page, RenodeCore.PageBytes, isPrivileged);
         var isFetch = wanted == Rights.Execute;
         if ((always & wanted) == 0 && !Allows(address, sizeBytes, wanted, isPrivileged))
         {
             return Refuse(isFetch ? Trap.FetchViolation : Trap.DataViolation);
         }
-        if (isFetch && core.Memory(address, 1).IsEmpty)
-        {
-            return Refuse(Trap.FetchError);
-        }
         if (!isPrivileged && address >> 12 == SystemControlPage)
         {
             return address == SoftwareTrigger && system.Faults.AllowsUnprivilegedTrigger
-                ? new Admission(Rights.None, wanted)
+                ? new Admission(Rights.None)
                 : Refuse(Trap.BusError);
         }
-        // Where there is no memory, tlib would give up on a fetch that it had not asked about.
-        var possible = core.Memory(address, 1).IsEmpty ? ~Rights.Execute : Rights.All;
-        return new Admission(always & possible, (onAsking | wanted) & possible);
+        return new Admission(always);
     }
 
     public bool IgnoreBusError(uint address)
@@ -120,12 +114,12 @@ public sealed class ExceptionUnit : IExceptionUnit
         }
     }
 
-    private static Admission Refuse(Trap trap) => new(Rights.None, Rights.None, trap);
+    private static Admission Refuse(Trap trap) => new(Rights.None, trap);
 
     private bool Allows(uint address, uint sizeBytes, Rights wanted, bool isPrivileged)
     {
         var rights = system.Mpu.IsEnabled && !IsMpuBypassed
-            ? system.Mpu.RightsOf(address, sizeBytes, isPrivileged).All
+            ? system.Mpu.RightsOf(address, sizeBytes, isPrivileged)
             : Mpu.DefaultRights(address);
         return (rights & wanted) != 0;
     }

@@ -1,11 +1,8 @@
 namespace Testbed.Core;
 
-/// <summary>What a running core calls: its bus, its NVIC, and whoever watches its blocks of code.</summary>
+/// <summary>What a running core calls: its bus, its NVIC, and whoever watches its instructions.</summary>
 public interface ICoreWiring
 {
-    /// <summary>The exception that would be taken if PRIMASK allowed it, or 0.</summary>
-    int Preempting { get; }
-
     bool SleepsOnExit { get; }
 
     uint Read(uint address);
@@ -15,9 +12,6 @@ public interface ICoreWiring
     void Complete(int exception);
     void SetBasePriority(int value);
 
-    /// <summary>Raises the core's interrupt line, if an exception waited for PRIMASK.</summary>
-    int OnPrimaskWritten();
-
-    /// <summary>False if the core must return instead of running the block.</summary>
-    bool EnterBlock(uint address, uint instructions);
+    /// <summary>Before each instruction, if the core was reset for that.</summary>
+    void EnterInstruction(uint address);
 }

@@ -5,12 +5,8 @@ namespace Testbed.Core;
 /// <summary>Why an instruction cannot be done, and the address that it wanted.</summary>
 public readonly record struct Mishap(Trap Trap, uint Address = 0);
 
-/// <summary>
-/// What a core may do in a page without asking, and what it must ask for each time. A page of data that is
-/// not in the core's own memory can be borrowed.
-/// </summary>
-public readonly record struct Admission(
-    Rights Always, Rights OnAsking, Trap? Refusal = null, nint BorrowedPage = 0);
+/// <summary>What a core may do in a page without asking again, or why it is refused.</summary>
+public readonly record struct Admission(Rights Always, Trap? Refusal = null);
 
 /// <summary>Finds a core's faults in tlib's place, and enters and leaves its handlers.</summary>
 public interface IExceptionUnit

@@ -90,16 +90,6 @@ public sealed class InterruptController(
         basePriority = Preempting = 0;
     }
 
-    /// <summary>PRIMASK keeps the core's line low, so it is raised again. Gives `Preempting`.</summary>
-    public int RenewLine()
-    {
-        if (Preempting != 0)
-        {
-            core.SetInterruptLine(true, isMaskable: Preempting > Nmi);
-        }
-        return Preempting;
-    }
-
     public void SetLine(int interrupt, bool high)
     {
         if (high != lines.Contains(FirstInterrupt + interrupt))

@@ -10,7 +10,7 @@ public sealed class Mpu(RenodeCore core)
     private const uint Enable = 1, ActsInHardFault = 2, PrivilegedDefault = 4, SelectsRegion = 0x10;
     private const uint NeverExecute = 1 << 28, AttributeBits = 0x173FFF3F;
     private const uint Regions = 8, SmallestBytes = 32, SmallestWithSubregionsBytes = 256;
-    private const uint SystemSpace = 0xE0000000, PrivateBusEnd = 0xE0100000;
+    private const uint FirstRam = 0x20000000, SystemSpace = 0xE0000000, PrivateBusEnd = 0xE0100000;
     private const ulong AllBytes = 1UL << 32;
     private const Rights Data = Rights.Read | Rights.Write, Code = Rights.Read | Rights.Execute;
 
@@ -56,6 +56,7 @@ public sealed class Mpu(RenodeCore core)
         {
             case Control when (value & 7) != control:
                 control = value & 7;
+                core.EnableMpu(IsEnabled);
                 OnChanged(0, AllBytes);
                 break;
             case Number:
@@ -71,16 +72,15 @@ public sealed class Mpu(RenodeCore core)
         }
     }
 
-    /// <summary>What may be done with all of those bytes, and with some of them.</summary>
-    public (Rights All, Rights Some) RightsOf(uint start, uint sizeBytes, bool isPrivileged)
+    /// <summary>What may be done with all of those bytes.</summary>
+    public Rights RightsOf(uint start, uint sizeBytes, bool isPrivileged)
     {
-        var (all, some) = (Rights.All, Rights.None);
+        var all = Rights.All;
         for (ulong at = start; at < Math.Min((ulong)start + sizeBytes, AllBytes);)
         {
-            var rights = RightsFrom((uint)at, isPrivileged, out at);
-            (all, some) = (all & rights, some | rights);
+            all &= RightsFrom((uint)at, isPrivileged, out at);
         }
-        return (all, some);
+        return all;
     }
 
     private static bool IsBase(uint address) => (address - FirstBase) % 8 == 0;
@@ -153,24 +153,20 @@ public sealed class Mpu(RenodeCore core)
     // Kernels move a guard at each switch of threads, so only what it touches is forgotten.
     private void OnChanged(uint start, ulong end)
     {
-        core.Tlb.Forget(start, end);
-        if (ForbidsTranslatedCode(start, end, true) || ForbidsTranslatedCode(start, end, false))
-        {
-            core.ForgetTranslationsAfterBlock();
-        }
+        core.ForgetRights(start, end);
+        DistrustForbiddenCode(start, Math.Min(end, FirstRam), isPrivileged: true);
+        DistrustForbiddenCode(start, Math.Min(end, FirstRam), isPrivileged: false);
     }
 
-    private bool ForbidsTranslatedCode(uint start, ulong end, bool isPrivileged)
+    private void DistrustForbiddenCode(uint start, ulong end, bool isPrivileged)
     {
-        for (ulong at = start; at < end && core.Tlb.HasCode((uint)at, end, isPrivileged);)
+        for (ulong at = start; at < end;)
         {
             var from = (uint)at;
-            if ((RightsFrom(from, isPrivileged, out at) & Rights.Execute) == 0 &&
-                core.Tlb.HasCode(from, Math.Min(at, end), isPrivileged))
+            if ((RightsFrom(from, isPrivileged, out at) & Code) != Code)
             {
-                return true;
+                core.Distrust(from, Math.Min(at, end), isPrivileged);
             }
         }
-        return false;
     }
 }

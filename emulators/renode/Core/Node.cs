@@ -15,6 +15,7 @@ public sealed class Node : ICoreWiring
     private readonly BlockProfile? profile = BlockProfile.IfWanted();
     private IChip chip = null!;
     private Bus bus = null!;
+    private Debugger? debugger;
 
     public Node(Link link, int number, AddNode settings, CoreModel model)
     {
@@ -32,7 +33,7 @@ public sealed class Node : ICoreWiring
         Inputs = new ProbeInputs(Core.State, Time.Memory);
         hangs = new HangWatch(Core, Interrupts, Reporter, Inputs, settings.BusyLimitNs, settings.MustSleep);
         parking = new Parking(Core.State, Time, Spins, hangs, notices);
-        Slices = new Slices(Core, Time, Interrupts, Spins, hangs, parking, Reporter);
+        Slices = new Slices(Core, Time, Spins, hangs, parking, Reporter);
         Slices.Woke += OnWake;
         Slices.FellAsleep += OnSleep;
         Slices.Aborted += () => Fail(FaultCause.Aborted, 0);
@@ -58,7 +59,6 @@ public sealed class Node : ICoreWiring
 
     public ulong NextNs => Reporter.HasFailed ? Protocol.NeverNs : Slices.NextNs;
 
-    int ICoreWiring.Preempting => Interrupts.Preempting;
     bool ICoreWiring.SleepsOnExit => Interrupts.SleepsOnExit;
 
     /// <summary>A chip is built on its node, so it comes second.</summary>
@@ -86,12 +86,7 @@ public sealed class Node : ICoreWiring
     {
         Spins.IsOn = false;
         Spins.Disturb();
-        if (bus.Debugger == null)
-        {
-            bus.Debugger = new Debugger(awaitResume, Core, Time, Interrupts, Reporter);
-            Slices.Left += bus.Debugger.LeaveCore;
-        }
-        return bus.Debugger;
+        return debugger ??= new Debugger(awaitResume, Core, Interrupts, Reporter);
     }
 
     public CpuTime Sample(ulong atNs, uint writtenRamBytes)
@@ -124,7 +119,7 @@ public sealed class Node : ICoreWiring
         chip.Reset(cause);
         bus.SysTick = new SysTick(Time, chip.CoreClock, Interrupts, Spins);
         hangs.Reset(NowNs);
-        if (!Core.Reset(chip.VectorTable, reportsBlocks: profile != null || bus.Debugger != null))
+        if (!Core.Reset(chip.VectorTable, reportsInstructions: profile != null || debugger != null))
         {
             Fail(FaultCause.NoVectorTable, 0);
         }
@@ -172,16 +167,13 @@ public sealed class Node : ICoreWiring
     void ICoreWiring.Complete(int exception)
     {
         Spins.OnExceptionReturn();
-        Time.OnResume();
         Interrupts.Complete(exception);
     }
 
-    int ICoreWiring.OnPrimaskWritten() => Interrupts.RenewLine();
-
-    bool ICoreWiring.EnterBlock(uint address, uint instructions)
+    void ICoreWiring.EnterInstruction(uint address)
     {
-        profile?.Enter(address, instructions);
-        return bus.Debugger?.EnterBlock(address, instructions) != false;
+        profile?.EnterInstruction(address, (uint)Core.HalfWordAt(address));
+        debugger?.EnterInstruction(address);
     }
 
     private void Wake()

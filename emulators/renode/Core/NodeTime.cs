@@ -11,12 +11,10 @@ namespace Testbed.Core;
 /// </summary>
 public sealed class NodeTime
 {
-    private const uint NearCut = 64; // instructions
-
     private readonly RenodeCore core;
     private readonly AlarmList alarms;
     private bool isCoresTime, wasSliceRead;
-    private ulong eventNs, sliceStartNs, sliceEndNs, latestEndNs, busyNs, nearCutUntil;
+    private ulong eventNs, sliceStartNs, sliceEndNs, latestEndNs, busyNs;
 
     // While awake, the core's time follows from the instructions run since a base time, which stalls move.
     private ulong baseNs, baseInstructions, instructionSixteenthsNs, nextStallNs;
@@ -25,9 +23,6 @@ public sealed class NodeTime
         (this.core, alarms, Memory) = (core, new AlarmList(MoveSliceEnd), new MemoryMap(core.Memory));
 
     public MemoryMap Memory { get; }
-
-    /// <summary>How far a debugger has stepped into the block that the core is about to run.</summary>
-    public uint PreviewedInstructions { get; set; }
 
     public ulong NowNs
     {
@@ -70,28 +65,7 @@ public sealed class NodeTime
 
     public ulong InstructionsToSliceEnd => InstructionsUntil(sliceEndNs);
 
-    private ulong ExecutedNs => NsAfter(Executed);
-
-    // All of a block happens at its start. But how tlib splits a block that was cut depends on all earlier
-    // cuts, those of skipped slices too. So around a cut each instruction has its own time.
-    private ulong Executed
-    {
-        get
-        {
-            var (before, left) = (core.State.Instructions, core.State.InstructionsFromBlock);
-            var mostInBlock = core.State.Block.Instructions + PreviewedInstructions;
-            if (before >= nearCutUntil && left > NearCut + mostInBlock)
-            {
-                return before;
-            }
-            var own = before + IndexInBlock;
-            return left <= NearCut + own - before ? own : Math.Clamp(nearCutUntil, before, own);
-        }
-    }
-
-    private uint IndexInBlock =>
-        PreviewedInstructions +
-        Memory.CountInstructions(core.State.Block.Start, core.Pc, core.State.Block.Instructions);
+    private ulong ExecutedNs => NsAfter(core.State.Instructions);
 
     /// <summary>Between runs of the core: how many more start before that time, which lies ahead.</summary>
     public ulong InstructionsUntil(ulong timeNs) =>
@@ -137,7 +111,7 @@ public sealed class NodeTime
     public void WakeCore()
     {
         baseNs = CoreNs = Math.Max(CoreNs, eventNs);
-        (baseInstructions, nearCutUntil) = (core.State.Instructions, 0);
+        baseInstructions = core.State.Instructions;
     }
 
     /// <summary>Forgets every alarm, and what the core has run ahead.</summary>
@@ -152,20 +126,6 @@ public sealed class NodeTime
     {
         (sliceStartNs, latestEndNs, isCoresTime) = (CoreNs, CoreNs + Protocol.LookaheadNs, true);
         alarms.SliceEndNs = sliceEndNs = alarms.NextCutNs(latestEndNs);
-    }
-
-    /// <summary>The core goes on where the end of a slice may have cut a block.</summary>
-    public void OnResume() => nearCutUntil = core.State.Instructions + NearCut;
-
-    /// <summary>Such an interrupt comes at the end of the block, but around a cut at once.</summary>
-    public void OnInterruptLetIn()
-    {
-        var (state, index) = (core.State, IndexInBlock);
-        if (index + 1 < state.Block.Instructions &&
-            (state.Instructions + index < nearCutUntil || state.InstructionsFromBlock <= NearCut + index))
-        {
-            state.EndBlock();
-        }
     }
 
     public void OnCoreReturned()
@@ -192,10 +152,9 @@ public sealed class NodeTime
         (isCoresTime, alarms.SliceEndNs) = (false, 0);
         eventNs = CoreNs;
         busyNs += CoreNs - sliceStartNs;
-        OnResume();
     }
 
-    /// <summary>At the end of the block that the core is in.</summary>
+    /// <summary>Behind the instruction that the core is in.</summary>
     public void EndSlice()
     {
         if (isCoresTime)
@@ -205,7 +164,7 @@ public sealed class NodeTime
         }
     }
 
-    /// <summary>Holds the core, but not its peripherals, from the end of the block that it is in.</summary>
+    /// <summary>Holds the core, but not its peripherals, from the end of its present instruction.</summary>
     public void Stall(ulong durationNs)
     {
         nextStallNs += durationNs;
@@ -218,7 +177,7 @@ public sealed class NodeTime
     {
         if (sixteenthsNs != instructionSixteenthsNs)
         {
-            (baseNs, baseInstructions) = (ExecutedNs, Executed);
+            (baseNs, baseInstructions) = (ExecutedNs, core.State.Instructions);
             instructionSixteenthsNs = sixteenthsNs;
             EndSlice();
         }
@@ -228,7 +187,7 @@ public sealed class NodeTime
     public ulong InstructionsBefore(ulong timeNs)
     {
         var untilNs = Math.Min(Math.Min(timeNs, sliceEndNs), alarms.NextNs);
-        var nowNs = NsAfter(core.State.Instructions + IndexInBlock) + 1; // which is rounded down
+        var nowNs = ExecutedNs + 1; // which is rounded down
         return untilNs > nowNs ? (untilNs - nowNs) * 16 / instructionSixteenthsNs : 0;
     }
 

@@ -1,4 +1,5 @@
 using System;
+using Testbed.Wire;
 
 namespace Testbed.Core;
 
@@ -9,16 +10,20 @@ namespace Testbed.Core;
 public sealed unsafe class Processor(uint* state)
 {
     public const uint Unprivileged = 1, ProcessStack = 2, FloatContext = 4; // in CONTROL
-    public const int ThumbOffset = 0xD0, LastBranchOffset = 0xDC; // the second is unused in a Cortex-M
 
-    private const int HardInterrupt = 2; // tlib's CPU_INTERRUPT_HARD
+    private const uint FpuEnabled = 1 << 30; // in tlib's FPEXC
+
+    // What has ended an instruction, in tlib's numbers.
+    private const uint Nothing = 0, SupervisorCall = 2, Breakpoint = 7, NoCoprocessor = 17, InvalidState = 18;
+
+    private bool sleepsAfterReturn;
 
     public Span<uint> R => new(state, 16);
     public Span<uint> S => new(state + 0x40A8 / sizeof(uint), 16);
     public ref uint Sp => ref state[13];
     public ref uint Lr => ref state[14];
     public ref uint Pc => ref state[15];
-    public ref uint Thumb => ref At(ThumbOffset);
+    public ref uint Thumb => ref At(0xD0);
     public ref uint IfThen => ref At(0xD4);
     public ref uint Control => ref At(0x17E8);
     public ref uint Exception => ref At(0x1808);
@@ -29,18 +34,17 @@ public sealed unsafe class Processor(uint* state)
     public ref uint Fpcar => ref At(0x182C);
     public ref uint Fpdscr => ref At(0x1834);
 
-    /// <summary>The address of the last instruction that could clear the Thumb bit.</summary>
-    public ref uint LastBranch => ref At(LastBranchOffset);
+    /// <summary>After a branch to an even address or an EXC_RETURN: the address of that branch.</summary>
+    public ref uint LastBranch => ref At(0xDC);
 
-    /// <summary>tlib's number for what has ended a block, or -1.</summary>
-    public ref int BlockEnding => ref *(int*)(state + 0x6420 / sizeof(uint));
-
-    /// <summary>Where in the translated code the present access to the bus comes from.</summary>
-    public nint AccessingCode => *(nint*)(state + 0x4328 / sizeof(uint));
+    public ref bool AwaitsInterrupt => ref ((bool*)state)[0x4334];
+    public ref bool AwaitsEvent => ref ((bool*)state)[0xD9];
+    public ref bool HasEvent => ref ((bool*)state)[0xDA];
 
     public bool HasPrimask => At(0x180C) != 0;
     public bool IsPrivileged => Exception != 0 || (Control & Unprivileged) == 0;
-    public bool IsWaiting => (((byte*)state)[0x4334] | ((byte*)state)[0xD9]) != 0; // in WFI or WFE
+    public bool IsWaiting => AwaitsInterrupt || AwaitsEvent;
+    public bool HasTrapped => Ending is > Nothing and <= InvalidState;
 
     public uint Xpsr
     {
@@ -57,6 +61,7 @@ public sealed unsafe class Processor(uint* state)
         }
     }
 
+    private ref uint Ending => ref At(0x6420);
     private ref uint Carry => ref At(0xB8);
     private ref uint Overflow => ref At(0xBC);
     private ref uint Negative => ref At(0xC0);
@@ -76,13 +81,27 @@ public sealed unsafe class Processor(uint* state)
         Control = ofProcess ? Control | ProcessStack : Control & ~ProcessStack;
     }
 
-    public void EndWaiting() => ((byte*)state)[0x4334] = ((byte*)state)[0xD9] = 0;
+    public void Reset() => (AwaitsInterrupt, Ending, sleepsAfterReturn) = (false, Nothing, false);
+    public void EndWaiting() => AwaitsInterrupt = AwaitsEvent = false;
+    public void EnableFpu(bool enabled) => At(0x41C8) = enabled ? FpuEnabled : 0;
 
     /// <summary>For the return from an exception that is under way.</summary>
-    public void SleepAfterReturn(bool sleeps) => At(0x4098) = sleeps ? 1u : 0;
+    public void SleepAfterReturn(bool sleeps) => sleepsAfterReturn = sleeps;
 
-    /// <summary>Has tlib offer an interrupt after each block that may change a mask, but run on.</summary>
-    public void RaiseLineQuietly() => At(0x4338) |= HardInterrupt;
+    public void SleepIfReturnedToIt() => AwaitsInterrupt |= sleepsAfterReturn;
+
+    public Trap TakeTrap()
+    {
+        (var ending, Ending) = (Ending, Nothing);
+        return ending switch
+        {
+            SupervisorCall => Trap.SupervisorCall,
+            Breakpoint => Trap.Breakpoint,
+            NoCoprocessor => Trap.NoCoprocessor,
+            InvalidState => Trap.InvalidState,
+            _ => Trap.UndefinedInstruction,
+        };
+    }
 
     private ref uint At(int offset) => ref state[offset / sizeof(uint)];
 }

@@ -2,7 +2,7 @@ using System;
 
 namespace Testbed.Core;
 
-/// <summary>In the order of tlib's page flags, and of the tags in an entry of its TLB.</summary>
+/// <summary>As in emulators/translator/tlib/state.h.</summary>
 [Flags]
 public enum Rights
 {

@@ -5,14 +5,10 @@ namespace Testbed.Core;
 
 /// <summary>Takes a node through its events: alarms, and slices of the core's work.</summary>
 public sealed class Slices(
-    RenodeCore core, NodeTime time, InterruptController interrupts, SpinShortcut spins, HangWatch hangs,
-    Parking parking, Reporter reporter)
+    RenodeCore core, NodeTime time, SpinShortcut spins, HangWatch hangs, Parking parking, Reporter reporter)
 {
     private ulong wokeNs;
     private bool isRunning;
-
-    /// <summary>After each run of the core.</summary>
-    public event Action? Left;
 
     public event Action? Woke, FellAsleep, Aborted;
 
@@ -125,9 +121,7 @@ public sealed class Slices(
     private void Execute(ulong instructions)
     {
         spins.BeginRun();
-        interrupts.RenewLine(); // tlib does not tell when PRIMASK is set
         var stop = core.Execute(instructions);
-        Left?.Invoke();
         time.OnCoreReturned();
         if (stop == CoreStop.Asleep)
         {

@@ -29,7 +29,7 @@ public sealed class SpinShortcut
     private readonly byte[] registers = new byte[TlibState.RegisterBytes];
     private readonly List<(NoticeCause, uint)> noticedInRound = [];
     private readonly Dictionary<uint, (Counting Counting, ulong AtNs)> latches = [];
-    private (nint Block, uint Pc, ulong Call) place, lastLoop;
+    private (uint Pc, ulong Call) place, lastLoop;
     private ulong instructions, roundSteadyUntilNs, accessSteadyUntilNs;
     private uint result;
     private int accessesLeft, mostAccesses = 1;
@@ -140,10 +140,6 @@ public sealed class SpinShortcut
     public void EndAccess(bool isWrite, uint value, bool letsInterruptIn = false)
     {
         isInAccess = false;
-        if (letsInterruptIn && MayPoll)
-        {
-            time.OnInterruptLetIn();
-        }
         if (FollowsLoops)
         {
             Record(isWrite, value, letsInterruptIn);
@@ -200,8 +196,7 @@ public sealed class SpinShortcut
             return;
         }
         roundSteadyUntilNs = Math.Min(roundSteadyUntilNs, accessSteadyUntilNs);
-        var (block, pc) = core.Place;
-        var here = (block, pc, core.Call);
+        var here = (core.Place, core.Call);
         var isBack = accessesLeft > 0 && here == place;
         if (accessesLeft > 0 && !isBack)
         {

@@ -1,13 +1,13 @@
 using System;
-using System.Collections.Generic;
 using Testbed.Core.Loops;
 
 namespace Testbed.Core;
 
 /// <summary>
-/// The fields of tlib's CPUState that it has no calls for. The offsets are those of Renode 1.16.1 on x86-64.
+/// A core's count of instructions, and copies of its state. The offsets are those of
+/// emulators/translator/tlib/state.h.
 /// </summary>
-public sealed unsafe class TlibState
+public sealed unsafe class TlibState(nint core, byte* state)
 {
     public const int RegisterBytes = GeneralBytes + SpecialBytes + FloatBytes;
 
@@ -16,66 +16,66 @@ public sealed unsafe class TlibState
     private const int Float = 0x40A8, FloatBytes = 0x108;
 
     private const int Carry = 0xB8, Overflow = 0xBC, Negative = 0xC0, NotZero = 0xC4, ItState = 0xD4;
-    private const int AwaitsEvent = 0xD9, HasEvent = 0xDA, AwaitsInterrupt = 0x4334, InterruptLine = 0x4338;
+    private const int AwaitsEvent = 0xD9, HasEvent = 0xDA, AwaitsInterrupt = 0x4334;
     private const int BasePriority = 0x17E0, Control = 0x17E8, Exception = 0x1808, Primask = 0x180C;
+    private const int FirstBusAddress = -72, Unaligned = -68, Line = -12, Budget = -8, IsRefused = -4;
 
-    private const int PendingExit = 0x6420, Interrupted = 0x10000; // exception_index, EXCP_INTERRUPT
+    private const uint FirstPeripheral = 0x40000000;
+    private const ulong LargestBudget = 16384; // each instruction may be a call, which takes the host's stack
+    private const ulong KeepingInstructions = 1024;
 
-    private const int Limit = 0x4314, Done = 0x4318, InBlock = 0x431C, Total = 0x4320, CurrentBlock = 0x124B0;
+    // Counts of instructions: when the budget will be spent, when the run ends, until when stores are
+    // watched, and below which the count must not seem to fall.
+    private ulong budgetEnd, limit, keptUntil, floor;
+    private bool isEnding, isKeeping;
 
-    // The TLB has a table for privileged code and one for the rest. An entry's second word admits writes.
-    private const int Tlb = 0x124B8, Entries = 256, EntryBytes = 32, PageBytes = 1024;
-    private const uint Watched = 0xFFFFFFF8; // matches no address, so the next write replaces it
-    private const int MostPagesKept = 8;
+    /// <summary>In a bus access, those before its instruction.</summary>
+    public ulong Instructions => Math.Max(Counted, floor);
 
-    private readonly byte* state;
-    private readonly List<nint>?[] pagesByEntry = new List<nint>[Entries];
-    private readonly List<int> entries = [], written = [];
-    private byte[] kept = [];
+    /// <summary>In a bus access: those of this run behind its instruction.</summary>
+    public uint InstructionsLeft => isEnding || Counted >= limit ? 0 : (uint)(limit - Instructions - 1);
 
-    public TlibState(byte* state, int sizeBytes)
-    {
-        this.state = sizeBytes == CurrentBlock ? state : throw new NotSupportedException("another tlib");
-    }
-
-    /// <summary>During a run, up to the start of the present block of straight code.</summary>
-    public ulong Instructions => *(ulong*)(state + Total);
-
-    /// <summary>The first address and the length of the block that runs; no length between blocks.</summary>
-    public (uint Start, uint Instructions) Block =>
-        *(uint**)(state + CurrentBlock) is var block && block != null
-            ? (*block, *(uint*)(state + InBlock))
-            : default;
-
-    /// <summary>Of this run, behind the present block.</summary>
-    public uint InstructionsLeft => InstructionsFromBlock - *(uint*)(state + InBlock);
-
-    public uint InstructionsFromBlock => *(uint*)(state + Limit) - *(uint*)(state + Done);
-
-    /// <summary>The translated block that runs, and the instruction's address.</summary>
-    public (nint, uint) Place => (*(nint*)(state + CurrentBlock), ((uint*)state)[15]);
+    /// <summary>In a bus access: the address of its instruction.</summary>
+    public uint Place => ((uint*)state)[15];
 
     /// <summary>SP and LR, which tell one call of a function from another.</summary>
     public ulong Call => *(ulong*)(state + 13 * sizeof(uint));
 
-    public void CountAsRun(uint instructions)
-    {
-        *(uint*)(state + Done) += instructions;
-        *(ulong*)(state + Total) += instructions;
-    }
-
-    /// <summary>In a bus access: the instructions of its block take no time.</summary>
-    public void LeaveBlockUncounted() => *(uint*)(state + InBlock) = 0;
-
     /// <summary>Between runs: whether the core goes on with the instruction at its PC.</summary>
     public bool IsAboutToRun =>
         Word(AwaitsInterrupt) == 0 && (state[AwaitsEvent] == 0 || state[HasEvent] != 0) &&
-        (Word(InterruptLine) == 0 || (Word(Primask) & 1) != 0);
+        (!IsLineHigh || Word(Primask) != 0);
 
-    /// <summary>In a bus access: the block ends behind its instruction. It is then translated anew.</summary>
-    public void EndBlock() => *(int*)(state + PendingExit) = Interrupted;
+    internal bool IsLineHigh
+    {
+        get => Word(Line) != 0;
+        set => Word(Line) = value ? 1u : 0;
+    }
 
-    public void CountBetweenRuns(ulong instructions) => *(ulong*)(state + Total) += instructions;
+    internal bool IsRunOver => isEnding || Counted >= limit;
+    internal uint UnalignedAddress => Word(Unaligned);
+
+    private ulong Counted => budgetEnd - (ulong)(int)Word(Budget);
+
+    /// <summary>In a bus access.</summary>
+    public void CountAsRun(uint instructions)
+    {
+        (budgetEnd, keptUntil) = (budgetEnd + instructions, keptUntil + instructions);
+        PauseIfPastLimit();
+    }
+
+    /// <summary>In a bus access: the run ends that much later, but not before its instruction does.</summary>
+    public void MoveLimit(long instructions)
+    {
+        limit += (ulong)instructions;
+        PauseIfPastLimit();
+    }
+
+    /// <summary>In a bus access: that many instructions, from this one on, take no time.</summary>
+    public void LeaveUncounted(uint instructions) =>
+        (floor, budgetEnd) = (Instructions, budgetEnd - instructions);
+
+    public void CountBetweenRuns(ulong instructions) => budgetEnd += instructions;
     public void AddToRegister(int register, uint amount) => ((uint*)state)[register] += amount;
 
     public void CopyTo(CoreState copy)
@@ -104,77 +104,57 @@ public sealed unsafe class TlibState
         Bytes(Special, SpecialBytes).SequenceEqual(saved.Slice(GeneralBytes, SpecialBytes)) &&
         Bytes(Float, FloatBytes).SequenceEqual(saved[^FloatBytes..]);
 
-    public void AddRam(uint start, uint size, nint bytes)
-    {
-        for (var offset = 0; offset < size; offset += PageBytes)
-        {
-            var entry = (int)((start + offset) / PageBytes % Entries);
-            if (pagesByEntry[entry] == null)
-            {
-                entries.Add(entry);
-            }
-            (pagesByEntry[entry] ??= []).Add(bytes + offset);
-        }
-    }
-
-    /// <summary>Copies only the pages that the TLB lets the core write to.</summary>
+    /// <summary>In a bus access. For a short while the core runs slowly, and watches its stores.</summary>
     public void KeepRam()
     {
-        written.Clear();
-        foreach (var entry in entries)
+        Translator.KeepMemory(core);
+        keptUntil = Counted + KeepingInstructions;
+        if (!isKeeping)
         {
-            if (MayBeWritten(entry))
-            {
-                written.Add(entry);
-            }
-        }
-        if (written.Count > MostPagesKept)
-        {
-            written.ForEach(entry => WriteTag(entry) = WriteTag(Entries + entry) = Watched);
-            written.Clear();
-        }
-        var place = 0;
-        foreach (var entry in written)
-        {
-            foreach (var page in pagesByEntry[entry]!)
-            {
-                if (place == kept.Length)
-                {
-                    Array.Resize(ref kept, 2 * place + PageBytes);
-                }
-                new Span<byte>((byte*)page, PageBytes).CopyTo(kept.AsSpan(place));
-                place += PageBytes;
-            }
+            isKeeping = true;
+            Pause();
         }
     }
 
-    public bool HasKeptRam()
+    /// <summary>False too if that while is over.</summary>
+    public bool HasKeptRam() => isKeeping && Translator.IsMemoryAsKept(core) != 0;
+
+    internal void Reset() => IsLineHigh = isKeeping = false;
+
+    internal void KeepFromBus(ulong end) =>
+        Word(FirstBusAddress) = (uint)Math.Clamp(end, Math.Max(Word(FirstBusAddress), FirstPeripheral), ~0u);
+
+    internal void AbandonAccess() => Word(IsRefused) = 1;
+
+    internal void BeginRun(ulong instructions) =>
+        (limit, isEnding, isKeeping) = (Instructions + instructions, false, false);
+
+    internal void EndRun()
     {
-        var place = 0;
-        foreach (var entry in written)
-        {
-            foreach (var page in pagesByEntry[entry]!)
-            {
-                if (!new Span<byte>((byte*)page, PageBytes).SequenceEqual(kept.AsSpan(place, PageBytes)))
-                {
-                    return false;
-                }
-                place += PageBytes;
-            }
-        }
-        var count = 0;
-        foreach (var entry in entries)
-        {
-            count += MayBeWritten(entry) ? 1 : 0;
-        }
-        return count == written.Count;
+        isEnding = true;
+        Pause();
     }
 
-    private bool MayBeWritten(int entry) =>
-        WriteTag(entry) != Watched || WriteTag(Entries + entry) != Watched;
+    /// <summary>Translated code returns behind its present instruction. The run goes on.</summary>
+    internal void Pause() => (budgetEnd, Word(Budget)) = (Counted, 0);
 
-    private ref uint WriteTag(int entry) => ref *(uint*)(state + Tlb + entry * EntryBytes + sizeof(uint));
+    internal Translator.Stop Run(Translator.Checks checks, bool isSingle)
+    {
+        var now = Counted;
+        isKeeping &= now < keptUntil;
+        var budget = Math.Min(limit - now, isSingle ? 1 : isKeeping ? keptUntil - now : LargestBudget);
+        (budgetEnd, Word(Budget)) = (now + budget, (uint)budget);
+        return Translator.RunCore(core, isKeeping ? checks | Translator.Checks.KeptMemory : checks);
+    }
 
-    private uint Word(int offset) => *(uint*)(state + offset);
+    private void PauseIfPastLimit()
+    {
+        if (budgetEnd > limit)
+        {
+            Pause();
+        }
+    }
+
+    private ref uint Word(int offset) => ref *(uint*)(state + offset);
     private Span<byte> Bytes(int offset, int count) => new(state + offset, count);
 }

@@ -20,7 +20,6 @@ public sealed class Board
     private readonly Circuit devices;
     private readonly Tracer? tracer;
     private readonly ushort number;
-    private readonly string coreName;
     private readonly (uint Start, uint SizeBytes) ram;
     private readonly PriorityQueue<Action, (ulong TimeNs, long Order)> inputs = new();
     private readonly Alarm inputAlarm;
@@ -34,8 +33,8 @@ public sealed class Board
         Node = new Node(link, number, settings, description.Core);
         inputAlarm = Node.NewAlarm(TakeInput);
         Node.Stopped += AwaitInput;
-        chip = new Chip(Node, description, settings, SharedImage.Of(image));
-        (ram, coreName) = (description.Ram, description.Core.RenodeName);
+        chip = new Chip(Node, description, settings, image);
+        ram = description.Ram;
         Node.Attach(chip);
         devices = new Circuit(Node, chip.Die.Terminals);
         tracer = settings.MustSleep ? new Tracer(Node) : null; // only the testbed's own firmware must
@@ -93,7 +92,7 @@ public sealed class Board
                 chip.Die.Consoles.Watch(port, new Rtt(Node, ram, chip.Die.Image));
                 break;
             case Kind.StartTracing:
-                tracer!.Observers = ObserverCore.Of(SharedImage.Of(chip.Die.Image), coreName);
+                tracer!.Start();
                 break;
             case Kind.SetDrift:
                 var drift = Link.Read<SetDrift>(body, out _);

@@ -1,91 +1,60 @@
 using System;
-using System.Collections.Generic;
-using System.Runtime.InteropServices;
 using Testbed.Core;
 using Testbed.Wire;
 
 namespace Testbed.Tracing;
 
-/// <summary>The node that an observer looks at.</summary>
-public interface IObserved
-{
-    /// <summary>Empty unless all of the range lies in one memory.</summary>
-    Span<byte> Memory(uint address, uint count);
-
-    void Note(byte kind, ReadOnlySpan<byte> body);
-}
-
 /// <summary>
-/// A second core, which runs the observers of all nodes with one image while their own cores stand still. It
-/// has its own stack and translations, and borrows the pages of the node's memory. So nothing that it does
-/// shows in the node's time, interrupts or stack, or in where its core ends a block.
+/// A node's second core, which runs its observers while the first stands still. It has memory for its stack
+/// and their state, and works on the node's for the rest. So nothing that it does shows in the node's time,
+/// interrupts or stack.
 /// </summary>
-public sealed unsafe class ObserverCore : ICoreWiring, IExceptionUnit
+public sealed class ObserverCore : ICoreWiring, IExceptionUnit
 {
-    private const uint StackStart = 0x30100000, StackBytes = 0x8000, CodeGrainBytes = 0x10000;
-    private const ushort Wfi = 0xBF30;
+    // .trace_state in nodes/platforms/nrf52840/nrf52840.ld. The stack lies below it.
+    private const uint StateStart = 0x30000000, StateBytes = 0x8000, StackBytes = 0x8000;
+    private const uint FirstRam = 0x20000000, ReturnCode = 0xFFFFFFFF;
     private const uint HardFault = 3;
     private const ulong MostInstructions = 100_000_000;
 
-    private static readonly Dictionary<byte[], ObserverCore> ByImage = [];
-
     private readonly RenodeCore core;
-    private readonly byte* stack = (byte*)NativeMemory.AllocZeroed(StackBytes);
-    private readonly uint end; // of the code, where an observer returns to
-    private readonly HashSet<uint> borrowedPages = [];
-    private IObserved observed = null!;
+    private readonly Reporter reporter;
     private Fault? fault;
+    private bool hasReturned;
 
-    private ObserverCore(byte[] image, string model)
+    public ObserverCore(RenodeCore observed, Reporter reporter)
     {
-        core = new RenodeCore(this, model) { Exceptions = this };
-        end = (uint)(image.Length + 1) & ~1u;
-        core.AddMemory(0, (end / CodeGrainBytes + 2) * CodeGrainBytes);
-        image.CopyTo(core.Memory(0, (uint)image.Length));
-        MemoryMarshal.Write(core.Memory(end, sizeof(ushort)), Wfi);
-        core.Reset(vectorTable: 0, reportsBlocks: false);
+        (core, this.reporter) = (new RenodeCore(this, observed.Model) { Exceptions = this }, reporter);
+        core.AddMemory(StateStart - StackBytes, StackBytes + StateBytes);
+        core.BorrowMemories(observed);
+        core.Reset(vectorTable: null, reportsInstructions: false);
     }
 
-    int ICoreWiring.Preempting => 0;
     bool ICoreWiring.SleepsOnExit => false;
     bool IExceptionUnit.TrapsDivisionByZero => false;
     bool IExceptionUnit.TrapsUnaligned => false;
 
-    /// <summary>Call it between runs. Nodes with the same image must give the same array.</summary>
-    public static ObserverCore Of(byte[] image, string model) =>
-        ByImage.TryGetValue(image, out var made) ? made : ByImage[image] = new ObserverCore(image, model);
-
     /// <summary>`registers` are r0 to r3 of `trace_observe`. Null if the observer has returned.</summary>
-    public Fault? Run(IObserved node, ReadOnlySpan<uint> registers)
+    public Fault? Run(ReadOnlySpan<uint> registers)
     {
-        if (node != observed)
-        {
-            foreach (var page in borrowedPages)
-            {
-                core.Tlb.Forget(page, page + 1);
-            }
-            borrowedPages.Clear();
-        }
-        (observed, fault) = (node, null);
+        (fault, hasReturned) = (null, false);
         var processor = core.Processor;
-        registers[..3].CopyTo(processor.R);
-        (processor.Sp, processor.Lr, processor.Pc) = (StackStart + StackBytes, end | 1, registers[3] & ~1u);
+        (processor.R[0], processor.R[1], processor.R[2]) = (registers[0], registers[1], registers[2]);
+        (processor.Sp, processor.Lr, processor.Pc) = (StateStart, ReturnCode, registers[3] & ~1u);
         (processor.Thumb, processor.IfThen) = (1, 0);
-        processor.EndWaiting();
-        var last = core.State.Instructions + MostInstructions;
-        while (fault == null && !processor.IsWaiting && core.State.Instructions < last)
+        var stop = core.Execute(MostInstructions);
+        if (!hasReturned)
         {
-            if (core.ExecuteAside(MostInstructions) == CoreStop.Aborted)
-            {
-                Fail(FaultCause.Aborted, 0);
-            }
-        }
-        if (core.Pc != end + sizeof(ushort))
-        {
-            Fail(FaultCause.Spinning, 0);
+            Fail(stop == CoreStop.Aborted ? FaultCause.Aborted : FaultCause.Spinning, 0);
         }
         return fault;
     }
+
+    /// <summary>`registers` are r0 to r2 of `trace_note`, on either core.</summary>
+    public void Note(ReadOnlySpan<uint> registers) =>
+        reporter.Send(new Noted((byte)registers[0]), core.Memory(registers[1], registers[2]));
+
+    public void ClearState() => core.Memory(StateStart, StateBytes).Clear();
 
     uint ICoreWiring.Read(uint address)
     {
@@ -95,10 +64,9 @@ public sealed unsafe class ObserverCore : ICoreWiring, IExceptionUnit
 
     void ICoreWiring.Write(uint address, uint value, uint lanes)
     {
-        var registers = core.Processor.R;
         if (address == DebugRegisters.NotePort)
         {
-            observed.Note((byte)registers[0], Memory(registers[1], registers[2]));
+            Note(core.Processor.R);
         }
         else if (address != DebugRegisters.ObservePort) // what an observer calls is not observed in its turn
         {
@@ -107,8 +75,10 @@ public sealed unsafe class ObserverCore : ICoreWiring, IExceptionUnit
     }
 
     int ICoreWiring.Acknowledge() => 0;
-    int ICoreWiring.OnPrimaskWritten() => 0;
-    bool ICoreWiring.EnterBlock(uint address, uint instructions) => true;
+
+    void ICoreWiring.EnterInstruction(uint address)
+    {
+    }
 
     void ICoreWiring.Complete(int exception)
     {
@@ -118,35 +88,21 @@ public sealed unsafe class ObserverCore : ICoreWiring, IExceptionUnit
     {
     }
 
-    Admission IExceptionUnit.Admit(uint address, uint sizeBytes, Rights wanted, bool isPrivileged)
-    {
-        if (address <= end)
-        {
-            return wanted == Rights.Write
-                ? new(Rights.None, Rights.None, Trap.DataViolation)
-                : new(Rights.Read | Rights.Execute, Rights.None);
-        }
-        if (wanted == Rights.Execute)
-        {
-            return new(Rights.None, Rights.None, Trap.FetchError);
-        }
-        var page = address & ~(Tlb.PageBytes - 1);
-        fixed (byte* bytes = Memory(page, Tlb.PageBytes))
-        {
-            borrowedPages.Add(page);
-            return new(Rights.Read | Rights.Write, Rights.None, BorrowedPage: (nint)bytes);
-        }
-    }
+    Admission IExceptionUnit.Admit(uint address, uint sizeBytes, Rights wanted, bool isPrivileged) =>
+        (address < FirstRam ? Rights.Read | Rights.Execute : Rights.Read | Rights.Write) is var rights &&
+        (rights & wanted) != 0
+            ? new(rights)
+            : new(Rights.None, Trap.DataViolation);
 
     bool IExceptionUnit.IgnoreBusError(uint address) => false;
     bool IExceptionUnit.TakePending() => false;
     void IExceptionUnit.Take(Mishap mishap) => Fail(FaultCause.Exception, HardFault);
-    void IExceptionUnit.Return() => Fail(FaultCause.Exception, HardFault);
 
-    private Span<byte> Memory(uint address, uint count) =>
-        address - StackStart < StackBytes && count <= StackStart + StackBytes - address
-            ? new Span<byte>(stack + (address - StackStart), (int)count)
-            : observed.Memory(address, count);
+    void IExceptionUnit.Return()
+    {
+        hasReturned = true;
+        core.RequestReturn();
+    }
 
     private void Fail(FaultCause cause, uint detail)
     {

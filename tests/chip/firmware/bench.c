@@ -67,10 +67,23 @@ void flush(void) {
     }
 }
 
+/* In one instant, so that they all count alike. */
+static void start_timers(void) {
+    volatile uint32_t *const event = &NRF_EGU5->EVENTS_TRIGGERED[0];
+    NRF_PPI->CH[0].EEP = NRF_PPI->CH[1].EEP = (uint32_t)event;
+    NRF_PPI->CH[0].TEP = (uint32_t)&NRF_TIMER2->TASKS_START;
+    NRF_PPI->CH[1].TEP = (uint32_t)&NRF_TIMER3->TASKS_START;
+    NRF_PPI->FORK[1].TEP = (uint32_t)&NRF_TIMER4->TASKS_START;
+    NRF_PPI->CHEN = 3;
+    NRF_EGU5->TASKS_TRIGGER[0] = 1;
+    NRF_PPI->CHEN = NRF_PPI->FORK[1].TEP = 0;
+    *event = 0;
+}
+
 void Reset_Handler(void) {
     NRF_TIMER2->BITMODE = NRF_TIMER3->BITMODE = NRF_TIMER4->BITMODE = TIMER_BITMODE_BITMODE_32Bit;
     NRF_TIMER2->PRESCALER = NRF_TIMER3->PRESCALER = NRF_TIMER4->PRESCALER = 0;
-    NRF_TIMER2->TASKS_START = NRF_TIMER3->TASKS_START = NRF_TIMER4->TASKS_START = 1;
+    start_timers();
     for (volatile uint32_t *word = bss_start; word < bss_end; word++) {
         *word = 0;
     }

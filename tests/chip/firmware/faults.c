@@ -16,8 +16,7 @@ PROGRAM(trap_with_masked_interrupt) {
 }
 
 PROGRAM(trap_as_interrupt_is_masked) {
-    SCB->ICSR = SCB_ICSR_PENDSVSET_Msk;
-    __asm volatile("cpsid i\nudf 0\nnop");
+    __asm volatile("cpsid i\nstr %0, [%1]\nudf 0\nnop" : : "r"(SCB_ICSR_PENDSVSET_Msk), "r"(&SCB->ICSR));
 }
 
 PROGRAM(hit_breakpoint_instruction) {

@@ -352,7 +352,7 @@ PROGRAM(call_supervisor_behind_interrupt) {
 
 PROGRAM(sleep_behind_interrupt) {
     handle_with(note, 0);
-    ASM("str %0, [%1]\nwfi" : : "r"(PEND_SV), "r"(&ICSR) : "memory");
+    ASM("cpsid i\nstr %0, [%1]\nwfi\ncpsie i" : : "r"(PEND_SV), "r"(&ICSR) : "memory");
 }
 
 /* As Nordic's radio driver waits for the ECB: masked, and for an interrupt that is not enabled. */

@@ -29,8 +29,7 @@ public sealed class Flash : Region, IBootSource
     {
         (node, SizeBytes, information) = (slot.Die.Node, slot.Die.FlashBytes, slot.Address);
         var eui64 = slot.Die.Eui64;
-        node.Core.AddFlash(Start, SizeBytes);
-        SharedImage.Program(node.Core.Memory(Start, SizeBytes), slot.Die.Image);
+        node.Core.AddFlash(Start, SizeBytes, slot.Die.Image);
         // TI stores the upper word first. Contiki reads it so only if it finds TI's prefix there.
         var isUpperFirst = eui64 >> 40 == TexasInstruments || !IsContiki(node.Core.Memory(Start, SizeBytes));
         storedAddress = isUpperFirst ? BitOperations.RotateLeft(eui64, 32) : eui64;

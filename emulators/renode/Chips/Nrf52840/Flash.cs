@@ -28,8 +28,7 @@ public sealed class Flash : Region, IBootSource, ISettingsPage
     public Flash(Slot slot)
     {
         node = slot.Die.Node;
-        node.Core.AddFlash(0, Bytes);
-        SharedImage.Program(Cells(0, Bytes), slot.Die.Image);
+        node.Core.AddFlash(0, Bytes, slot.Die.Image);
         Array.Fill(uicr, (byte)0xFF);
     }
 

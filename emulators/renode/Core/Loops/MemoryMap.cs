@@ -32,16 +32,4 @@ public sealed unsafe class MemoryMap(MemoryMap.Lookup lookup)
 
     /// <summary>Whether that half-word begins an instruction of 32 bits (ARMv7-M manual, A5.1).</summary>
     public static bool BeginsWideInstruction(uint halfWord) => halfWord >= 0xE800;
-
-    /// <summary>The instructions of straight code from `start` up to `end`, but at most `most`.</summary>
-    public uint CountInstructions(uint start, uint end, uint most)
-    {
-        var count = 0u;
-        for (var address = start; address < end && count < most; count++)
-        {
-            var code = (ushort*)Find(address);
-            address += code != null && BeginsWideInstruction(*code) ? 4u : 2u;
-        }
-        return count;
-    }
 }
