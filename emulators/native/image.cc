@@ -36,6 +36,9 @@ Image::Image(const std::string& path) : descriptor_(open(path.c_str(), O_RDONLY)
         if (segment.p_type == PT_LOAD) {
             segments_.push_back(segment);
             span_ = std::max(span_, segment.p_vaddr + segment.p_memsz);
+            if (!(segment.p_flags & PF_W)) {
+                Share(segment);
+            }
         }
     }
     const auto* sections = At<Elf64_Shdr>(header.e_shoff);
@@ -45,6 +48,17 @@ Image::Image(const std::string& path) : descriptor_(open(path.c_str(), O_RDONLY)
         } else if (section.sh_type == SHT_INIT_ARRAY) {
             constructors_ = section;
         }
+    }
+}
+
+// Linux allows a process 65,530 mappings by default (vm.max_map_count).
+void Image::Share(const Elf64_Phdr& segment) {
+    Elf64_Phdr* last = shared_.empty() ? nullptr : &shared_.back();
+    if (last && last->p_vaddr - last->p_offset == segment.p_vaddr - segment.p_offset) {
+        last->p_filesz = segment.p_vaddr + segment.p_filesz - last->p_vaddr;
+        last->p_flags |= segment.p_flags;
+    } else {
+        shared_.push_back(segment);
     }
 }
 
@@ -68,23 +82,24 @@ void Image::ReadRelocations(const Elf64_Shdr& section, const Elf64_Shdr* section
 }
 
 char* Image::Reserve() const {
-    return Map(nullptr, span_ + kPageMask + 1, PROT_NONE, MAP_ANONYMOUS, -1,
-               0); // a page parts it from the next
+    char* base = Map(nullptr, span_ + kPageMask + 1, PROT_NONE, MAP_ANONYMOUS, -1, 0);
+    for (const auto& part : shared_) {
+        uint64_t skew = part.p_vaddr & kPageMask;
+        Map(base + part.p_vaddr - skew, part.p_filesz + skew,
+            PROT_READ | (part.p_flags & PF_X ? PROT_EXEC : 0), MAP_FIXED, descriptor_, part.p_offset - skew);
+    }
+    return base;
 }
 
 const native_node_t* Image::Load(char* base) const {
     for (const auto& segment : segments_) {
-        uint64_t skew = segment.p_vaddr & kPageMask;
-        char* start = base + segment.p_vaddr;
         if (segment.p_flags & PF_W) {
+            uint64_t skew = segment.p_vaddr & kPageMask;
+            char* start = base + segment.p_vaddr;
             Map(start - skew, segment.p_memsz + skew, PROT_READ | PROT_WRITE, MAP_FIXED | MAP_ANONYMOUS, -1,
                 0);
             ASAN_UNPOISON_MEMORY_REGION(start, segment.p_memsz); // of the boot before
             std::memcpy(start, file_ + segment.p_offset, segment.p_filesz);
-        } else {
-            int protection = PROT_READ | (segment.p_flags & PF_X ? PROT_EXEC : 0);
-            Map(start - skew, segment.p_filesz + skew, protection, MAP_FIXED, descriptor_,
-                segment.p_offset - skew);
         }
     }
     for (const Fixup& fixup : fixups_) {

@@ -14,6 +14,7 @@ class Image {
 public:
     explicit Image(const std::string& path);
 
+    // Makes a copy, which takes three of the process's mappings: its code, its globals, and a guard page.
     char* Reserve() const;
     // Gives the copy at `base` the globals of a cold boot.
     const native_node_t* Load(char* base) const;
@@ -29,12 +30,14 @@ private:
     template <typename T> const T* At(uint64_t offset) const {
         return reinterpret_cast<const T*>(file_ + offset);
     }
+    void Share(const Elf64_Phdr& segment);
     void ReadRelocations(const Elf64_Shdr& section, const Elf64_Shdr* sections);
 
     int descriptor_;
     const char* file_;
     size_t span_ = 0;
     std::vector<Elf64_Phdr> segments_;
+    std::vector<Elf64_Phdr> shared_; // the segments that are only read, joined where the file allows
     std::vector<Fixup> fixups_;
     Elf64_Shdr constructors_{};
 };
