@@ -35,7 +35,7 @@ class Forming:
         self._joiners = joiners
         self.starts_nodes = scenario.join != "manual"
         self.last_start_ns = 0
-        self._restless_until_ns = 0
+        self.restless_until_ns = 0  # it cannot have settled sooner
         self._tree = Tree(reach)
         parents = zip(reach.names, self._tree.parents.tolist(), strict=True)
         self._parents = {name: reach.names[parent] for name, parent in parents if parent >= 0}
@@ -71,7 +71,7 @@ class Forming:
     def has_settled(self, now_ns: int) -> bool:
         if not self.starts_nodes:
             return all(node.has_booted and not node.awaits_boot_commands for node in self._nodes.values())
-        if self.has_waiting_nodes or now_ns < self._restless_until_ns:
+        if self.has_waiting_nodes or now_ns < self.restless_until_ns:
             return False
         # A router on its own waits for nobody, so it must not change when the others start measuring.
         several = [mesh for mesh in self._reach.meshes if len(mesh) > 1]
@@ -105,8 +105,8 @@ class Forming:
     def _is_calm(self, mesh: set[str], now_ns: int) -> bool:
         """All are in one partition, but for joiners that fail, and those that need them."""
         nodes = [self._nodes[name] for name in mesh]
-        self._restless_until_ns = max(node.changed_ns for node in nodes) + QUIET_NS
-        if now_ns < self._restless_until_ns:
+        self.restless_until_ns = max(node.changed_ns for node in nodes) + QUIET_NS
+        if now_ns < self.restless_until_ns:
             return False
         last_joined_ns = max(
             node.joined_ns or 0 for node in nodes

@@ -52,7 +52,8 @@ class WarmUp:
                 causes = self._forming.describe_unsettled(now_ns) + self._describe_unready()
                 minutes = (now_ns - self._forming.last_commissioned_ns) // (60 * SECOND)
                 raise RunError("\n  ".join([f"the mesh did not settle in {minutes} minutes:", *causes]))
-            self._loop.run_to(now_ns + SECOND)
+            soonest_ns = min(self._forming.restless_until_ns, self._deadline_ns)
+            self._loop.run_to(max(now_ns + SECOND, -(-soonest_ns // SECOND) * SECOND))
         return self._loop.now_ns + _BRIEFING_NS
 
     def is_shut_out(self, name: str) -> bool:

@@ -30,10 +30,9 @@ class Stream:
         self._failure: Exception | None = None
         self._is_complete = False
 
-    def on_second(self, mesh: Mesh) -> None:
-        if self._thread is None:
-            self._thread = threading.Thread(target=self._follow, args=[mesh.experiment.scenario], daemon=True)
-            self._thread.start()
+    def on_start(self, mesh: Mesh) -> None:
+        self._thread = threading.Thread(target=self._follow, args=[mesh.experiment.scenario], daemon=True)
+        self._thread.start()
 
     def finish(self, summary: Summary) -> None:
         """Sends the rest, once the results are safe. An outage is a warning, and a refusal an error."""

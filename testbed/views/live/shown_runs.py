@@ -25,6 +25,7 @@ from testbed.views.page.report import final_state
 
 _REPORTS_LATE_S = 2  # nodes send their records in batches
 _SAVE_WAIT_S = 0.5
+_HELD_PAST_S = 60  # no row comes that late
 
 
 class SteeredState(RunState):
@@ -108,6 +109,7 @@ class SteeredRun(ShownRun):
     def _state_so_far(self) -> State:
         steering = self._steering
         state, now_s = self._digested(steering.saved_s)
+        self.digest.let_go_before(steering.saved_s - _HELD_PAST_S)
         state["run"] = SteeredState(
             phase=steering.phase,
             pace=steering.pace,
