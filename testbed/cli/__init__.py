@@ -3,6 +3,7 @@
 import gc
 import importlib
 import logging
+import os
 import pkgutil
 import sys
 
@@ -43,6 +44,8 @@ def testbed() -> None:
 
 def main() -> None:
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    # Arrow's own allocator, mimalloc, holds ever more free memory while a page reads the tables.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     log = logging.getLogger("testbed")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)

@@ -140,6 +140,10 @@ class Control:
         with self._running():
             self.experiment.loop.run_to(time_ns)
 
+    def step(self, until_ns: int) -> None:
+        with self._running():
+            self.experiment.loop.step(until_ns)
+
     def step_to_news(self, until_ns: int) -> None:
         with self._running():
             self.experiment.loop.step(until_ns, stops_at_news=True)

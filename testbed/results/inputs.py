@@ -8,7 +8,8 @@ import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from operator import is_not
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from testbed.toolchain import applications, trees
 
 INPUTS = "inputs"
 KEY_DIGITS = 16
+_PLAIN = {int, float, str, bool, type(None)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -155,10 +157,20 @@ def _replace_paths(value: Any, change: Callable[[Path, str], Path], kind: str) -
     if isinstance(value, Mapping):
         return {key: _replace_paths(part, change, kind) for key, part in value.items()}
     if type(value) in (tuple, list):
-        return type(value)(_replace_paths(part, change, kind) for part in value)
+        changed = type(value)(_replace_paths(part, change, kind) for part in value)
+        return changed if any(map(is_not, changed, value)) else value
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         has_folders = isinstance(value, OpenThreadFirmware)
-        names = [field.name for field in dataclasses.fields(value) if field.init and field.repr]
-        parts = {n: _replace_paths(getattr(value, n), change, n if has_folders else kind) for n in names}
-        return dataclasses.replace(value, **parts)
+        parts = {
+            name: _replace_paths(part, change, name if has_folders else kind)
+            for name in _stored_fields(type(value))
+            if type(part := getattr(value, name)) not in _PLAIN
+        }
+        is_changed = any(part is not getattr(value, name) for name, part in parts.items())
+        return dataclasses.replace(value, **parts) if is_changed else value
     return value
+
+
+@cache
+def _stored_fields(kind: type) -> list[str]:
+    return [field.name for field in dataclasses.fields(kind) if field.init and field.repr]

@@ -2,14 +2,15 @@
 
 import io
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from operator import attrgetter
 from typing import Any
 
 from ruamel.yaml import YAML
 
 from testbed.scenario.events.resolving import dump_events
-from testbed.scenario.model import Flow, Link, Scenario
+from testbed.scenario.model import Flow, ImageFirmware, Link, Node, Scenario
 from testbed.scenario.schema.propagation import dump_propagation
 
 _ALWAYS_ON_THE_NODE = ("role", "position", "id", "eui64", "neighbours", "parent", "port")
@@ -20,7 +21,7 @@ def dump_scenario(scenario: Scenario) -> str:
 
     What most nodes share goes under `defaults`, which keeps a large mesh short and quick to load.
     """
-    nodes = {name: node.write() for name, node in scenario.nodes.items()}
+    nodes = dict(zip(scenario.nodes, _written(scenario.nodes.values()), strict=True))
     defaults = _most_common(list(nodes.values()))
     sections = {
         "defaults": defaults,
@@ -40,10 +41,25 @@ def dump_scenario(scenario: Scenario) -> str:
     yaml = YAML(typ="safe", pure=True)
     yaml.default_flow_style = None
     yaml.width = 110
+    yaml.representer.ignore_aliases = lambda _: True  # nodes share their values
     yaml.representer.sort_base_mapping_type_on_output = False
     text = io.StringIO()
     yaml.dump(document, text)
     return text.getvalue()
+
+
+def _written(nodes: Iterable[Node]) -> Iterator[dict[str, Any]]:
+    """Most differ from an earlier one only in their position."""
+    keys = Node.defined_keys()
+    all_but_position = attrgetter(*(key.attribute for name, key in keys.items() if name != "position"))
+    known: dict[object, dict[str, Any]] = {}
+    for node in nodes:
+        if node.position_m is None or node.devices or isinstance(node.firmware, ImageFirmware):
+            yield node.write()
+        elif alike := known.get(values := all_but_position(node)):
+            yield alike | {"position": keys["position"].write(node.position_m)}
+        else:
+            yield known.setdefault(values, node.write())
 
 
 def _most_common(nodes: Sequence[Mapping[str, Any]]) -> dict[str, Any]:

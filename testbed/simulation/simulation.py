@@ -94,6 +94,18 @@ def _files_of(node: Node, schemes: Iterable[str]) -> images.Files:
     return images.Files((built_image(node, schemes),))
 
 
+def _images(scenario: Scenario, names: Iterable[str]) -> dict[str, images.Files]:
+    """Each build is looked for once, however many nodes run it."""
+    by_build: dict[object, images.Files] = {}
+    by_node = {}
+    for name in names:
+        node = scenario.nodes[name]
+        if (build := (node.firmware, node.backend, node.stack_device)) not in by_build:
+            by_build[build] = _files_of(node, scenario.schemes)
+        by_node[name] = by_build[build]
+    return by_node
+
+
 class Simulation:
     """Making one builds and checks all that it needs; entering it starts the process, with no node on."""
 
@@ -117,9 +129,7 @@ class Simulation:
         self.attachments = Attachments(scenario)
         self._air_program = builds.air()
         self._server_is_secure = False
-        self.images = {
-            name: _files_of(scenario.nodes[name], scenario.schemes) for name in self.names if runs_nodes
-        }
+        self.images = _images(scenario, self.names if runs_nodes else [])
         self.footprints = {
             name: footprint(files.paths[0])
             for name, files in self.images.items()

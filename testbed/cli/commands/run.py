@@ -1,8 +1,11 @@
 """`testbed run`"""
 
 import sys
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 import click
 
@@ -14,6 +17,13 @@ from testbed.scenario import load_scenario
 from testbed.scenario.schema.boards import with_bench
 from testbed.summary.run import Status
 from testbed.views.influx import GRAFANA
+
+T = TypeVar("T")
+
+
+def _call_each(calls: Iterable[Callable[[T], None]], argument: T) -> None:
+    for call in calls:
+        call(argument)
 
 
 @click.command()
@@ -85,12 +95,12 @@ def run(
     out = click.get_current_context().with_resource(chosen_folder(out, path.stem))
     ResultFolder.check_free(out, overwrite)
     steering = Steering(scenario, pace, paused)
-    on_second = [steering.on_second] if live else []
+    on_start = [steering.on_start] if live or pace else []
     if influx is not None:
         from testbed.views.influx.stream import Stream
 
         stream = Stream(influx, grafana, out)
-        on_second.insert(0, stream.on_second)
+        on_start.append(stream.on_start)
     with ExitStack() as stack:
         if live:
             from testbed.views.live.server import Server
@@ -103,14 +113,14 @@ def run(
             from testbed.linux.server import LinuxServer
 
             linux = stack.enter_context(LinuxServer(scenario, command))
-            on_second.append(linux.on_second)
+            on_start.append(linux.on_start)
         with progress_bar(is_shown=command is None) as show:
             summary = run_scenario(
                 scenario,
                 out,
                 Options(overwrite, realtime or tun, tun, gdb=gdb, gdb_port=gdb_port, on_progress=show),
-                on_start=linux.on_start if tun else lambda _: None,
-                on_second=on_second,
+                on_start=partial(_call_each, on_start),
+                on_second=[linux.on_second] if tun else [],
                 drive=steering.drive if live or steering.pace else measure,
             )
         if live:

@@ -8,6 +8,8 @@ from dataclasses import field, replace
 from functools import partial
 from typing import Any, Self
 
+from msgspec import structs
+
 from testbed.basics import CHANNELS, SECOND, Position
 from testbed.scenario.events.kind import EventKind
 from testbed.scenario.events.reading import NODES, Nodes, Reading
@@ -85,7 +87,7 @@ class Interference(EventKind, kw_only=True):
         self, stage: Stage, occurrence: Occurrence, kind: link.Emitter, **own: Any
     ) -> link.AddInterferer:
         losses_db = [self.losses_db.get(name, math.inf) for name in stage.names] if self.losses_db else []
-        return replace(
+        return structs.replace(
             link.AddInterferer.zeroed(),
             emitter=kind,
             end_ns=occurrence.end_ns,
@@ -169,6 +171,6 @@ def emit_by_load(stage: Stage, emitter: link.AddInterferer, load: DailyLoad, sta
     share = [share for time_ns, share in marks if time_ns <= start_ns][-1]
     end_ns = min(emitter.end_ns, *(time_ns for time_ns, _ in marks if time_ns > start_ns))
     if share > 0:
-        stage.send(replace(emitter, end_ns=end_ns, load=share), start_ns)
+        stage.send(structs.replace(emitter, end_ns=end_ns, load=share), start_ns)
     if end_ns < emitter.end_ns:
         stage.later(end_ns, partial(emit_by_load, stage, emitter, load))

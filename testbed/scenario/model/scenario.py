@@ -253,7 +253,7 @@ class Scenario(Keys, kw_only=True):
     def rcps(self) -> list[str]:
         return [name for name, node in self.nodes.items() if isinstance(node.firmware, RcpFirmware)]
 
-    @property
+    @cached_property
     def boards(self) -> list[str]:
         return [name for name, node in self.nodes.items() if node.backend == "board"]
 

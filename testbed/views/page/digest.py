@@ -20,10 +20,13 @@ from testbed.views.page.marks import Marks
 from testbed.views.page.mesh_map import MeshMap
 from testbed.views.page.messages import Frame, Hop, Lane, LostMessage, Map, Message, RadioWindow, State
 from testbed.views.page.outcome import facts
+from testbed.views.page.routing import Routing
 from testbed.views.page.series import Series
 
 _TABLES = ("frames", "radio", "nodes", "deliveries", "tcp", "losses", "routes", "events")
 _CONSOLE_BYTES = 16_384
+_CHANGES_HELD = 5_000
+_MARGIN_S = 1  # a map shows what held just before its moment
 _FIRST_SPAN_S = 0.1
 _BEFORE_FOUND = 0.3  # the share of a window that lies before the frame that was looked for
 
@@ -42,6 +45,7 @@ class Digest:
         self._losses = Losses(Pieces(folder, "journeys"))
         self._radios = Radios(self._pieces["frames"], self._pieces["radio"], list(scenario.nodes))
         self._map = MeshMap(scenario)
+        self._most_changes = _CHANGES_HELD
 
     def catch_up(self) -> None:
         # Events are counted last and read first, so that the start of measuring precedes its rows.
@@ -52,6 +56,12 @@ class Digest:
                 self._taken[name] += 1
                 self._take(name, rows)
         pa.default_memory_pool().release_unused()  # or each thread keeps the most that it ever read
+
+    def let_go_before(self, time_s: float) -> None:
+        """Bounds the memory of a long run. Earlier roles and routes are read again on demand."""
+        if self._map.held_changes > self._most_changes:
+            self._map.let_go_before(time_s)
+            self._most_changes = self._map.held_changes + _CHANGES_HELD
 
     def state(self, now_s: float, lag_s: float = 0, map_at_s: float | None = None) -> State:
         """`now_s` counts from power-on. The plots stop `lag_s` before it."""
@@ -82,7 +92,7 @@ class Digest:
         }
 
     def map_at(self, time_s: float) -> Map:
-        return self._map.at(time_s, self.origin_s, self.scenario)
+        return self._map_from((self.origin_s or 0) + time_s).at(time_s, self.origin_s, self.scenario)
 
     def changes_s(self) -> Iterator[Array]:
         """When the map changed, by kind of change. The kinds that matter most come first."""
@@ -97,7 +107,9 @@ class Digest:
         self, most: int, cause: str | None = None, node: str | None = None
     ) -> list[LostMessage]:
         """Of one cause at one node, or else of all."""
-        return [self._lost_message(row) for row in self._losses.sample(most, cause, node)]
+        rows = self._losses.sample(most, cause, node)
+        routing = self._map_from(rows[0]["time_s"] if rows else np.inf).routing
+        return [self._lost_message(row, routing) for row in rows]
 
     def hops(self, lost: Sequence[Message]) -> list[list[Hop]]:
         return self._losses.hops(lost, self.origin_s or 0)
@@ -131,6 +143,18 @@ class Digest:
                 file.readline()
             return file.read().decode(errors="replace")
 
+    def _map_from(self, time_s: float) -> MeshMap:
+        """One that knows that moment, from power-on, and all since."""
+        if time_s > self._map.routing.known_from_s + _MARGIN_S:
+            return self._map
+        whole = MeshMap(self.scenario)
+        whole.links = self._map.links
+        for index in range(self._taken["events"]):
+            whole.add_events(self._pieces["events"].read(index).to_pylist())
+        for index in range(self._taken["routes"]):
+            whole.routing.add(self._pieces["routes"].read(index))
+        return whole
+
     def _take(self, table: str, rows: pa.Table) -> None:
         match table:
             case "events":
@@ -152,10 +176,10 @@ class Digest:
         if self.origin_s is not None and table in Series.TABLES:
             self._series.add(table, rows, self.origin_s)
 
-    def _lost_message(self, row: Row) -> LostMessage:
+    def _lost_message(self, row: Row, routing: Routing) -> LostMessage:
         origin_s = self.origin_s or 0
         at_s = round(row["time_s"] - origin_s, 6)
-        is_next_off = self._map.routing.is_off(row["next_node"], row["time_s"])
+        is_next_off = routing.is_off(row["next_node"], row["time_s"])
         return {
             "number": row["number"],
             "flow": row["flow"],

@@ -46,6 +46,16 @@ class MeshMap:
             if row["node"] and row["event"] in ("role", "boot")
         )
 
+    @property
+    def held_changes(self) -> int:
+        return len(self._roles) + len(self.routing)
+
+    def let_go_before(self, time_s: float) -> None:
+        """It can no longer show an earlier moment."""
+        self.routing.let_go_before(time_s)
+        holding = {change[1]: change for change in self._roles if change[0] <= time_s}
+        self._roles = [*holding.values(), *(change for change in self._roles if change[0] > time_s)]
+
     def sink(self, scenario: Scenario) -> str | None:
         """The node that most traffic heads for, whose routes a reader wants first."""
         targets: Counter[str] = Counter()

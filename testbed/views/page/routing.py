@@ -1,5 +1,6 @@
 """The `routes` table as the map needs it: who had which parent, partition and next hops at a moment."""
 
+import math
 from collections import Counter, defaultdict
 from functools import cached_property
 from typing import NamedTuple
@@ -41,6 +42,18 @@ class Routing:
         self._networks = [node.home for node in scenario.nodes.values()]
         self._parts: list[Array] = [np.zeros(0, _ROW)]
         self._own = self._parts[0]  # the rows that are not for a target, in order
+        self.known_from_s = -math.inf
+        self._earlier_splits_s: list[float] = []
+
+    def __len__(self) -> int:
+        return sum(map(len, self._parts))
+
+    def let_go_before(self, time_s: float) -> None:
+        """Of the rows up to then, only those stay that still hold."""
+        self._earlier_splits_s = [each for each in self.split_changes_s if each <= time_s]
+        holding, later = self._holding(time_s), self._rows[self._rows["time_s"] > time_s]
+        self._parts = [np.concatenate([holding[np.argsort(holding["time_s"], kind="stable")], later])]
+        self._own, self.known_from_s = self._rows[self._rows["target"] < 0], time_s
 
     def add(self, table: pa.Table) -> None:
         rows = np.zeros(len(table), _ROW)
@@ -65,7 +78,7 @@ class Routing:
     @cached_property
     def split_changes_s(self) -> list[float]:
         """When the mesh came to have several partitions, when one again, and so on."""
-        changes_s: list[float] = []
+        changes_s = list(self._earlier_splits_s)
         held: dict[int, int] = {}
         sizes: dict[object, Counter[int]] = defaultdict(Counter)  # of each network's partitions
         for time_s, node, partition in self._own[["time_s", "node", "partition"]].tolist():
@@ -73,7 +86,8 @@ class Routing:
                 held[node], own = partition, sizes[self._networks[node]]
                 # `+=` drops the partitions that are empty.
                 own += Counter({before: -1, partition: int(partition >= 0)})
-                if any(len(each) > 1 for each in sizes.values()) != len(changes_s) % 2:
+                is_split = any(len(each) > 1 for each in sizes.values())
+                if time_s > self.known_from_s and is_split != len(changes_s) % 2:
                     changes_s.append(time_s)
         return changes_s
 
@@ -82,10 +96,7 @@ class Routing:
         return bool((rows["role"][-1:] == _OFF).any())
 
     def at(self, time_s: float) -> Ways:
-        count, rows = len(self._known), self._rows
-        newest_first = rows[: np.searchsorted(rows["time_s"], time_s, "right")][::-1]
-        keys = newest_first["node"] * (count + 1) + newest_first["target"]
-        rows = newest_first[np.unique(keys, return_index=True)[1]]
+        count, rows = len(self._known), self._holding(time_s)
         own, routes = rows[rows["target"] < 0], rows[(rows["target"] >= 0) & (rows["next_hop"] >= 0)]
         parents, partitions = np.full((2, count), -1)
         parents[own["node"]], partitions[own["node"]] = own["parent"], own["partition"]
@@ -96,6 +107,13 @@ class Routing:
             {node: _ROLES[role] for node, role in own[["node", "role"]].tolist() if role >= 0},
             [(node, target, next_hop, None if cost < 0 else cost) for node, target, next_hop, cost in ways],
         )
+
+    def _holding(self, time_s: float) -> Array:
+        """The last row up to then of each node, and of each of its targets."""
+        newest_first = self._rows[: np.searchsorted(self._rows["time_s"], time_s, "right")][::-1]
+        keys = newest_first["node"] * (len(self._known) + 1) + newest_first["target"]
+        rows: Array = newest_first[np.unique(keys, return_index=True)[1]]
+        return rows
 
     @property
     def _rows(self) -> Array:

@@ -4,6 +4,9 @@
 const REFRESH_MS = 1000;
 const REST_PER_DRAWING = 5; // a slow machine refreshes less often, and leaves its cores to the run
 const LONGEST_REST_MS = 3000;
+// A run at its full speed is slowed by all that the machine does beside it.
+const FLAT_OUT_REST_PER_UPDATE = 25;
+const LONGEST_FLAT_OUT_REST_MS = 5000;
 
 // `final` is the last state, which the server sends unasked because it may exit before this tab asks again.
 Object.assign(page, { isBusy: false, isStale: false, timer: 0, news: null, final: null, hasShownEnd: false });
@@ -28,7 +31,7 @@ function listen() {
   });
 }
 
-// Returns the time that drawing took.
+// Returns how long to rest before the next.
 async function update() {
   const asked_ms = performance.now();
   const state = page.final ?? await ask("state");
@@ -45,7 +48,9 @@ async function update() {
   await show(state);
   page.hasShownEnd = Boolean(state.summary);
   confirmEnd();
-  return performance.now() - began_ms;
+  const isFlatOut = state.run?.can_steer && !state.run.is_paused && !state.run.pace && state.until_s > 0;
+  if (isFlatOut) return Math.min(LONGEST_FLAT_OUT_REST_MS, FLAT_OUT_REST_PER_UPDATE * (performance.now() - asked_ms));
+  return Math.min(LONGEST_REST_MS, REST_PER_DRAWING * (performance.now() - began_ms));
 }
 
 function describeSilence() {
@@ -60,7 +65,7 @@ async function refresh() {
   page.isBusy = true;
   let wait_ms = REFRESH_MS;
   try {
-    wait_ms = Math.min(LONGEST_REST_MS, Math.max(REFRESH_MS, REST_PER_DRAWING * await update()));
+    wait_ms = Math.max(REFRESH_MS, await update());
   } catch (error) {
     byId("status").textContent = server.isGone && !page.final ? describeSilence() : error.message;
   }
