@@ -3,16 +3,20 @@
 import hmac
 import os
 import struct
-from array import array
-from collections.abc import Collection, Iterator, Sequence
+from collections import deque
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from cryptography.exceptions import InvalidTag
-from cryptography.hazmat.primitives.ciphers.aead import AESCCM
+if TYPE_CHECKING:
+    from cryptography.hazmat.primitives.ciphers.aead import AESCCM
 
-_FILE_HEADER_BYTES = 24
-_RECORD = struct.Struct("<8xI4x2xH")  # its size, and that of the TAP header that follows
+LATEST_ROW_S = 62  # a frame's row waits up to a minute for its receiver: emulators/ns3/channel/fates.cc
+
+_FILE_HEADER_BYTES, _RECORD_HEADER_BYTES = 24, 16
+_READ_BYTES = 1 << 16
+_RECORD = struct.Struct("<I4xI4x2xH")  # its second, its size, and that of the TAP header that follows
 _ADDRESS_BYTES = (0, 0, 2, 8)
 _SECURED, _ASKS_FOR_ACK = 0x08, 0x20
 _LAST_GENERAL_TYPE = 3  # beacons, data, ACKs and commands have one layout
@@ -26,35 +30,46 @@ def read_psdus(capture: Path) -> Iterator[bytes]:
     with capture.open("rb") as file:
         file.seek(_FILE_HEADER_BYTES)
         while len(head := file.read(_RECORD.size)) == _RECORD.size:
-            size, tap_size = _RECORD.unpack(head)
+            _, size, tap_size = _RECORD.unpack(head)
             yield file.read(size - 4)[tap_size - 4 :]
 
 
 class GrowingCapture:
-    """Reads frames by their numbers, while the air still writes more."""
+    """Holds the latest frames by their numbers, while the air still writes more."""
 
     def __init__(self, path: Path) -> None:
+        self.psdus: dict[int, bytes] = {}
+        self.count = 0  # of those that were read
         self._path = path
-        self._offsets = array("Q", [_FILE_HEADER_BYTES])  # of frame 1, and so on
+        self._seconds: deque[int] = deque()  # in which those that it holds began
+        self._read_bytes = _FILE_HEADER_BYTES
+        self._unread, self._at = b"", 0
 
-    def count_up_to(self, most: int) -> int:
-        """How many frames it has. One that has ended is not written until all before it have, too."""
-        if most >= len(self._offsets):
-            with self._path.open("rb") as file:
-                file.seek(self._offsets[-1])
-                while most >= len(self._offsets) and (head := file.read(_RECORD.size)):
-                    self._offsets.append(file.seek(_RECORD.unpack(head)[0] - 4, os.SEEK_CUR))
-        return len(self._offsets) - 1
+    def read_up_to(self, most: int, since_s: int) -> None:
+        """As far as it has them: one is not written until all before it have ended. Older ones are let go."""
+        while self.count < most and (self._take_frame() or self._read_more()):
+            while self._seconds and self._seconds[0] < since_s:
+                del self.psdus[self.count - len(self._seconds) + 1]
+                self._seconds.popleft()
 
-    def read(self, numbers: Collection[int]) -> dict[int, bytes]:
-        """Of those that were counted."""
-        psdus = {}
-        with self._path.open("rb") as file:
-            for number in sorted(numbers):
-                file.seek(self._offsets[number - 1])
-                size, tap_size = _RECORD.unpack(file.read(_RECORD.size))
-                psdus[number] = file.read(size - 4)[tap_size - 4 :]
-        return psdus
+    def _take_frame(self) -> bool:
+        if self._at + _RECORD.size > len(self._unread):
+            return False
+        second, size, tap_size = _RECORD.unpack_from(self._unread, self._at)
+        if (end := self._at + _RECORD_HEADER_BYTES + size) > len(self._unread):
+            return False
+        self.count += 1
+        self.psdus[self.count] = self._unread[end - size + tap_size : end]
+        self._seconds.append(second)
+        self._at = end
+        return True
+
+    def _read_more(self) -> bool:
+        with self._path.open("rb", buffering=0) as file:
+            more = os.pread(file.fileno(), _READ_BYTES, self._read_bytes)
+        self._read_bytes += len(more)
+        self._unread, self._at = self._unread[self._at :] + more, 0
+        return bool(more)
 
 
 def source_address(psdu: bytes) -> tuple[int, int]:
@@ -117,6 +132,9 @@ class Decrypter:
             return plain_payload(psdu)
         if len(psdu) < (at := _header_bytes(psdu)) + 12 or psdu[at] != _SECURITY_CONTROL:
             return None
+        from cryptography.exceptions import InvalidTag  # slow to load, and most runs decrypt nothing
+        from cryptography.hazmat.primitives.ciphers.aead import AESCCM
+
         nonce = sender_eui64.to_bytes(8) + psdu[at + 4 : at : -1] + b"\x05"
         key_index, secret_at = psdu[at + 5], _end_of_header_ies(psdu, at + 6)[0]
         for key in (*reversed(self._later_keys), *self._first_keys):

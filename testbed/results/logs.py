@@ -6,6 +6,7 @@ from pathlib import Path
 
 from testbed.basics import SECOND
 from testbed.results.ports import LONGEST_LINE_BYTES, Copies, Port
+from testbed.results.spool import Spool
 
 
 class Logs:
@@ -15,6 +16,7 @@ class Logs:
         """`claim` makes a further file the run's own, under another name if that one is taken."""
         folder.mkdir(exist_ok=True)
         self._claim = claim
+        self._spool = Spool()
         self._ports: defaultdict[str, dict[str, Port]] = defaultdict(dict)
         self._copies: defaultdict[str, Copies] = defaultdict(Copies)
         self._kept_in: dict[Port, Path] = {}
@@ -62,7 +64,7 @@ class Logs:
         self._lines.clear()
         for ports in self._ports.values():
             for port in ports.values():
-                if data := port.take_kept():
+                for data in port.take_kept(self._spool):
                     with self._kept_in[port].open("ab") as kept:
                         kept.write(data)
 
@@ -76,6 +78,7 @@ class Logs:
             if rest.strip() != b">":  # the CLI's prompt
                 self.write(name, time_ns, b"\n")
         self.save()
+        self._spool.close()
 
     def _open_if_kept(self, name: str, port: Port) -> None:
         if port.is_kept and port not in self._kept_in:

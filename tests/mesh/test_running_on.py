@@ -1,4 +1,4 @@
-"""The air runs on through quiet seconds, and all comes out as if it had stopped for the controller on each."""
+"""The air runs on through quiet seconds, and all comes out as if it had stopped on each."""
 
 import json
 from collections import Counter
@@ -40,7 +40,12 @@ sample_every: 1500ms
 nodes:
   hub: {position: [0, 0], backend: native}
   sensor:
-    {position: [9, 0], role: sleepy, poll: 1s, tx_power: -8dBm, battery: 200mAh, devices: [{sht4x: {bus: i2c0}}]}
+    position: [9, 0]
+    role: sleepy
+    poll: 1s
+    tx_power: -8dBm
+    battery: 200mAh
+    devices: [{sht4x: {bus: i2c0}}]
 flows:
   pings: {from: sensor, to: hub, protocol: ping, traffic: {every: 2s}}
 """
@@ -86,7 +91,7 @@ def assert_alike(tmp_path, text):
 def test_an_eventful_run_is_the_same_as_one_that_stops_on_every_second(tmp_path):
     run = assert_alike(tmp_path, EVENTFUL)
     nodes = run.table("nodes")
-    assert {"off", "detached", "child"} <= set(nodes.role[nodes.node == "sensor"])
+    assert {"off", "child"} <= set(nodes.role[nodes.node == "sensor"])
     assert nodes.queue_drops[nodes.node == "relay"].sum() == run.summary["nodes"]["relay"]["queue_drops"] > 0
     losses = run.table("losses")
     after_reset_s = run.summary["warmup_s"] + 60

@@ -19,6 +19,7 @@ from testbed.scenario.schema.log_patterns import SENDER_GROUPS, sequence_group
 _LOGGED_LATE_NS = SECOND  # how long after its arrival a message's sending may be logged
 _NO_SENDER = "name no node of the scenario as the sender"
 _SEQUENCE_LIMIT = 2**63
+_sequence_group = lru_cache(sequence_group)
 
 
 class LogMember(MemberStats):
@@ -197,7 +198,7 @@ def _integer(text: str) -> int:
 
 
 def _sequence(match: re.Match[str]) -> int | None:
-    if (group := sequence_group(match.re)) is None:
+    if (group := _sequence_group(match.re)) is None:
         return None
     try:
         return _integer(match[group] or "") % _SEQUENCE_LIMIT

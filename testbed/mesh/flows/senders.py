@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from functools import lru_cache
 from ipaddress import IPv6Address
 
 from testbed.mesh.nodes.on_air import EXTENDED, SHORT, OnAir
@@ -36,6 +37,7 @@ class Senders:
         return self._by_address.get(address & ~_UNIVERSAL_BIT) or self._by_end.get(address & _ID_BITS)
 
 
+@lru_cache(maxsize=4096)
 def read_address(text: str) -> int:
     """The interface identifier of an IPv6 address, or a link-layer address in any usual spelling."""
     if bracketed := re.match(r"\[(.*)\]", text):  # a port may follow

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from testbed.basics import SECOND
 from testbed.mesh.flows.stats import MemberStats
-from testbed.results.arrays import labels
 from testbed.results.tables import ROWS_HELD, Table
+from testbed.results.tables.arrays import labels
 
 
 def add_flow_rows(table: Table, stats: Sequence[MemberStats], edges_ns: NDArray[np.int64]) -> None:

@@ -9,7 +9,6 @@ import numpy as np
 from testbed.basics import SECOND
 from testbed.errors import InputError
 from testbed.mesh.flows.figures import fairness, flow_figures
-from testbed.mesh.flows.sniffed.sniffing import sniff
 from testbed.mesh.flows.stats import MemberStats
 from testbed.mesh.measuring.device_figures import polarity_remarks
 from testbed.mesh.measuring.figure_warnings import (
@@ -22,11 +21,9 @@ from testbed.mesh.measuring.flow_rows import add_flow_rows
 from testbed.mesh.measuring.node_meter import NodeMeter
 from testbed.mesh.measuring.silent_nodes import SilentNodes
 from testbed.mesh.network import Network
-from testbed.results import hops
 from testbed.results.folder import ResultFolder
-from testbed.results.multicast_hops import count_multicast_hops
 from testbed.scenario import evaluate_expectations
-from testbed.scenario.model import SERVER, OpenThreadFirmware, ProbeFirmware, Scenario
+from testbed.scenario.model import OpenThreadFirmware, ProbeFirmware, Scenario
 from testbed.simulation.identity import describe_networks, network_keys
 from testbed.simulation.real_time import Lag, RealTimeSimulation
 from testbed.simulation.usage import Samples, Timetable, Usage
@@ -46,7 +43,6 @@ class Measurement:
         self.warnings = list(network.simulation.scenario.warnings)
         self._network = network
         self._folder = folder
-        self._names = network.simulation.names
         self._lag = network.simulation.lag if isinstance(network.simulation, RealTimeSimulation) else Lag()
         self._versions = builds.versions()
         self._marks_s = [time.monotonic()]  # when start-up, warm-up and measuring began
@@ -120,20 +116,13 @@ class Measurement:
                 starts_ns = np.arange(self._first.time_ns, self._until_ns, self._scenario.sample_every_ns)
                 edges_ns = np.append(starts_ns, self._until_ns)
                 add_flow_rows(self._folder.tables.flows, self._network.flows.stats, edges_ns)
-            network = self._network
-            sniff(
-                network.simulation,
-                network.flows.stats,
-                self._folder,
-                network.air,
-                network.outages,
-                network.stack_drops,
-            )
-            network.flows.journeys.finish(self._counted_ns)
+            self._read_capture()
+            self._network.flows.journeys.finish(self._counted_ns)
             self._folder.finish_tables()
-            self._count_hops()
         except OSError as failure:
             status, error = Status.FAILED, error or self._folder.describe(failure)
+        finally:
+            self._network.stack_drops.close()
         summary = self.summary(status, error)
         try:
             self._folder.release_reserve()
@@ -260,38 +249,24 @@ class Measurement:
             summary.warnings.append(f"the failed expectations have no causes: {failure}")
         self._folder.write_summary(summary)
 
-    def _count_hops(self) -> None:
-        """The capture is read only for the members whose packets the air could not follow all the way."""
+    def _read_capture(self) -> None:
+        """Only for the members whose packets the air could not follow all the way."""
         network = self._network
         is_seen_whole = all(
             isinstance(node.firmware, OpenThreadFirmware | ProbeFirmware) and node.backend != "board"
             for node in self._scenario.nodes.values()
         )
         self._hops = dict(network.flows.journeys.hop_counts) if is_seen_whole else {}
-        unfollowed = [
+        unfollowed = [member for member in network.flows.stats if member.sent and not member.is_followed]
+        uncounted = [
             m
-            for m in network.flows.stats
+            for m in (network.flows.stats if self._first else ())
             if m.flow.transport.is_routed
             and m.number not in self._hops
             and (m.has_arrivals or not m.sees_arrivals)
         ]
-        if unfollowed and self._first:
-            numbers = {name: number for number, name in enumerate(self._names)} | {SERVER: hops.WIRE}
-            for count, is_multicast in ((hops.count_hops, False), (count_multicast_hops, True)):
-                routes = {
-                    m.number: hops.Route(
-                        m.flow.transport.next_header, *(numbers[end] for end in m.flow.ends[m.label])
-                    )
-                    for m in unfollowed
-                    if m.flow.is_multicast == is_multicast
-                }
-                if routes:
-                    self._hops |= count(
-                        self._folder,
-                        self._names,
-                        self._network.air.eui64,
-                        self._network.air.decrypter(),
-                        routes,
-                        self._first.time_ns / SECOND,
-                        [numbers[name] for name in self._scenario.border_routers],
-                    )
+        if unfollowed or uncounted:
+            from testbed.mesh.measuring.capture_pass import read_capture  # most runs need not load it
+
+            start_ns = self._first.time_ns if self._first else 0
+            self._hops |= read_capture(network, unfollowed, uncounted, start_ns)

@@ -2,14 +2,15 @@
 
 from bisect import bisect, insort
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from testbed.results.capture import Decrypter, GrowingCapture, source_address
+from testbed.basics import SECOND
+from testbed.results.capture import LATEST_ROW_S, Decrypter, GrowingCapture, source_address
 from testbed.scenario.model import ImageFirmware, OpenThreadFirmware, RcpFirmware
 from testbed.simulation.identity import eui64, network_keys
 from testbed.simulation.simulation import Simulation
@@ -18,7 +19,10 @@ from testbed.wire.layout import Rows
 
 EXTENDED, SHORT = 8, 2  # an address's bytes
 _DATA = 1
+_BARE_ACK_BYTES = 5  # so short a frame has no address
 _UNASSIGNED_SHORT = 0xFFFE
+
+_Row = tuple[int, int, int, int]  # the frame's number, its time, its sender and its receiver
 
 
 class Frame(NamedTuple):
@@ -37,7 +41,8 @@ class OnAir:
         self._numbers = {name: number for number, name in enumerate(simulation.names)}
         self._is_sender_followed, self._is_receiver_followed = np.zeros((2, link.NO_NODE + 1), bool)
         self.follows_any = False
-        self._waiting = link.Arrival.array(b"")
+        self._sent: list[_Row] = []  # whose frames are still to be read
+        self._heard: list[_Row] = []
         self._history: defaultdict[tuple[str, int], list[tuple[int, int]]] = defaultdict(list)
         self._owners: dict[tuple[int, int], tuple[int, str]] = {}  # with the time of the last use
         for name, node in simulation.scenario.nodes.items():
@@ -81,34 +86,33 @@ class OnAir:
 
     def take(self, packed: bytes) -> None:
         """Rows of arrivals. A frame whose receiver was in doubt comes later than those that followed it."""
-        if self.follows_any:
-            rows = link.Arrival.array(packed)
-            wanted = rows[self._is_sender_followed[rows["sender"]] | self._is_heard(rows)]
-            self._waiting = np.concatenate([self._waiting, wanted])
+        if not self.follows_any:
+            return
+        rows = link.Arrival.array(packed)
+        is_sent = self._is_sender_followed[rows["sender"]] & (rows["size_bytes"] > _BARE_ACK_BYTES)
+        is_sent[1:] &= rows["frame"][1:] != rows["frame"][:-1]  # a broadcast has a row for each hearer
+        self._sent += _listed(rows, is_sent)
+        if self._on_data:
+            is_data = (rows["frame_type"] == _DATA) & (rows["fate"] == link.Fate.DELIVERED)
+            self._heard += _listed(rows, is_data & self._is_receiver_followed[rows["receiver"]])
 
     def catch_up(self, captured_frames: int | None) -> None:
         """Reads the frames of those rows, as far as the capture has them, or had that many."""
-        if not len(self._waiting):
+        if not (rows := self._sent + self._heard):
             return
-        most = int(self._waiting["frame"].max())
-        most = most if captured_frames is None else min(most, captured_frames)
-        is_written = self._waiting["frame"] <= min(most, self._capture.count_up_to(most))
-        rows, self._waiting = self._waiting[is_written], self._waiting[~is_written]
-        sent, heard = rows[self._is_sender_followed[rows["sender"]]], rows[self._is_heard(rows)]
-        psdus = self._capture.read({*rows["frame"].tolist()})
-        names = self._simulation.names
-        for time_ns, number, sender in dict.fromkeys(sent[["time_ns", "frame", "sender"]].tolist()):
-            self._learn(frame := Frame(time_ns, names[sender], psdus[number]))
-            for on_sent in self.on_sent:
-                on_sent(frame)
-        for time_ns, number, sender, receiver in heard[["time_ns", "frame", "sender", "receiver"]].tolist():
-            for on_data in self._on_data[names[receiver]]:
+        most = max(rows)[0] if captured_frames is None else min(max(rows)[0], captured_frames)
+        self._capture.read_up_to(most, min(rows)[1] // SECOND - LATEST_ROW_S)
+        psdus, names = self._capture.psdus, self._simulation.names
+        sent, self._sent = self._sent, [row for row in self._sent if row[0] > self._capture.count]
+        heard, self._heard = self._heard, [row for row in self._heard if row[0] > self._capture.count]
+        for number, time_ns, sender, _ in sent:
+            if number in psdus:
+                self._learn(frame := Frame(time_ns, names[sender], psdus[number]))
+                for on_sent in self.on_sent:
+                    on_sent(frame)
+        for number, time_ns, sender, receiver in heard:
+            for on_data in self._on_data[names[receiver]] if number in psdus else ():
                 on_data(Frame(time_ns, names[sender], psdus[number]))
-
-    def _is_heard(self, rows: Rows) -> NDArray[np.bool_]:
-        is_data = (rows["frame_type"] == _DATA) & (rows["fate"] == link.Fate.DELIVERED)
-        is_heard: NDArray[np.bool_] = is_data & self._is_receiver_followed[rows["receiver"]]
-        return is_heard
 
     def _learn(self, frame: Frame) -> None:
         size_bytes, address = source = source_address(frame.psdu)
@@ -119,3 +123,8 @@ class OnAir:
         place = bisect(history, (frame.time_ns, address))
         if not history or history[max(0, place - 1)][1] != address:
             insort(history, (frame.time_ns, address))
+
+
+def _listed(rows: Rows, is_wanted: NDArray[np.bool_]) -> Iterator[_Row]:
+    columns = (rows[name][is_wanted].tolist() for name in ("frame", "time_ns", "sender", "receiver"))
+    return zip(*columns, strict=True)

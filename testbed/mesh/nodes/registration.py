@@ -2,9 +2,6 @@
 
 from collections.abc import Iterable
 
-from cryptography.hazmat.primitives import serialization
-from cryptography.hazmat.primitives.asymmetric import ec
-
 from testbed.basics import SECOND, list_names
 from testbed.mesh.nodes.stack import Stack
 from testbed.simulation.identity import derive
@@ -29,6 +26,9 @@ _CAUSES = {
 class Registration:
     def __init__(self, node: Stack, service: str, seed: int) -> None:
         name = node.name
+        from cryptography.hazmat.primitives import serialization  # slow to load, and few nodes need it
+        from cryptography.hazmat.primitives.asymmetric import ec
+
         self.node = node
         self.service = service
         self.first_ns: int | None = None

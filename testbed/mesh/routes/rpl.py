@@ -5,13 +5,15 @@ RIOT send all DAOs, and all else that goes up, to that neighbour.
 """
 
 import zlib
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from testbed.mesh.nodes.on_air import Frame, OnAir
 from testbed.mesh.routes.place import DETACHED, Place, Route
 from testbed.results.capture import link_addresses, plain_payload, sequence_number
-from testbed.results.sniffer.lowpan import Start, read_piece
+from testbed.results.sniffer.lowpan import Piece, Start, read_piece
 from testbed.transports.description import ICMP
 
 _RPL = 155
@@ -28,6 +30,7 @@ class _Node:
     dodag: bytes | None = None
     rank: int | None = None
     parent: str | None = None
+    reported: tuple[Place, dict[str, Route]] | None = None
     sequences: dict[bytes, int | None] = field(default_factory=dict)  # of its last frame to each neighbour
 
 
@@ -37,7 +40,7 @@ class RplTree:
     def __init__(self, air: OnAir, report: Callable[[str, int, Place, Mapping[str, Route]], None]) -> None:
         self._air = air
         self._report = report
-        self._nodes: dict[str, _Node] = {}
+        self._nodes: defaultdict[str, _Node] = defaultdict(_Node)
         self._stops_ns: dict[str, int] = {}  # whose earlier frames are still to be read
         self._instance: int | None = None
         self._root_ranks: dict[bytes, int] = {}
@@ -54,14 +57,12 @@ class RplTree:
             self._nodes[name] = _Node(time_ns)
 
     def _on_sent(self, frame: Frame) -> None:
-        if not (payload := plain_payload(frame.psdu)):
-            return
-        sender, receiver = link_addresses(frame.psdu)
-        if not (piece := read_piece(payload, sender, receiver)) or not (start := piece.start):
+        receiver, piece = _read(frame.psdu)
+        if not piece or not (start := piece.start):
             return
         if frame.time_ns >= self._stops_ns.get(frame.sender, frame.time_ns + 1):
             self._nodes[frame.sender] = _Node(self._stops_ns.pop(frame.sender))
-        node, sequence = self._nodes.setdefault(frame.sender, _Node()), sequence_number(frame.psdu)
+        node, sequence = self._nodes[frame.sender], sequence_number(frame.psdu)
         # A link retry may still go to the old parent after the first frame to the new one.
         is_retry = (
             not start.is_multicast and sequence is not None and node.sequences.get(receiver) == sequence
@@ -77,8 +78,9 @@ class RplTree:
                 node.dodag = node.rank = node.parent = None
         elif is_news := self._is_new_path(piece.data) if kind == _DAO else self._goes_up(node, start):
             node.parent = self._air.owner(len(receiver), int.from_bytes(receiver))
-        if is_news:
-            self._report(frame.sender, frame.time_ns, *self._place(node))
+        if is_news and (place := self._place(node)) != node.reported:
+            node.reported = place
+            self._report(frame.sender, frame.time_ns, *place)
 
     def _take_dio(self, name: str, node: _Node, body: bytes, is_for_all: bool) -> bool:
         if len(body) < _DIO_BYTES or not self._follows(body[0]):
@@ -122,7 +124,7 @@ class RplTree:
         )
 
     def _place(self, node: _Node) -> tuple[Place, dict[str, Route]]:
-        if not node.dodag and node.parent in self._nodes:
+        if not node.dodag and node.parent and node.parent in self._nodes:
             node.dodag = self._nodes[node.parent].dodag
         if not node.dodag:
             return DETACHED, {}
@@ -130,6 +132,15 @@ class RplTree:
         root = self._roots.get(node.dodag)
         routes = {root: (node.parent, node.rank)} if root and node.parent else {}
         return Place(role, zlib.crc32(node.dodag), node.parent), routes
+
+
+@lru_cache(maxsize=64)  # for link retries
+def _read(psdu: bytes) -> tuple[bytes, Piece | None]:
+    """Its receiver's address, and what it carries."""
+    if not (payload := plain_payload(psdu)):
+        return b"", None
+    sender, receiver = link_addresses(psdu)
+    return receiver, read_piece(payload, sender, receiver)
 
 
 def _options(data: bytes, wanted: int, least_bytes: int) -> Iterator[bytes]:

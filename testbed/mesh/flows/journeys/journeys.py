@@ -13,9 +13,9 @@ from testbed.mesh.flows.member import FlowMember
 from testbed.mesh.flows.stats import MemberStats
 from testbed.mesh.nodes.managed_node import Host, ManagedNode
 from testbed.mesh.nodes.thread_node import ThreadNode
-from testbed.results.arrays import labels, numbers
 from testbed.results.loss import Loss
 from testbed.results.tables import Columns, Tables
+from testbed.results.tables.arrays import labels, numbers
 from testbed.scenario.model import SERVER, Periodic
 from testbed.simulation.simulation import Simulation
 from testbed.wire import journeys as wire

@@ -13,7 +13,7 @@ from testbed.mesh.flows.stats import MemberStats
 from testbed.results.capture import airtime_ns
 from testbed.results.columns import JOURNEYS
 from testbed.results.loss import Loss
-from testbed.results.sniffer.transmissions import sorted_frames
+from testbed.results.sniffer.frames import sorted_frames
 from testbed.results.sniffer.ways import Power
 from testbed.results.tables import Tables
 

@@ -1,24 +1,22 @@
-"""Goes through the capture once, when the run is over, for all the flows that the air did not follow."""
+"""Makes the journeys and losses of the flows that the air did not follow, from the capture's frames."""
 
 from collections import defaultdict, deque
 from collections.abc import Sequence
 
 from testbed.basics import SECOND
-from testbed.mesh.flows.cli.source import CliSource
 from testbed.mesh.flows.log_member import LogMember
 from testbed.mesh.flows.sniffed.carriers import Carriers, LoggedCarriers, MarkedCarriers
 from testbed.mesh.flows.sniffed.marks import marks_of
-from testbed.mesh.flows.sniffed.messages import Messages, read_messages
-from testbed.mesh.flows.sniffed.probes import tell_probes
+from testbed.mesh.flows.sniffed.messages import Messages
 from testbed.mesh.flows.sniffed.stack_drops import StackDrops
 from testbed.mesh.flows.sniffed.stories import Story
 from testbed.mesh.flows.stats import MemberStats
-from testbed.mesh.nodes.on_air import OnAir
 from testbed.mesh.nodes.outages import Outages
-from testbed.results.folder import ResultFolder
+from testbed.results.sniffer.contents import Contents
 from testbed.results.sniffer.packets import Follower, Packet
-from testbed.results.sniffer.transmissions import read_transmissions
+from testbed.results.sniffer.transmissions import Transmission
 from testbed.results.sniffer.ways import Ends
+from testbed.results.tables import Table
 from testbed.simulation.simulation import Simulation
 from testbed.wire.link import NEVER_NS
 
@@ -27,33 +25,21 @@ _LEAST_LIFE_NS = 100 * SECOND  # for which a packet is followed, and a message w
 _POLLS_IN_A_LIFE = 5
 
 
-def sniff(
-    simulation: Simulation,
-    stats: Sequence[MemberStats],
-    folder: ResultFolder,
-    air: OnAir,
-    outages: Outages,
-    drops: StackDrops,
-) -> None:
-    members = [member for member in stats if member.sent and not member.is_followed]
-    for member in members:
-        if isinstance(member, CliSource):
-            member.give_up_untyped(simulation.now_ns)
-    if not members or not simulation.traces or not folder.capture.exists():
-        return
-    known = list(zip(members, read_messages(folder.tables.deliveries, members), strict=True))
-    if probes := [pair for pair in known if not pair[0].flow.transport.is_routed]:
-        tell_probes(probes, folder.tables, outages)
-    routed = [pair for pair in known if pair[0].flow.transport.is_routed]
-    _Sniffer(simulation, folder, air, outages).tell(routed, drops)
+class Sniffer:
+    """It is given each frame from `since_ns` on."""
 
-
-class _Sniffer:
-    def __init__(self, simulation: Simulation, folder: ResultFolder, air: OnAir, outages: Outages) -> None:
+    def __init__(
+        self,
+        simulation: Simulation,
+        members: Sequence[tuple[MemberStats, Messages]],
+        contents: Contents,
+        journeys: Table,
+        outages: Outages,
+        drops: StackDrops,
+    ) -> None:
         scenario = simulation.scenario
-        self._folder = folder
-        self._scenario = scenario
-        self._follower = Follower(air.decrypter(), air.eui64, scenario.border_routers)
+        self._journeys = journeys
+        self._follower = Follower(contents, scenario.border_routers)
         self._ends = Ends(outages, self._follower.patience_ns, simulation.now_ns)
         polls_ns = [node.idle_poll_ns for node in scenario.nodes.values() if node.role == "sleepy"]
         self._life_ns = max(_LEAST_LIFE_NS, _POLLS_IN_A_LIFE * max(polls_ns, default=0))
@@ -61,25 +47,22 @@ class _Sniffer:
         self._by_source: defaultdict[str, list[Story]] = defaultdict(list)
         self._by_reply_address: defaultdict[bytes, dict[Story, None]] = defaultdict(dict)
         self._live: deque[Packet] = deque()
-
-    def tell(self, members: Sequence[tuple[MemberStats, Messages]], drops: StackDrops) -> None:
         for member, messages in members:
             carriers = self._carriers(member, messages)
-            self._stories.append(story := Story(member, carriers, self._ends, drops, self._scenario))
+            self._stories.append(story := Story(member, carriers, self._ends, drops, scenario))
             for source in story.sources:
                 self._by_source[source].append(story)
-        if not self._stories:
-            return
-        since_ns = min(story.member.start_ns for story in self._stories) - _LEAD_NS
-        next_ns = since_ns + self._life_ns
-        for sent in read_transmissions(
-            self._folder.capture, self._folder.tables.frames.saved_parts(), since_ns
-        ):
-            if sent.time_ns >= next_ns:
-                next_ns = sent.time_ns + self._life_ns
-                self._settle(sent.time_ns - self._life_ns)
-            if packet := self._follower.add(sent):
-                self._live.append(packet)
+        self.since_ns = min((story.member.start_ns - _LEAD_NS for story in self._stories), default=NEVER_NS)
+        self._settle_ns = self.since_ns + self._life_ns
+
+    def add(self, sent: Transmission) -> None:
+        if sent.time_ns >= self._settle_ns:
+            self._settle_ns = sent.time_ns + self._life_ns
+            self._settle(sent.time_ns - self._life_ns)
+        if packet := self._follower.add(sent):
+            self._live.append(packet)
+
+    def finish(self) -> None:
         self._settle(NEVER_NS // 4)
         for story in self._stories:
             story.explain_rest()
@@ -102,4 +85,4 @@ class _Sniffer:
                 if story.carriers.offer(packet, is_reply=False) and story.member.is_answered:
                     self._by_reply_address[packet.start.source][story] = None
         rows = [row for story in self._stories for row in story.rows_before(time_ns - self._life_ns)]
-        self._folder.tables.journeys.extend(sorted(rows, key=lambda row: row[:1]))
+        self._journeys.extend(sorted(rows, key=lambda row: row[:1]))

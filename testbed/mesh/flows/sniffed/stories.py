@@ -67,9 +67,9 @@ class Story:
         """By sequence: what was dropped at the node that would have been the first to send it."""
         if not self._unexplained or not (marks := marks_of(self.member)):
             return {}
-        drops = [
+        drops = (
             drop for node in (self.targets if is_reply else self.sources) for drop in self._drops.at(node)
-        ]
+        )
         return {sequence: drop for drop in drops for sequence in marks(drop.packet, is_reply)}
 
     def _rows(

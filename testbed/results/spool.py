@@ -1,0 +1,29 @@
+"""Bytes that may be needed later, in one scratch file, so that a long run's memory does not grow."""
+
+import os
+import tempfile
+import zlib
+from typing import IO, NamedTuple
+
+
+class Spooled(NamedTuple):
+    offset: int
+    size_bytes: int
+
+
+class Spool:
+    def __init__(self) -> None:
+        self._file: IO[bytes] | None = None
+
+    def put(self, data: bytes) -> Spooled:
+        self._file = self._file or tempfile.TemporaryFile(prefix="testbed-")  # noqa: SIM115
+        return Spooled(self._file.seek(0, os.SEEK_END), self._file.write(zlib.compress(data, 1)))
+
+    def get(self, spooled: Spooled) -> bytes:
+        assert self._file
+        self._file.seek(spooled.offset)
+        return zlib.decompress(self._file.read(spooled.size_bytes))
+
+    def close(self) -> None:
+        if self._file:
+            self._file.close()
