@@ -1,10 +1,11 @@
 """What an image sends on its UARTs and RTT channels: whole lines of text for the log, and the rest as is."""
 
 import re
-import zlib
 from collections import deque
+from collections.abc import Iterator
 
 from testbed.basics import SECOND
+from testbed.results.spool import Spool, Spooled
 
 LONGEST_LINE_BYTES = 4096
 
@@ -15,10 +16,11 @@ _SHORTEST_TEXT = 4  # fewer characters beside binary bytes are more of those
 _SUREST_TEXT = 8  # so many characters in a row seldom come by chance
 _COPY_WITHIN_NS = 2 * SECOND  # a UART may lag that far behind RTT
 _RECENT_LINES = 256
+_MOST_FRESH_BYTES = 1 << 16
 
 
 class Port:
-    """Any byte may show that it carries a binary log, so all are held, packed, until that is known."""
+    """Any byte may show that it carries a binary log, so all are held until that is known."""
 
     def __init__(self, name: str, *, is_logged: bool) -> None:
         self.name = name
@@ -26,7 +28,7 @@ class Port:
         self.is_kept = not is_logged or (name.startswith("rtt") and name != "rtt0")
         self.has_text = False
         self.latest_ns = 0
-        self._packed: list[bytes] = []
+        self._spooled: deque[Spooled] = deque()
         self._fresh = bytearray()
         self._unfinished = b""
         self._is_in_binary = False
@@ -46,14 +48,17 @@ class Port:
         rest, self._unfinished = self._unfinished, b""
         return self._text_of(rest) if rest else None
 
-    def take_kept(self) -> bytes:
+    def take_kept(self, spool: Spool) -> Iterator[bytes]:
         """What its file still lacks."""
-        fresh, self._fresh = bytes(self._fresh), bytearray()
-        if not self.is_kept:
-            self._packed += [zlib.compress(fresh, 1)] if fresh else []
-            return b""
-        packed, self._packed = self._packed, []
-        return b"".join(map(zlib.decompress, packed)) + fresh
+        if self.is_kept:
+            while self._spooled:
+                yield spool.get(self._spooled.popleft())
+            if self._fresh:
+                yield bytes(self._fresh)
+                self._fresh.clear()
+        elif len(self._fresh) > _MOST_FRESH_BYTES:
+            self._spooled.append(spool.put(bytes(self._fresh)))
+            self._fresh.clear()
 
     def _text_of(self, line: bytes) -> bytes | None:
         if not self.is_logged:

@@ -9,6 +9,7 @@ from support.image_files import converted
 from support.runs import run
 
 from testbed.results.ports import Port
+from testbed.results.spool import Spool
 
 pytestmark = pytest.mark.xdist_group("image consoles")
 
@@ -134,12 +135,14 @@ def test_overwriting_replaces_the_runs_binary_logs_and_no_others(tmp_path, scena
 
 
 def test_text_that_came_long_before_the_first_binary_byte_is_kept_too():
-    port = Port("uart0", is_logged=True)
-    assert port.read(0, b"21.5 \xc2\xb0C\r\n") == ["21.5 °C\r".encode()]
-    assert port.take_kept() == b""
+    port, spool, line = Port("uart0", is_logged=True), Spool(), "21.5 °C\r".encode()
+    for count in (10_000, 10_000, 1):  # the first two are too many to be held in memory
+        assert port.read(0, (line + b"\n") * count) == [line] * count
+        assert not any(port.take_kept(spool))
     noise = random.Random(1).randbytes(20_000)
     assert len(port.read(1, noise)) <= 1
-    assert port.take_kept() == b"21.5 \xc2\xb0C\r\n" + noise
+    assert b"".join(port.take_kept(spool)) == (line + b"\n") * 20_001 + noise
+    spool.close()
 
 
 def test_a_stray_byte_costs_no_line():

@@ -9,6 +9,7 @@ from testbed.mesh.nodes.on_air import Frame
 from testbed.mesh.nodes.outages import Outages
 from testbed.mesh.routes.rpl import RplTree
 from testbed.results.capture import Decrypter
+from testbed.results.sniffer.contents import Contents
 from testbed.results.sniffer.lowpan import read_piece
 from testbed.results.sniffer.packets import Follower
 from testbed.results.sniffer.ties import Cue, Ties
@@ -55,7 +56,7 @@ def udp(source, target, data=b"hello", extension=b""):
 
 class Air:
     def __init__(self):
-        self.follower = Follower(Decrypter(bytes(16)), lambda name, time_ns: 0, ())
+        self.follower = Follower(Contents(Decrypter(bytes(16)), lambda name, time_ns: 0), ())
         self.outages = Outages()
         self.packets = []
         self._count = 0

@@ -16,7 +16,7 @@ def test_old_losses_are_only_counted(tmp_path, monkeypatch):
         forget(self, under_way, before_ns)
 
     monkeypatch.setattr(MemberLosses, "forget", watched)
-    drops = []  # which are kept to the end, and only the flows of other firmware need
+    drops = []  # which only the flows of other firmware need
     monkeypatch.setattr(StackDrops, "take", lambda self, node, drop: drops.append(drop))
     scenario = {
         "duration": "2h",

@@ -1,5 +1,6 @@
 """A linked ELF: what it puts into flash and RAM, and its functions."""
 
+import struct
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
@@ -15,6 +16,7 @@ from testbed.chips.image_formats.magic import is_elf
 from testbed.chips.image_formats.piece import Piece
 from testbed.errors import InputError
 
+_FUNCTION = 2  # STT_FUNC
 _MICROCONTROLLER = ord("M")  # Arm's build attribute Tag_CPU_arch_profile
 
 
@@ -33,20 +35,27 @@ def read_elf(path: Path, facts: ChipFacts) -> tuple[list[Piece], list[range]]:
 
 def function_at(path: Path, address: int) -> str | None:
     """Its name as the linker has it. None also for a file that is no ELF."""
-    functions = _functions(path, path.stat().st_mtime_ns)
-    return next((name for span, name in functions if address in span), None)
+    functions, names = _functions(path, path.stat().st_mtime_ns)
+    at = next((name_at for start, end, name_at in functions if start <= address < end), None)
+    return None if at is None else names[at:].partition(b"\0")[0].decode(errors="replace")
 
 
 @lru_cache(maxsize=8)
-def _functions(path: Path, modified_ns: int) -> list[tuple[range, str]]:
-    """The symbols are slow to read. `modified_ns` tells a rebuilt file from the one before."""
+def _functions(path: Path, modified_ns: int) -> tuple[list[tuple[int, int, int]], bytes]:
+    """Each one's start, its end, and its place among the names, which follow.
+
+    pyelftools takes half a second for an image's symbols. `modified_ns` tells a rebuilt file from the last.
+    """
     with path.open("rb") as file:
         table = ELFFile(file).get_section_by_name(".symtab") if is_elf(file.peek()) else None
-        return [
-            (range(start := symbol["st_value"] & ~1, start + symbol["st_size"]), symbol.name)
-            for symbol in (table.iter_symbols() if isinstance(table, SymbolTableSection) else ())
-            if symbol["st_info"]["type"] == "STT_FUNC"
-        ]
+        if not isinstance(table, SymbolTableSection):
+            return [], b""
+        symbols, names = table.data(), table.stringtable.data()
+    if table.elffile.elfclass == 32:
+        fields = struct.iter_unpack("<IIIB3x", symbols)
+    else:
+        fields = ((at, value, size, kind) for at, kind, value, size in struct.iter_unpack("<IB3xQQ", symbols))
+    return [(v & ~1, (v & ~1) + size, at) for at, v, size, kind in fields if kind & 0xF == _FUNCTION], names
 
 
 def _pieces(path: Path, elf: ELFFile, segment: Segment) -> Iterator[Piece]:

@@ -1,19 +1,14 @@
 """Follows packets from hop to hop through the frames that carried them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from testbed.basics import MILLISECOND, SECOND
-from testbed.results.capture import (
-    Decrypter,
-    asks_for_ack,
-    is_broadcast,
-    link_addresses,
-    sequence_number,
-)
-from testbed.results.sniffer.lowpan import Piece, Start, interface_of, read_piece
+from testbed.results.capture import asks_for_ack, is_broadcast, sequence_number
+from testbed.results.sniffer.contents import Contents
+from testbed.results.sniffer.lowpan import Piece, Start, interface_of
 from testbed.results.sniffer.transmissions import Reception, Transmission
 from testbed.transports.description import ICMP, TCP
 
@@ -104,12 +99,9 @@ class _Unanswered(NamedTuple):
 class Follower:
     """A node has a frame once its radio has received it, and has sent the ACK if one was asked for."""
 
-    def __init__(
-        self, decrypter: Decrypter, eui64_at: Callable[[str, int], int], border_routers: Collection[str]
-    ) -> None:
+    def __init__(self, contents: Contents, border_routers: Collection[str]) -> None:
         self.owners: dict[bytes, str] = {}  # of interface identifiers, as far as link addresses show them
-        self._decrypter = decrypter
-        self._eui64_at = eui64_at
+        self._contents = contents
         self._border_routers = border_routers
         self._alike: dict[tuple[object, ...], list[Packet]] = {}  # oldest first
         self._fragmented: dict[tuple[str, bytes], Packet] = {}
@@ -148,13 +140,12 @@ class Follower:
         self._fragmented = {key: p for key, p in self._fragmented.items() if p.time_ns >= time_ns}
 
     def _read(self, sent: Transmission) -> Piece | None:
-        sender, receiver = link_addresses(sent.psdu)
+        sender, receiver, payload, piece = self._contents.of(sent)
         if sender:
             self.owners[interface_of(sender)] = sent.sender
-        payload = self._decrypter.payload(sent.psdu, self._eui64_at(sent.sender, sent.time_ns))
         if payload == b"":
             return None  # a keep-alive
-        if piece := payload and read_piece(payload, sender, receiver):
+        if piece:
             return piece
         is_for_all = not receiver or is_broadcast(sent.psdu)
         source, data = interface_of(sender) if sender else sent.sender.encode(), payload or b""
@@ -190,7 +181,8 @@ class Follower:
         return alike[-1]
 
     def _add_attempt(self, packet: Packet, sent: Transmission, piece: Piece) -> None:
-        node, sequence = sent.sender, sequence_number(sent.psdu)
+        node, sequence, wants_ack = sent.sender, sequence_number(sent.psdu), asks_for_ack(sent.psdu)
+        end_ns = sent.end_ns
         mic = int.from_bytes(sent.psdu[-6:-2], "little")
         if node == packet.origin:
             packet.data_by_offset.setdefault(piece.offset, piece.data)
@@ -202,18 +194,18 @@ class Follower:
                 since_ns = packet.begun_ns.get(
                     node, packet.time_ns if node == packet.origin else sent.time_ns
                 )
-                packet.hops.append(hop := Hop(node, reception.node, since_ns, not asks_for_ack(sent.psdu)))
+                packet.hops.append(hop := Hop(node, reception.node, since_ns, not wants_ack))
             frame = next(
                 (f for f in hop.frames if (f.piece.offset, f.sequence) == (piece.offset, sequence)), None
             )
             if not frame:
                 hop.frames.append(frame := Frame(piece, sequence))
-            frame.attempts.append(Attempt(sent.number, sent.time_ns, sent.end_ns, reception, mic))
+            frame.attempts.append(Attempt(sent.number, sent.time_ns, end_ns, reception, mic))
             if reception.node and reception.fate == "delivered":
-                if asks_for_ack(sent.psdu):
-                    self._unanswered[reception.node] = _Unanswered(node, sent.end_ns, packet, frame)
+                if wants_ack:
+                    self._unanswered[reception.node] = _Unanswered(node, end_ns, packet, frame)
                 else:
-                    packet.receive(reception.node, frame, sent.end_ns)
+                    packet.receive(reception.node, frame, end_ns)
 
 
 def _is_upkeep(start: Start, data_bytes: int) -> bool:
