@@ -1,4 +1,5 @@
 using System;
+using System.Runtime.CompilerServices;
 using Testbed.Core.Loops;
 using Testbed.Wire;
 
@@ -8,7 +9,13 @@ namespace Testbed.Core;
 public sealed class Alarm(AlarmList list, Action action)
 {
     public ulong AtNs { get; private set; } = Protocol.NeverNs;
-    public bool IsSet => AtNs != Protocol.NeverNs;
+
+    public bool IsSet
+    {
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        get => AtNs != Protocol.NeverNs;
+    }
+
     internal Alarm? Next;
 
     /// <summary>
@@ -44,9 +51,18 @@ public sealed class Alarm(AlarmList list, Action action)
         }
     }
 
-    public void Cancel() => Set(Protocol.NeverNs);
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public void Cancel()
+    {
+        if (IsSet)
+        {
+            list.Remove(this);
+            (AtNs, SlackNs) = (Protocol.NeverNs, 0);
+        }
+    }
 
     /// <summary>For what must come first among the things of one instant.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public void FireIfDue(ulong nowNs)
     {
         if (AtNs <= nowNs)
@@ -68,7 +84,10 @@ public sealed class AlarmList(Action<ulong> cutSlice)
 {
     internal Alarm? First;
 
-    public ulong NextNs => First?.AtNs ?? Protocol.NeverNs;
+    public ulong NextNs { get; private set; } = Protocol.NeverNs;
+
+    /// <summary>The time of the first alarm, if that has slack.</summary>
+    public ulong SlackFromNs { get; private set; } = Protocol.NeverNs;
 
     /// <summary>Since this was cleared.</summary>
     public bool HasFired { get; set; }
@@ -81,6 +100,7 @@ public sealed class AlarmList(Action<ulong> cutSlice)
 
     public Alarm? NextBut(Alarm? passed) => First == passed ? First?.Next : First;
 
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public ulong NextCutNs(ulong latestNs)
     {
         for (var alarm = First; alarm != null && alarm.AtNs < latestNs; alarm = alarm.Next)
@@ -90,6 +110,7 @@ public sealed class AlarmList(Action<ulong> cutSlice)
         return latestNs;
     }
 
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public void Insert(Alarm alarm)
     {
         SoonestSetNs = Math.Min(SoonestSetNs, alarm.AtNs);
@@ -100,6 +121,7 @@ public sealed class AlarmList(Action<ulong> cutSlice)
         }
         alarm.Next = link;
         link = alarm;
+        NoteFirst();
         if (alarm.CutNs < SliceEndNs)
         {
             cutSlice(alarm.CutNs);
@@ -114,6 +136,7 @@ public sealed class AlarmList(Action<ulong> cutSlice)
             link = ref link!.Next;
         }
         link = alarm.Next;
+        NoteFirst();
     }
 
     public void Clear()
@@ -122,5 +145,12 @@ public sealed class AlarmList(Action<ulong> cutSlice)
         {
             First.Cancel();
         }
+    }
+
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    private void NoteFirst()
+    {
+        NextNs = First?.AtNs ?? Protocol.NeverNs;
+        SlackFromNs = First?.SlackNs > 0 ? NextNs : Protocol.NeverNs;
     }
 }

@@ -1,26 +1,31 @@
 using System;
+using System.Runtime.CompilerServices;
 
 namespace Testbed.Core;
 
 /// <summary>
 /// The map between the air's time and the time that one of a node's crystals keeps. Both begin at zero, and
-/// a positive error runs fast. The default has none.
+/// a positive error runs fast.
 /// </summary>
 public readonly struct Drift(double errorPpm)
 {
     private const ulong Billion = 1_000_000_000;
 
-    private readonly long errorPpb = (long)Math.Round(errorPpm * 1000);
-
     // Its nanoseconds in one of the air's seconds. Whole seconds are split off, so that 64 bits suffice.
-    private ulong Rate => (ulong)((long)Billion + errorPpb);
+    private readonly Divisor rate = new((ulong)((long)Billion + (long)Math.Round(errorPpm * 1000)));
 
-    public ulong OwnNs(ulong airNs) => airNs / Billion * Rate + airNs % Billion * Rate / Billion;
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public ulong OwnNs(ulong airNs)
+    {
+        var seconds = airNs / Billion;
+        return seconds * rate.Value + (airNs - seconds * Billion) * rate.Value / Billion;
+    }
 
     /// <summary>The first instant at which `OwnNs` has come that far.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public ulong AirNs(ulong ownNs)
     {
-        var (seconds, restNs) = Math.DivRem(ownNs, Rate);
-        return seconds * Billion + (restNs * Billion + Rate - 1) / Rate;
+        var seconds = ownNs / rate;
+        return seconds * Billion + rate.DivideRoundingUp((ownNs - seconds * rate.Value) * Billion);
     }
 }

@@ -1,4 +1,5 @@
 using System.Numerics;
+using System.Runtime.CompilerServices;
 
 namespace Testbed.Core;
 
@@ -18,6 +19,8 @@ public readonly record struct ExceptionSet(ulong Low, ulong Middle, ulong High)
         : 128 + BitOperations.TrailingZeroCount(High);
 
     // A shift takes the low six bits of its count.
+
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public static ExceptionSet Of(int exception) => (exception >> 6) switch
     {
         0 => new(1UL << exception, 0, 0),
@@ -39,6 +42,7 @@ public readonly record struct ExceptionSet(ulong Low, ulong Middle, ulong High)
     public static ExceptionSet operator -(ExceptionSet a, ExceptionSet b) =>
         new(a.Low & ~b.Low, a.Middle & ~b.Middle, a.High & ~b.High);
 
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public bool Contains(int exception) =>
         ((exception < 64 ? Low : exception < 128 ? Middle : High) >> exception & 1) != 0;
 

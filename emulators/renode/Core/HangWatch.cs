@@ -1,4 +1,5 @@
 using System;
+using System.Runtime.CompilerServices;
 using Testbed.Wire;
 
 namespace Testbed.Core;
@@ -19,7 +20,7 @@ public sealed class HangWatch(
     private byte[]? memory;
     private ulong sliceNs, quietSinceNs, resetsSinceNs;
     private uint resets;
-    private bool registersCameBack;
+    private bool registersCameBack, hasWaited;
 
     private ref Wait PresentWait => ref waits[interrupts.Depth];
 
@@ -48,6 +49,7 @@ public sealed class HangWatch(
 
     public void OnUnmodelledRead(uint address)
     {
+        hasWaited = true;
         PresentWait = new Wait(address, PresentWait.Address == 0 ? sliceNs : PresentWait.SinceNs, sliceNs);
         EndQuiet(sliceNs);
     }
@@ -79,12 +81,17 @@ public sealed class HangWatch(
         }
     }
 
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     private void EndWait(ulong nowNs)
     {
-        PresentWait = default;
+        if (hasWaited)
+        {
+            PresentWait = default;
+        }
         EndQuiet(nowNs);
     }
 
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     private void EndQuiet(ulong nowNs) => (quietSinceNs, memory) = (nowNs, null);
 
     // No interrupt and no peripheral all along, and through the second half the same state again and again.

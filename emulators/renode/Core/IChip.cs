@@ -13,11 +13,8 @@ public interface IChip
     void OnSleep();
     void OnWake();
 
-    /// <summary>Word access to all that is not plain memory.</summary>
-    uint Read(uint address);
-
-    /// <summary>`lanes` masks the bytes that are written.</summary>
-    void Write(uint address, uint value, uint lanes);
+    /// <summary>For all that is not plain memory. Null after a bus error. A page has at most one.</summary>
+    Window? WindowAt(uint address);
 }
 
 public enum ResetCause

@@ -1,5 +1,6 @@
 using System;
 using System.Linq;
+using System.Runtime.CompilerServices;
 using Testbed.Wire;
 
 namespace Testbed.Core;
@@ -90,6 +91,7 @@ public sealed class InterruptController(
         basePriority = Preempting = 0;
     }
 
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public void SetLine(int interrupt, bool high)
     {
         if (high != lines.Contains(FirstInterrupt + interrupt))

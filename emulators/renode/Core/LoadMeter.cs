@@ -1,4 +1,5 @@
 using System;
+using System.Runtime.CompilerServices;
 using Testbed.Wire;
 
 namespace Testbed.Core;
@@ -11,14 +12,15 @@ public sealed class LoadMeter(Link link, int node, NodeTime time)
     private ulong sinceNs;
 
     /// <summary>A load is on while any of its users, such as a chip's timers, has it on.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public void Set(Load load, bool isOn, int user = 0)
     {
         ref var own = ref users[(int)load];
+        var wasOn = own != 0;
         own = isOn ? own | 1UL << user : own & ~(1UL << user);
-        var next = own != 0 ? loads | 1u << (int)load : loads & ~(1u << (int)load);
-        if (next != loads)
+        if (own != 0 != wasOn)
         {
-            Report(loads = next, time.UnnoticedNowNs);
+            Toggle(load);
         }
     }
 
@@ -35,7 +37,11 @@ public sealed class LoadMeter(Link link, int node, NodeTime time)
         Report(loads, sinceNs + durationNs);
     }
 
-    // The core ends its block before an alarm fires, so a time may lie a little behind the last.
+    private void Toggle(Load load) => Report(loads ^= 1u << (int)load, time.UnnoticedNowNs);
+
+    // The core ends its instruction before an alarm fires, so a time may lie a little behind the last.
+
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     private void Report(uint combination, ulong atNs)
     {
         sinceNs = Math.Max(sinceNs, atNs);

@@ -117,7 +117,7 @@ public sealed class Node : ICoreWiring
         Interrupts.Reset();
         DivideCoreClock(1);
         chip.Reset(cause);
-        bus.SysTick = new SysTick(Time, chip.CoreClock, Interrupts, Spins);
+        bus.Reset(new SysTick(Time, chip.CoreClock, Interrupts, Spins));
         hangs.Reset(NowNs);
         if (!Core.Reset(chip.VectorTable, reportsInstructions: profile != null || debugger != null))
         {

@@ -1,4 +1,5 @@
 using System;
+using System.Runtime.CompilerServices;
 using Testbed.Core.Loops;
 using Testbed.Wire;
 
@@ -17,7 +18,8 @@ public sealed class NodeTime
     private ulong eventNs, sliceStartNs, sliceEndNs, latestEndNs, busyNs;
 
     // While awake, the core's time follows from the instructions run since a base time, which stalls move.
-    private ulong baseNs, baseInstructions, instructionSixteenthsNs, nextStallNs;
+    private ulong baseNs, baseInstructions, nextStallNs;
+    private Divisor instructionSixteenthsNs;
 
     public NodeTime(RenodeCore core) =>
         (this.core, alarms, Memory) = (core, new AlarmList(MoveSliceEnd), new MemoryMap(core.Memory));
@@ -26,6 +28,7 @@ public sealed class NodeTime
 
     public ulong NowNs
     {
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
         get
         {
             WasRead = true;
@@ -34,10 +37,14 @@ public sealed class NodeTime
     }
 
     /// <summary>For bookkeeping, on which nothing that the firmware sees depends.</summary>
-    public ulong UnnoticedNowNs => isCoresTime ? ExecutedNs : eventNs;
+    public ulong UnnoticedNowNs
+    {
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        get => isCoresTime ? ExecutedNs : eventNs;
+    }
 
-    /// <summary>Whether `NowNs` was looked at since `BeginAccess`.</summary>
-    public bool WasRead { get; private set; }
+    /// <summary>Whether `NowNs` was looked at since this was cleared.</summary>
+    public bool WasRead { get; set; }
 
     /// <summary>Whether an alarm fired or `SliceStartNs` was looked at since `BeginAccess`.</summary>
     public bool WasEventful => alarms.HasFired || wasSliceRead;
@@ -58,27 +65,29 @@ public sealed class NodeTime
     }
 
     public ulong SliceEndNs => sliceEndNs;
-    public ulong InstructionSixteenthsNs => instructionSixteenthsNs;
+    public ulong InstructionSixteenthsNs => instructionSixteenthsNs.Value;
     public ulong NextAlarmNs => alarms.NextNs;
     public Alarm? NextAlarm => alarms.First;
     public bool HasSliceLeft => CoreNs < sliceEndNs;
 
     public ulong InstructionsToSliceEnd => InstructionsUntil(sliceEndNs);
 
-    private ulong ExecutedNs => NsAfter(core.State.Instructions);
+    private ulong ExecutedNs
+    {
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        get => NsAfter(core.State.Instructions);
+    }
 
     /// <summary>Between runs of the core: how many more start before that time, which lies ahead.</summary>
-    public ulong InstructionsUntil(ulong timeNs) =>
-        ((timeNs - baseNs) * 16 + instructionSixteenthsNs - 1) / instructionSixteenthsNs -
-        (core.State.Instructions - baseInstructions);
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public ulong InstructionsUntil(ulong timeNs) => InstructionsAt(timeNs) - core.State.Instructions;
 
     public Alarm? NextAlarmBut(Alarm? passed) => alarms.NextBut(passed);
 
     public Alarm NewAlarm(Action action) => new(alarms, action);
 
     public void BeginAccess() =>
-        (WasRead, wasSliceRead, alarms.HasFired, alarms.SoonestSetNs) =
-            (false, false, false, Protocol.NeverNs);
+        (wasSliceRead, alarms.HasFired, alarms.SoonestSetNs) = (false, false, Protocol.NeverNs);
 
     public void FireNextAlarm()
     {
@@ -87,27 +96,18 @@ public sealed class NodeTime
     }
 
     /// <summary>Fires the alarms with slack that the core has passed. False if there was none.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public bool FirePassedAlarms()
     {
-        if (alarms.First is not { SlackNs: > 0 } first || !isCoresTime)
+        var hasPassed = alarms.SlackFromNs != Protocol.NeverNs && alarms.SlackFromNs <= ExecutedNs;
+        if (hasPassed)
         {
-            return false;
+            FireAlarmsWithSlack();
         }
-        var nowNs = ExecutedNs;
-        if (first.AtNs > nowNs)
-        {
-            return false;
-        }
-        (isCoresTime, alarms.SliceEndNs) = (false, 0);
-        while (alarms.First is { SlackNs: > 0 } next && next.AtNs <= nowNs)
-        {
-            FireNextAlarm();
-        }
-        isCoresTime = true;
-        MoveSliceEnd(alarms.NextCutNs(latestEndNs));
-        return true;
+        return hasPassed;
     }
 
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public void WakeCore()
     {
         baseNs = CoreNs = Math.Max(CoreNs, eventNs);
@@ -122,12 +122,14 @@ public sealed class NodeTime
         alarms.Clear();
     }
 
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public void BeginSlice()
     {
         (sliceStartNs, latestEndNs, isCoresTime) = (CoreNs, CoreNs + Protocol.LookaheadNs, true);
         alarms.SliceEndNs = sliceEndNs = alarms.NextCutNs(latestEndNs);
     }
 
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public void OnCoreReturned()
     {
         baseNs += nextStallNs;
@@ -147,6 +149,7 @@ public sealed class NodeTime
         CoreNs = sliceEndNs;
     }
 
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public void FinishSlice()
     {
         (isCoresTime, alarms.SliceEndNs) = (false, 0);
@@ -171,14 +174,14 @@ public sealed class NodeTime
         EndSlice();
     }
 
-    public void StallForInstructions(ulong count) => Stall(count * instructionSixteenthsNs / 16);
+    public void StallForInstructions(ulong count) => Stall(count * InstructionSixteenthsNs / 16);
 
     public void SetInstructionTime(ulong sixteenthsNs)
     {
-        if (sixteenthsNs != instructionSixteenthsNs)
+        if (sixteenthsNs != InstructionSixteenthsNs)
         {
             (baseNs, baseInstructions) = (ExecutedNs, core.State.Instructions);
-            instructionSixteenthsNs = sixteenthsNs;
+            instructionSixteenthsNs = new(sixteenthsNs);
             EndSlice();
         }
     }
@@ -193,15 +196,38 @@ public sealed class NodeTime
 
     public ulong BusyNsUntil(ulong atNs) => busyNs - (CoreNs > atNs ? CoreNs - atNs : 0);
 
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     private ulong NsAfter(ulong instructions) =>
-        baseNs + (instructions - baseInstructions) * instructionSixteenthsNs / 16;
+        baseNs + (instructions - baseInstructions) * InstructionSixteenthsNs / 16;
 
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    private ulong InstructionsAt(ulong timeNs) =>
+        baseInstructions + instructionSixteenthsNs.DivideRoundingUp((timeNs - baseNs) * 16);
+
+    private void FireAlarmsWithSlack()
+    {
+        var nowNs = ExecutedNs;
+        (isCoresTime, alarms.SliceEndNs) = (false, 0);
+        while (alarms.SlackFromNs <= nowNs)
+        {
+            FireNextAlarm();
+        }
+        isCoresTime = true;
+        MoveSliceEnd(alarms.NextCutNs(latestEndNs));
+    }
+
+    // A run may be meant to end before its slice does. But such a plan is void once an alarm has fired.
     private void MoveSliceEnd(ulong endNs)
     {
-        if (endNs != sliceEndNs)
+        var isLater = endNs > sliceEndNs;
+        alarms.SliceEndNs = sliceEndNs = endNs;
+        if (endNs <= ExecutedNs)
         {
-            alarms.SliceEndNs = sliceEndNs = endNs;
             core.RequestReturn();
+        }
+        else if (InstructionsAt(endNs) is var limit && (isLater || limit < core.State.Limit))
+        {
+            core.State.Limit = limit;
         }
     }
 }

@@ -1,6 +1,7 @@
 using System;
 using System.IO;
 using System.Linq;
+using System.Runtime.CompilerServices;
 using Testbed.Core.Loops;
 using Testbed.Wire;
 
@@ -16,7 +17,7 @@ public sealed class Parking
     private const ulong ShortestNs = 2 * Protocol.LookaheadNs, LongestNs = 100_000_000_000;
 
     // Instructions to run before the next proof, for each that the last one took on the model.
-    private const ulong PauseAfterSuccess = 8, LongestPauseAfterFailure = 512;
+    private const ulong PauseAfterSuccess = 8, LongestPauseAfterFailure = 4096;
 
     // One for the block that the skip has cut, and one for a count that a peripheral has latched.
     private const int SpareRounds = 2;
@@ -41,7 +42,11 @@ public sealed class Parking
     public Parking(TlibState core, NodeTime time, SpinShortcut spins, HangWatch hangs, Notices notices) =>
         (this.core, this.time, this.spins, this.hangs, this.notices) = (core, time, spins, hangs, notices);
 
-    public bool IsInLoop => proven != null && provenEpoch == spins.Trace.Epoch;
+    public bool IsInLoop
+    {
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        get => proven != null && provenEpoch == spins.Trace.Epoch;
+    }
 
     /// <summary>No slice that starts before then does anything but go round.</summary>
     public ulong ParkedUntilNs
@@ -166,7 +171,8 @@ public sealed class Parking
     private void OnFailure()
     {
         var now = core.Instructions;
-        (proven, nextProof) = (null, now + Math.Min(work * LongestPauseAfterFailure, (now - lastInLoop) / 2));
+        var (least, most) = (work * PauseAfterSuccess / 2, work * LongestPauseAfterFailure);
+        (proven, nextProof) = (null, now + Math.Clamp((now - lastInLoop) / 2, least, most));
     }
 
     // Where tlib and the model disagree, the loop is run.

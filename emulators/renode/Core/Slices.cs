@@ -1,4 +1,5 @@
 using System;
+using System.Runtime.CompilerServices;
 using Testbed.Wire;
 
 namespace Testbed.Core;
@@ -65,6 +66,7 @@ public sealed class Slices(
         parking.Forget();
     }
 
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public void Wake()
     {
         if (!IsAwake)
@@ -89,7 +91,7 @@ public sealed class Slices(
             }
             time.BeginSlice();
             hangs.BeginSlice(time.CoreNs);
-            spins.IsStayingAwake = time.CoreNs >= wokeNs + Protocol.LookaheadNs;
+            spins.BeginSlice(hasJustWoken: time.CoreNs < wokeNs + Protocol.LookaheadNs);
             while (IsAwake && time.HasSliceLeft)
             {
                 if (parking.Skip(parkedUntilNs) is > 0 and var instructions)
@@ -118,6 +120,7 @@ public sealed class Slices(
         }
     }
 
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     private void Execute(ulong instructions)
     {
         spins.BeginRun();

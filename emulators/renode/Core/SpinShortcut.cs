@@ -1,5 +1,6 @@
 using System;
 using System.Collections.Generic;
+using System.Runtime.CompilerServices;
 using Testbed.Core.Loops;
 using Testbed.Wire;
 
@@ -31,11 +32,12 @@ public sealed class SpinShortcut
     private readonly Dictionary<uint, (Counting Counting, ulong AtNs)> latches = [];
     private (uint Pc, ulong Call) place, lastLoop;
     private ulong instructions, roundSteadyUntilNs, accessSteadyUntilNs;
+    private ulong seenAddresses; // of the latest repeatable accesses, hashed to one bit each
     private uint result;
     private int accessesLeft, mostAccesses = 1;
-    private bool looksLikeLoop, hasKeptRegisters, hasKeptRam;
+    private bool looksLikeLoop, hasKeptRegisters, hasKeptRam, hasLatches;
 
-    // The access under way, as far as its model has described it.
+    // The access under way, as far as its model has described it, while the trace is kept.
     private RepeatableAccess access;
     private bool isInAccess, isDisturbing, isSetting, isRenewing;
 
@@ -51,10 +53,9 @@ public sealed class SpinShortcut
     /// <summary>False for firmware that sleeps when it has nothing to do.</summary>
     public bool MayPoll { get; init; }
 
-    /// <summary>False for a core that has only just woken. Most are asleep again before a proof.</summary>
-    public bool IsStayingAwake { get; set; }
+    /// <summary>Whether the trace is kept in this slice.</summary>
+    public bool FollowsLoops { get; private set; }
 
-    public bool FollowsLoops => IsStayingAwake && IsOn && MayPoll;
     public AccessTrace Trace { get; } = new();
 
     /// <summary>With a trace that long, the core may well be back in its loop, and returns.</summary>
@@ -63,6 +64,7 @@ public sealed class SpinShortcut
     public bool WasDeclaredSteady { get; private set; }
 
     /// <summary>Until then, this access again would give the same, and change nothing more.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public void Steady(ulong untilNs)
     {
         WasDeclaredSteady = true;
@@ -70,6 +72,7 @@ public sealed class SpinShortcut
     }
 
     /// <summary>Something has changed that a later access may show, as when a read empties a FIFO.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public void Disturb()
     {
         (accessesLeft, isDisturbing) = (0, true);
@@ -97,13 +100,14 @@ public sealed class SpinShortcut
     /// <summary>If the core itself writes to `task`, that renews the count which `register` shows.</summary>
     public void Latches(uint task, uint register, Counting counting)
     {
-        if (isInAccess && access.Address == task && FollowsLoops)
+        if (isInAccess && access.Address == task)
         {
-            (isRenewing, latches[register]) = (true, (counting, time.UnnoticedNowNs));
+            (isRenewing, hasLatches, latches[register]) = (true, true, (counting, time.UnnoticedNowNs));
         }
     }
 
     /// <summary>Before anything that could tell, the alarms with slack have their turn.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public void CatchUp()
     {
         if (time.FirePassedAlarms())
@@ -115,7 +119,15 @@ public sealed class SpinShortcut
     /// <summary>Alarms and the air may have had their turn.</summary>
     public void BeginRun() => accessesLeft = 0;
 
-    public void OnSleep() => (ReturnsAfterAccesses, looksLikeLoop) = (null, false);
+    /// <summary>Most cores that have only just woken are asleep again before any proof.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public void BeginSlice(bool hasJustWoken) => FollowsLoops = !hasJustWoken && IsOn && MayPoll;
+
+    public void OnSleep()
+    {
+        (ReturnsAfterAccesses, looksLikeLoop, seenAddresses) = (null, false, 0);
+        ClearTrace();
+    }
 
     public void OnExceptionReturn()
     {
@@ -126,42 +138,59 @@ public sealed class SpinShortcut
         }
     }
 
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public void BeginAccess(uint address)
     {
+        (WasDeclaredSteady, accessSteadyUntilNs, time.WasRead) = (false, Protocol.NeverNs, false);
         if (FollowsLoops)
         {
-            access = new() { Address = address };
+            BeginRecord(address);
         }
-        (WasDeclaredSteady, accessSteadyUntilNs) = (false, Protocol.NeverNs);
-        (isInAccess, isDisturbing, isSetting, isRenewing) = (true, false, false, false);
-        time.BeginAccess();
     }
 
-    public void EndAccess(bool isWrite, uint value, bool letsInterruptIn = false)
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public void EndAccess(uint address, bool isWrite, uint value, bool letsInterruptIn = false)
     {
-        isInAccess = false;
         if (FollowsLoops)
         {
             Record(isWrite, value, letsInterruptIn);
         }
+        var bit = 1UL << (int)(address >> 2 ^ address >> 12);
+        if (!WasDeclaredSteady && (isWrite || time.WasRead))
+        {
+            (accessesLeft, mostAccesses, looksLikeLoop, seenAddresses) = (0, 1, false, 0);
+        }
+        else if ((accessesLeft > 0 || (seenAddresses & bit) != 0) && IsOn)
+        {
+            FollowRound(value);
+        }
         else
         {
-            ClearTrace();
+            seenAddresses |= bit;
         }
-        FollowRound(isWrite, value);
     }
 
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     private void ClearTrace()
     {
         Trace.Clear();
-        if (latches.Count > 0)
+        if (hasLatches)
         {
+            hasLatches = false;
             latches.Clear();
         }
     }
 
+    private void BeginRecord(uint address)
+    {
+        access = new() { Address = address };
+        (isInAccess, isDisturbing, isSetting, isRenewing) = (true, false, false, false);
+        time.BeginAccess();
+    }
+
     private void Record(bool isWrite, uint value, bool letsInterruptIn)
     {
+        isInAccess = false;
         var counts = access.Counting.Clock != null;
         var isSteady = counts || isSetting || WasDeclaredSteady || !(isWrite || time.WasRead);
         if (time.WasEventful || letsInterruptIn || !(isRenewing || (isSteady && !isDisturbing)))
@@ -169,7 +198,7 @@ public sealed class SpinShortcut
             ClearTrace();
             return;
         }
-        if (latches.Count > 0 && !isWrite && latches.TryGetValue(access.Address, out var latch))
+        if (hasLatches && !isWrite && latches.TryGetValue(access.Address, out var latch))
         {
             (access.Counting, access.CountedNs) = latch;
         }
@@ -188,13 +217,8 @@ public sealed class SpinShortcut
 
     // A round begins at one access. If the core is not soon back there, a later access has its turn, and for
     // twice as long (Brent's search for a cycle). Registers and RAM are copied only once it has come back.
-    private void FollowRound(bool isWrite, uint value)
+    private void FollowRound(uint value)
     {
-        if (!IsOn || (!WasDeclaredSteady && (isWrite || time.WasRead)))
-        {
-            (accessesLeft, mostAccesses, looksLikeLoop) = (0, 1, false);
-            return;
-        }
         roundSteadyUntilNs = Math.Min(roundSteadyUntilNs, accessSteadyUntilNs);
         var here = (core.Place, core.Call);
         var isBack = accessesLeft > 0 && here == place;

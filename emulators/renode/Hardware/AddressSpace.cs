@@ -8,11 +8,10 @@ namespace Testbed.Hardware;
 /// <summary>Finds the model behind an address, for the core and for a chip's other bus masters.</summary>
 public sealed class AddressSpace(Node node)
 {
-    private const int PageBits = 12, PagesInTable = 256, RecentPages = 32;
+    private const int PageBits = Window.PageBits, PagesInTable = 256;
     private const uint FirstPeripheral = 0x40000000; // ARMv7-M Architecture Reference Manual, B3.1
 
     private readonly Window?[]?[] tables = new Window?[(1 << (32 - PageBits)) / PagesInTable][];
-    private readonly (uint Page, Window? Window)[] recent = new (uint, Window?)[RecentPages];
 
     /// <summary>It takes each page of 4 KiB that it touches from the windows before it.</summary>
     public Window AddWindow(uint start, uint sizeBytes)
@@ -22,16 +21,15 @@ public sealed class AddressSpace(Node node)
         {
             (tables[page / PagesInTable] ??= new Window?[PagesInTable])[page % PagesInTable] = window;
         }
-        Array.Clear(recent);
         return window;
     }
 
     public uint Read(uint address) => WindowAt(address) is { } at ? at.Model.Read(address - at.Start) : 0;
 
-    public void Write(uint address, uint value, uint lanes = uint.MaxValue)
+    public void Write(uint address, uint value)
     {
         var window = WindowAt(address);
-        window?.Model.Write(address - window.Start, value, lanes);
+        window?.Model.Write(address - window.Start, value);
     }
 
     /// <summary>From memory or a register.</summary>
@@ -70,31 +68,15 @@ public sealed class AddressSpace(Node node)
         return bytes;
     }
 
-    private Window? WindowAt(uint address)
-    {
-        var page = address >> PageBits;
-        ref var known = ref recent[page % RecentPages];
-        return known.Page == page && known.Window?.Holds(address) == true ? known.Window : Find(address);
-    }
-
-    private Window? Find(uint address)
+    /// <summary>Where there is none, that is a bus error.</summary>
+    public Window? WindowAt(uint address)
     {
         var page = address >> PageBits;
         if (tables[page / PagesInTable]?[page % PagesInTable] is { } window && window.Holds(address))
         {
-            recent[page % RecentPages] = (page, window);
             return window;
         }
         node.BusError(address);
         return null;
     }
-}
-
-/// <summary>A range of addresses, and the model that it has since the last reset.</summary>
-public sealed class Window(uint start, uint sizeBytes)
-{
-    public uint Start => start;
-    public Region Model { get; set; } = null!;
-
-    public bool Holds(uint address) => address - start < sizeBytes;
 }

@@ -1,3 +1,5 @@
+using Testbed.Core;
+
 namespace Testbed.Hardware;
 
 /// <summary>A Cortex-M3's alias, with a word for each bit of the memory or registers from `target`.</summary>

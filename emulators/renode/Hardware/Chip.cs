@@ -9,7 +9,6 @@ namespace Testbed.Hardware;
 public sealed class Chip : IChip
 {
     private readonly (Part Part, Window Window)[] rows;
-    private readonly AddressSpace bus;
     private Action[] onSleep = [], onWake = []; // calls through an interface with many kinds are slow
 
     public Chip(Node node, ChipDescription description, AddNode settings, byte[] image)
@@ -17,7 +16,6 @@ public sealed class Chip : IChip
         var ram = new Ram(node.Core, description.Ram.Start, description.Ram.SizeBytes);
         var terminals = new Terminals(description.Pins, description.SpiBuses, description.I2cBuses);
         Die = new Die(node, settings, image, ram, terminals);
-        bus = Die.Bus;
         rows = [.. description.Parts.Select(part => (part, Die.AddWindow(part.Address, part.SizeBytes)))];
         Build(lasting: true, ResetCause.PowerOn);
         node.Stopped += OnStopped;
@@ -28,8 +26,7 @@ public sealed class Chip : IChip
     public Oscillator CoreClock => Die.Find<ICoreClockSource>().CoreClock;
     public uint? VectorTable => Die.Find<IBootSource>().VectorTable;
 
-    public uint Read(uint address) => bus.Read(address);
-    public void Write(uint address, uint value, uint lanes) => bus.Write(address, value, lanes);
+    public Window? WindowAt(uint address) => Die.Bus.WindowAt(address);
 
     public void Reset(ResetCause cause)
     {

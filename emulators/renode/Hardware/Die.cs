@@ -28,9 +28,9 @@ public sealed class Die(Node node, AddNode settings, byte[] image, Ram ram, Term
     public Random Random { get; } = new((int)(settings.Seed >> 33));
 
     /// <summary>Of the clock that runs in sleep. A change of either counts from the next reset.</summary>
-    public Drift SleepDrift { get; set; }
+    public Drift SleepDrift { get; set; } = new(0);
 
-    public Drift FastDrift { get; set; }
+    public Drift FastDrift { get; set; } = new(0);
 
     public IEnumerable<Region> Parts => windows.Select(window => window.Model);
 

@@ -36,7 +36,7 @@ public abstract class Peripheral(Slot slot) : Region
 
     public sealed override void Write(uint offset, uint value, uint lanes) => Write(offset, value);
 
-    public virtual void Write(uint offset, uint value)
+    public override void Write(uint offset, uint value)
     {
         switch (accesses[offset / 4])
         {

@@ -1,3 +1,4 @@
+using Testbed.Core;
 using Testbed.Wire;
 
 namespace Testbed.Hardware;

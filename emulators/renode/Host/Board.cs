@@ -41,7 +41,7 @@ public sealed class Board
     }
 
     public Node Node { get; }
-    public int HeapPlace { get; set; }
+    public int HeapIndex { get; set; }
 
     public CpuTime Sample(ulong atNs, bool countsRam)
     {

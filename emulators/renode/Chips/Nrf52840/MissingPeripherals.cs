@@ -1,3 +1,4 @@
+using Testbed.Core;
 using Testbed.Hardware;
 using Testbed.Wire;
 

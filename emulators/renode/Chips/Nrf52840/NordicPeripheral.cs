@@ -1,5 +1,6 @@
 using System;
 using System.Numerics;
+using System.Runtime.CompilerServices;
 using Testbed.Hardware;
 using Testbed.Wire;
 
@@ -20,10 +21,10 @@ public abstract class NordicPeripheral(Slot slot) : Peripheral(slot)
     private ulong events, knownTasks, knownEvents, knownShortcuts;
     private ulong polledEvents;
     private uint lastWritten;
-    private bool hasPowerSwitch;
+    private bool hasPowerSwitch, isInterrupting;
     private Action? onWatchersChanged;
 
-    protected uint EnabledInterrupts => this[IntEn];
+    protected uint EnabledInterrupts { get; private set; }
     protected uint ShortcutBits => this[Shortcuts];
 
     public sealed override uint Read(uint offset) => offset switch
@@ -59,7 +60,8 @@ public abstract class NordicPeripheral(Slot slot) : Peripheral(slot)
                 NoticeUnless((value & ~knownShortcuts) == 0, Shortcuts);
                 break;
             case IntEn or IntEnSet or IntEnClr:
-                EnableInterrupts(offset == IntEn ? value : SetOrClear(IntEn, value, offset == IntEnSet));
+                EnableInterrupts(offset == IntEn ? value :
+                    offset == IntEnSet ? EnabledInterrupts | value : EnabledInterrupts & ~value);
                 Node.Spins.Sets();
                 break;
             case PowerSwitch when hasPowerSwitch:
@@ -178,7 +180,7 @@ public abstract class NordicPeripheral(Slot slot) : Peripheral(slot)
     protected void ClearRegisters()
     {
         Registers.Clear();
-        events = 0;
+        (events, EnabledInterrupts) = (0, 0);
         UpdateInterrupt();
     }
 
@@ -209,15 +211,22 @@ public abstract class NordicPeripheral(Slot slot) : Peripheral(slot)
 
     private void EnableInterrupts(uint enabled)
     {
-        for (var unknown = enabled & ~this[IntEn] & ~knownEvents; unknown != 0; unknown &= unknown - 1)
+        for (var unknown = enabled & ~EnabledInterrupts & ~knownEvents; unknown != 0; unknown &= unknown - 1)
         {
             NoticeUnmodelled(FirstEvent + 4 * (uint)BitOperations.TrailingZeroCount(unknown));
         }
-        this[IntEn] = enabled;
+        EnabledInterrupts = enabled;
         UpdateInterrupt();
         OnInterruptsChanged();
         onWatchersChanged?.Invoke();
     }
 
-    private void UpdateInterrupt() => Node.Interrupts.SetLine(interrupt, (events & this[IntEn]) != 0);
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    private void UpdateInterrupt()
+    {
+        if (isInterrupting != ((events & EnabledInterrupts) != 0))
+        {
+            Node.Interrupts.SetLine(interrupt, isInterrupting = !isInterrupting);
+        }
+    }
 }

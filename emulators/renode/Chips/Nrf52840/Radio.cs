@@ -182,15 +182,16 @@ public sealed class Radio : NordicPeripheral, IRadio, ISleepListener
     {
         packet.StoreArrivedBytes(); // the PPI may start another peripheral that reads them
         ppi.Hold();
+        var (raised, tasksRun) = (0UL, 0UL);
         foreach (var number in numbers)
         {
             Raise(number);
+            raised |= 1UL << number;
         }
-        var tasksRun = 0UL;
         for (var bits = ShortcutBits & (1u << RadioShortcuts.All.Length) - 1; bits != 0; bits &= bits - 1)
         {
             var (source, task) = RadioShortcuts.All[BitOperations.TrailingZeroCount(bits)];
-            if (numbers.Contains(source) && (tasksRun >> (int)task & 1) == 0)
+            if ((raised >> source & 1) != 0 && (tasksRun >> (int)task & 1) == 0)
             {
                 tasksRun |= 1UL << (int)task;
                 RunTask(task);

@@ -1,3 +1,4 @@
+using Testbed.Core;
 using Testbed.Hardware;
 
 namespace Testbed.Chips.Nrf52840;

@@ -1,3 +1,4 @@
+using System.Runtime.CompilerServices;
 using Testbed.Wire;
 
 namespace Testbed.Core.Loops;
@@ -45,6 +46,8 @@ public sealed class AccessTrace
     public ref RepeatableAccess Back(int steps) => ref ring[(Count - 1 - steps) & Capacity - 1];
 
     public ref RepeatableAccess Add() => ref ring[Count++ & Capacity - 1];
+
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public void Clear() => (Count, Epoch) = (0, Epoch + 1);
 
     /// <summary>
