@@ -1,4 +1,5 @@
 using System;
+using System.Runtime.CompilerServices;
 using Testbed.Wire;
 
 namespace Testbed.Core;
@@ -43,8 +44,18 @@ public sealed unsafe class Processor(uint* state)
 
     public bool HasPrimask => At(0x180C) != 0;
     public bool IsPrivileged => Exception != 0 || (Control & Unprivileged) == 0;
-    public bool IsWaiting => AwaitsInterrupt || AwaitsEvent;
-    public bool HasTrapped => Ending is > Nothing and <= InvalidState;
+
+    public bool IsWaiting
+    {
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        get => AwaitsInterrupt || AwaitsEvent;
+    }
+
+    public bool HasTrapped
+    {
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        get => Ending is > Nothing and <= InvalidState;
+    }
 
     public uint Xpsr
     {

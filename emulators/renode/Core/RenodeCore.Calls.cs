@@ -47,7 +47,7 @@ public sealed unsafe partial class RenodeCore
     private static uint ReadBus(nint self, uint address)
     {
         var core = Of(self);
-        var word = core.wiring.Read(core.accessedWord = address & ~3u);
+        var word = core.read(core.accessedWord = address & ~3u);
         core.EndAccess(address);
         return word;
     }
@@ -56,7 +56,7 @@ public sealed unsafe partial class RenodeCore
     private static void WriteBus(nint self, uint address, uint value, uint lanes)
     {
         var core = Of(self);
-        core.wiring.Write(core.accessedWord = address & ~3u, value, lanes);
+        core.write(core.accessedWord = address & ~3u, value, lanes);
         if (core.accessedWord == Ccr)
         {
             core.SetCheck(Translator.Checks.Alignment, core.Exceptions.TrapsUnaligned);

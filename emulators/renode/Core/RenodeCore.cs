@@ -1,3 +1,4 @@
+using System;
 using System.Runtime.InteropServices;
 using Testbed.Wire;
 
@@ -21,6 +22,8 @@ public sealed unsafe partial class RenodeCore
     private const int BranchToItself = 0xE7FE, Wfe = 0xBF20, Wfi = 0xBF30;
 
     private readonly ICoreWiring wiring;
+    private readonly Func<uint, uint> read; // calls through an interface with several kinds are slow
+    private readonly Action<uint, uint, uint> write;
     private readonly nint handle;
     private Translator.Checks checks;
     private uint stoppedAt;
@@ -28,7 +31,7 @@ public sealed unsafe partial class RenodeCore
 
     public RenodeCore(ICoreWiring wiring, string model)
     {
-        (this.wiring, Model) = (wiring, model);
+        (this.wiring, read, write, Model) = (wiring, wiring.Read, wiring.Write, model);
         handle = Translator.NewCore(Shared, GCHandle<RenodeCore>.ToIntPtr(new(this)));
         var state = Translator.StateOf(handle);
         (State, Processor) = (new TlibState(handle, state), new Processor((uint*)state));

@@ -1,4 +1,5 @@
 using System;
+using System.Runtime.CompilerServices;
 using Testbed.Core.Loops;
 
 namespace Testbed.Core;
@@ -24,16 +25,32 @@ public sealed unsafe class TlibState(nint core, byte* state)
     private const ulong LargestBudget = 16384; // each instruction may be a call, which takes the host's stack
     private const ulong KeepingInstructions = 1024;
 
-    // Counts of instructions: when the budget will be spent, when the run ends, until when stores are
-    // watched, and below which the count must not seem to fall.
-    private ulong budgetEnd, limit, keptUntil, floor;
+    // Counts of instructions: when the budget will be spent and how far that may move, when the run ends,
+    // until when stores are watched, and below which the count must not seem to fall.
+    private ulong budgetEnd, latestBudgetEnd, limit, keptUntil, floor;
     private bool isEnding, isKeeping;
 
     /// <summary>In a bus access, those before its instruction.</summary>
-    public ulong Instructions => Math.Max(Counted, floor);
+    public ulong Instructions
+    {
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        get => Math.Max(Counted, floor);
+    }
 
     /// <summary>In a bus access: those of this run behind its instruction.</summary>
     public uint InstructionsLeft => isEnding || Counted >= limit ? 0 : (uint)(limit - Instructions - 1);
+
+    /// <summary>The count at which the run ends. A bus access may move it.</summary>
+    public ulong Limit
+    {
+        get => limit;
+        set
+        {
+            limit = value;
+            var (now, end) = (Counted, Math.Min(limit, latestBudgetEnd));
+            (budgetEnd, Word(Budget)) = end > now ? (end, (uint)(end - now)) : (now, 0);
+        }
+    }
 
     /// <summary>In a bus access: the address of its instruction.</summary>
     public uint Place => ((uint*)state)[15];
@@ -52,22 +69,24 @@ public sealed unsafe class TlibState(nint core, byte* state)
         set => Word(Line) = value ? 1u : 0;
     }
 
-    internal bool IsRunOver => isEnding || Counted >= limit;
+    internal bool IsRunOver
+    {
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        get => isEnding || Counted >= limit;
+    }
+
     internal uint UnalignedAddress => Word(Unaligned);
 
-    private ulong Counted => budgetEnd - (ulong)(int)Word(Budget);
+    private ulong Counted
+    {
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        get => budgetEnd - (ulong)(int)Word(Budget);
+    }
 
     /// <summary>In a bus access.</summary>
     public void CountAsRun(uint instructions)
     {
         (budgetEnd, keptUntil) = (budgetEnd + instructions, keptUntil + instructions);
-        PauseIfPastLimit();
-    }
-
-    /// <summary>In a bus access: the run ends that much later, but not before its instruction does.</summary>
-    public void MoveLimit(long instructions)
-    {
-        limit += (ulong)instructions;
         PauseIfPastLimit();
     }
 
@@ -136,13 +155,15 @@ public sealed unsafe class TlibState(nint core, byte* state)
     }
 
     /// <summary>Translated code returns behind its present instruction. The run goes on.</summary>
-    internal void Pause() => (budgetEnd, Word(Budget)) = (Counted, 0);
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    internal void Pause() => (budgetEnd, latestBudgetEnd, Word(Budget)) = (Counted, 0, 0);
 
     internal Translator.Stop Run(Translator.Checks checks, bool isSingle)
     {
         var now = Counted;
         isKeeping &= now < keptUntil;
-        var budget = Math.Min(limit - now, isSingle ? 1 : isKeeping ? keptUntil - now : LargestBudget);
+        latestBudgetEnd = isSingle ? now + 1 : isKeeping ? keptUntil : now + LargestBudget;
+        var budget = Math.Min(limit, latestBudgetEnd) - now;
         (budgetEnd, Word(Budget)) = (now + budget, (uint)budget);
         return Translator.RunCore(core, isKeeping ? checks | Translator.Checks.KeptMemory : checks);
     }
@@ -155,6 +176,7 @@ public sealed unsafe class TlibState(nint core, byte* state)
         }
     }
 
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     private ref uint Word(int offset) => ref *(uint*)(state + offset);
     private Span<byte> Bytes(int offset, int count) => new(state + offset, count);
 }

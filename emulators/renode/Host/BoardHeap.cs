@@ -1,4 +1,5 @@
 using System.Collections.Generic;
+using System.Runtime.CompilerServices;
 using Testbed.Wire;
 
 namespace Testbed.Host;
@@ -9,51 +10,61 @@ namespace Testbed.Host;
 /// </summary>
 public sealed class BoardHeap
 {
-    private readonly List<Entry> heap = [];
+    private readonly List<Board> boards = [];
+    private Entry[] heap = []; // without references, which would make each move slow
+    private int[] places = [];
 
-    public ulong NextNs => heap.Count > 0 ? heap[0].TimeNs : Protocol.NeverNs;
-    public Board First => heap[0].Board;
+    public ulong NextNs { get; private set; } = Protocol.NeverNs;
+    public Board First => boards[heap[0].Index];
     public int FirstNumber => heap[0].Number;
 
     public void Add(Board board, int number)
     {
-        board.HeapPlace = heap.Count;
-        heap.Add(new(Protocol.NeverNs, number, board));
-        Update(board);
+        board.HeapIndex = boards.Count;
+        heap = [.. heap, new(Protocol.NeverNs, number, boards.Count)];
+        places = [.. places, boards.Count];
+        boards.Add(board);
+        Settle(board.HeapIndex, board.Node.NextNs);
     }
 
     public void Update(Board board)
     {
-        var place = board.HeapPlace;
-        var entry = heap[place] with { TimeNs = board.Node.NextNs };
+        var (place, timeNs) = (places[board.HeapIndex], board.Node.NextNs);
+        if (timeNs != heap[place].TimeNs)
+        {
+            Settle(place, timeNs);
+        }
+    }
+
+    private void Settle(int place, ulong timeNs)
+    {
+        var entry = heap[place] with { TimeNs = timeNs };
         while (place > 0 && entry.Precedes(heap[(place - 1) / 2]))
         {
             place = Move((place - 1) / 2, place);
         }
-        for (var child = 2 * place + 1; child < heap.Count; child = 2 * place + 1)
+        for (var child = 2 * place + 1; child < heap.Length; child = 2 * place + 1)
         {
-            if (child + 1 < heap.Count && heap[child + 1].Precedes(heap[child]))
-            {
-                child++;
-            }
+            child += child + 1 < heap.Length && heap[child + 1].Precedes(heap[child]) ? 1 : 0;
             if (entry.Precedes(heap[child]))
             {
                 break;
             }
             place = Move(child, place);
         }
-        heap[place] = entry;
-        board.HeapPlace = place;
+        (heap[place], places[entry.Index]) = (entry, place);
+        NextNs = heap[0].TimeNs;
     }
 
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     private int Move(int from, int to)
     {
         heap[to] = heap[from];
-        heap[to].Board.HeapPlace = to;
+        places[heap[to].Index] = to;
         return from;
     }
 
-    private readonly record struct Entry(ulong TimeNs, int Number, Board Board)
+    private readonly record struct Entry(ulong TimeNs, int Number, int Index)
     {
         public bool Precedes(Entry other) =>
             TimeNs < other.TimeNs || (TimeNs == other.TimeNs && Number < other.Number);
