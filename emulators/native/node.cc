@@ -14,9 +14,17 @@ static_assert(NATIVE_NEVER_NS == wire::kNeverNs && NATIVE_RADIO_TX_IDLE == int(w
 
 constexpr uint64_t kConsoleByteNs = 10'000;                  // at 1 Mbaud
 constexpr uint64_t kAirByteNs = 32'000, kPhyHeaderBytes = 6; // IEEE 802.15.4-2015, 12.1
+constexpr size_t kMostPsduBytes = 127;
 constexpr uint64_t kRestNs = 20'000; // a node whose events come closer than this has not slept
 
 Node* running;
+
+Bytes CheckedPsdu(Bytes psdu) {
+    if (psdu.size() > kMostPsduBytes) {
+        throw std::runtime_error("a frame is too long");
+    }
+    return psdu;
+}
 
 } // namespace
 
@@ -40,7 +48,7 @@ Node::Node(uint16_t number, const wire::AddNode& settings, const Image& image, O
     };
     services_.measure = [](uint32_t duration_ns) { Request(wire::Measure{duration_ns}, duration_ns); };
     services_.transmit = [](const uint8_t* bytes, size_t length, int8_t power_dbm) {
-        uint8_t psdu[127];
+        uint8_t psdu[kMostPsduBytes];
         std::memcpy(psdu, bytes, length);
         FillInFcs({psdu, length});
         Request(wire::Transmit{power_dbm}, 1, {psdu, length});
@@ -100,14 +108,14 @@ void Node::RunNext(uint64_t now_ns) {
 void Node::Receive(const Received& message) {
     switch (message.kind) {
     case Kind::FrameStart:
-        if (Bytes psdu = message.Tail<wire::FrameStart>(); firmware_) {
+        if (Bytes psdu = CheckedPsdu(message.Tail<wire::FrameStart>()); firmware_) {
             firmware_->frame_start(message.time_ns, message.As<wire::FrameStart>().rssi_dbm, psdu.data(),
                                    psdu.size());
         }
         break;
     case Kind::FrameAmended:
-        if (firmware_) {
-            firmware_->frame_amended(message.body.data(), message.body.size());
+        if (Bytes psdu = CheckedPsdu(message.body); firmware_) {
+            firmware_->frame_amended(psdu.data(), psdu.size());
         }
         break;
     case Kind::FrameEnd:
