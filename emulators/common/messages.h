@@ -15,6 +15,13 @@ using Bytes = std::span<const uint8_t>;
 
 template <typename T> constexpr size_t kWireSize = std::is_empty_v<T> ? 0 : sizeof(T);
 
+// std::ranges::copy goes byte by byte in GCC 12.
+inline void CopyBytes(Bytes from, uint8_t* to) {
+    if (!from.empty()) {
+        std::memcpy(to, from.data(), from.size());
+    }
+}
+
 template <typename T> Bytes AsBytes(const std::vector<T>& rows) {
     return {reinterpret_cast<const uint8_t*>(rows.data()), rows.size() * sizeof(T)};
 }
@@ -70,12 +77,11 @@ public:
     template <typename T> void Send(uint16_t node, uint64_t time_ns, const T& message, Bytes tail = {}) {
         uint8_t* body = Begin(T::kKind, node, time_ns, kWireSize<T> + tail.size());
         std::memcpy(body, &message, kWireSize<T>);
-        std::ranges::copy(tail, body + kWireSize<T>);
+        CopyBytes(tail, body + kWireSize<T>);
     }
 
     void Forward(const Received& message) {
-        std::ranges::copy(message.body,
-                          Begin(message.kind, message.node, message.time_ns, message.body.size()));
+        CopyBytes(message.body, Begin(message.kind, message.node, message.time_ns, message.body.size()));
     }
 
     // They last until the next message is sent.

@@ -45,7 +45,7 @@ private:
         Request(const Received& message, uint64_t answered_ns)
             : time_ns(message.time_ns), answer_ns(answered_ns), node(message.node), kind(message.kind),
               size(uint8_t(message.body.size())) {
-            std::ranges::copy(message.body, body.begin());
+            CopyBytes(message.body, body.data());
         }
 
         uint64_t time_ns, answer_ns;

@@ -45,6 +45,7 @@ public sealed class Scheduler(Link link)
                 foreach (var board in boards.Values)
                 {
                     CatchUp(board, header.TimeNs);
+                    board.Node.Slices.Lead.Settle();
                 }
                 var countsRam = Link.Read<Sample>(body, out _).CountsRam;
                 var rows = boards.Values.Select(board => board.Sample(header.TimeNs, countsRam)).ToArray();
@@ -65,6 +66,7 @@ public sealed class Scheduler(Link link)
                 var addressed = boards[header.Node];
                 link.Begin(header.Node, header.TimeNs);
                 CatchUp(addressed, SeenAtNs(header, addressed.Node));
+                addressed.Node.Slices.Lead.Settle();
                 addressed.Receive((Kind)header.Kind, header.TimeNs, body);
                 heap.Update(addressed);
                 if ((Kind)header.Kind == Kind.Peek)
