@@ -1,19 +1,28 @@
-// What emulators/renode/Core/Translator.cs calls. Nothing is ever freed.
+// What emulators/renode/Core/Translator.cs calls. Only an `Ahead` is ever freed.
 #include <algorithm>
 #include <list>
 
+#include "ahead/workers.h"
 #include "running/core.h"
 
 struct Translator {
     Host host;
     Tlib tlib;
     std::list<Translations> all;
+    std::string tlib_path;
+    Workers* workers = nullptr;
+};
+
+struct Ahead {
+    Workers& workers;
+    Lead& lead;
+    Core& core;
 };
 
 #define EXPORT extern "C" __attribute__((visibility("default")))
 
 EXPORT Translator* OpenTranslator(const char* tlib_path, const Host* host) {
-    return new Translator{*host, Tlib(tlib_path, Core::Hooks()), {}};
+    return new Translator{*host, Tlib(tlib_path, Core::Hooks()), {}, tlib_path};
 }
 
 EXPORT Core* NewCore(Translator* translator, void* handle) {
@@ -63,4 +72,23 @@ EXPORT uint32_t GetFpscr(Core* core) {
 
 EXPORT void SetFpscr(Core* core, uint32_t value) {
     core->translations().tlib.set_fpscr(&core->cpu(), value);
+}
+
+EXPORT Ahead* BeginLead(Translator* translator, Core* core, int cores, uint64_t now_ns,
+                        uint64_t instruction_sixteenths_ns, uint64_t most_instructions) {
+    Workers*& workers = translator->workers;
+    if (!workers || !workers->AreHere()) {
+        workers = new Workers(translator->tlib_path, cores);
+    }
+    Lead* lead = workers->Begin(*core, now_ns, instruction_sixteenths_ns, most_instructions);
+    return lead ? new Ahead{*workers, *lead, *core} : nullptr;
+}
+
+EXPORT int LeadCovers(Ahead* ahead, uint64_t passed, uint64_t wanted) {
+    return ahead->workers.Covers(ahead->lead, passed, wanted);
+}
+
+EXPORT void EndLead(Ahead* ahead, uint64_t passed) {
+    ahead->workers.End(ahead->lead, ahead->core, passed);
+    delete ahead;
 }

@@ -13,6 +13,7 @@ from testbed.mesh.control import Options
 from testbed.results.folder import chosen_folder
 from testbed.scenario.sweep import describe_labels, load_points
 from testbed.simulation.reuse.kept import Repeats
+from testbed.simulation.simulation import Stepping
 from testbed.summary.run import Status
 
 
@@ -27,6 +28,7 @@ def run(
     check: bool = True,
     realtime: bool = False,
     bench: str | PathLike[str] | None = None,
+    cores: int | None = None,
 ) -> Result:
     """Runs one scenario, as `testbed run` does. A failed expectation raises nothing: see `Result.passed`.
 
@@ -40,15 +42,19 @@ def run(
         check: If false, a run that broke is returned instead of raised.
         realtime: Lets the measured time follow the wall clock.
         bench: A file with the ports of the scenario's boards.
+        cores: How many the run may count on; by default it uses those that are idle. No result depends on it.
 
     Raises:
         InputError: The scenario or an argument is wrong. Nothing ran.
         SetupError: A tool is missing or a build failed. Nothing ran.
         RunError: The run broke. The results so far are kept, as they are after KeyboardInterrupt.
     """
+    stepping = Stepping(cores=cores)
     name, loaded = read_scenario(scenario, seed, backend, overrides, bench)
     with chosen_folder(Path(out) if out else None, name) as folder:
-        summary = run_scenario(loaded, folder, Options(overwrite, realtime, repeats=Repeats.POSSIBLE))
+        summary = run_scenario(
+            loaded, folder, Options(overwrite, realtime, stepping=stepping, repeats=Repeats.POSSIBLE)
+        )
     if summary.status == Status.INTERRUPTED:
         raise KeyboardInterrupt(f"the results so far are in {folder}")  # so that a loop of runs ends too
     if summary.status == Status.FAILED and check:

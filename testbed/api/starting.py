@@ -16,6 +16,7 @@ from testbed.mesh.interruption import interrupt_on_termination
 from testbed.results.folder import chosen_folder
 from testbed.scenario.model import Scenario
 from testbed.simulation.reuse.kept import Repeats
+from testbed.simulation.simulation import Stepping
 from testbed.summary.run import Status, Summary
 from testbed.views.page.report import add_report
 
@@ -26,9 +27,18 @@ class Mesh(mesh.Mesh):
     """A mesh that a script drives. `testbed.start` makes one; leaving its `with` block closes it."""
 
     def __init__(
-        self, scenario: Scenario, out: Path, *, overwrite: bool, realtime: bool, check: bool
+        self,
+        scenario: Scenario,
+        out: Path,
+        *,
+        overwrite: bool,
+        realtime: bool,
+        check: bool,
+        stepping: Stepping,
     ) -> None:
-        options = Options(overwrite, realtime, repeats=Repeats.POSSIBLE, on_end=self._on_end)
+        options = Options(
+            overwrite, realtime, stepping=stepping, repeats=Repeats.POSSIBLE, on_end=self._on_end
+        )
         super().__init__(scenario, out, options)
         self.experiment.is_open_ended = True
         self._check = check
@@ -75,6 +85,7 @@ def start(
     check: bool = True,
     realtime: bool = False,
     bench: str | PathLike[str] | None = None,
+    cores: int | None = None,
 ) -> Mesh:
     """Powers the nodes on, and returns the mesh after its warm-up. The arguments are those of `testbed.run`.
 
@@ -86,9 +97,10 @@ def start(
         SetupError: A tool is missing or a build failed. Nothing ran.
         RunError: The run broke. The results so far are kept, as they are after KeyboardInterrupt.
     """
+    stepping = Stepping(cores=cores)
     name, loaded = read_scenario(scenario, seed, backend, overrides, bench, open_end=True)
     with chosen_folder(Path(out) if out else None, name) as folder:
-        started = Mesh(loaded, folder, overwrite=overwrite, realtime=realtime, check=check)
+        started = Mesh(loaded, folder, overwrite=overwrite, realtime=realtime, check=check, stepping=stepping)
     try:
         with started.control.call("start"):
             started.control.warm_up()

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from testbed.basics import list_names
 from testbed.chips.catalogue import CHIPS, DEFAULT_CHIP
-from testbed.errors import RunError
+from testbed.errors import InputError, RunError
 from testbed.plugins import SCHEMES
 from testbed.scenario.model import (
     SERVER,
@@ -41,6 +41,8 @@ from testbed.wire import console, debugging, emulated, framing, link, reports, t
 from testbed.wire.layout import Rows
 from testbed.wire.protocol import LINK
 
+_MOST_CORES = 256
+
 Numbers = NDArray[np.intp]  # of nodes
 Answer = TypeVar("Answer", bound=link.Message)
 
@@ -49,10 +51,15 @@ Answer = TypeVar("Answer", bound=link.Message)
 class Stepping:
     """How the work is split up. No result depends on it, and the tests vary it to show that."""
 
+    cores: int | None = None  # that it may count on; or else it uses those that are idle
     renode_hosts: int = 1
     longest_advance_ns: int | None = None
     runs_on: bool = True  # or else the air stops for the controller on every second, and for every sample
     traces: bool = True  # without the observers' notes, only what is made of them is missing
+
+    def __post_init__(self) -> None:
+        if self.cores is not None and not (type(self.cores) is int and 1 <= self.cores <= _MOST_CORES):
+            raise InputError(f"cores must be a whole number from 1 to {_MOST_CORES}, and not {self.cores!r}")
 
 
 @dataclass(frozen=True)
@@ -106,6 +113,11 @@ def _images(scenario: Scenario, names: Iterable[str]) -> dict[str, images.Files]
     return by_node
 
 
+def _renode_program(cores: int | None) -> builds.Program:
+    program = renode_host.program()
+    return builds.Program(program.argv, {**program.env, "TESTBED_HOST_CORES": str(cores or 0)})
+
+
 class Simulation:
     """Making one builds and checks all that it needs; entering it starts the process, with no node on."""
 
@@ -145,7 +157,8 @@ class Simulation:
         }
         count = min(self._stepping.renode_hosts, len(in_renode))
         self._hosts = [
-            _Host("Renode", renode_host.program(), in_renode[index::count]) for index in range(count)
+            _Host("Renode", _renode_program(self._stepping.cores), in_renode[index::count])
+            for index in range(count)
         ]
         if native:
             self._hosts.append(_Host("the native host", builds.native_host(), native))

@@ -69,6 +69,10 @@ public sealed class HangWatch(
         return quietSinceNs + (memory == null ? limitNs / 2 : registersCameBack ? limitNs : 0);
     }
 
+    /// <summary>Until then, `Judge` does not look at a core that only computes.</summary>
+    public ulong BlindUntilNs(ulong wokeNs) =>
+        Math.Min(CalmUntilNs(false, false), mustSleep ? wokeNs + limitNs : Protocol.NeverNs);
+
     public void Judge(ulong wokeNs, ulong nowNs)
     {
         if (nowNs - wokeNs <= limitNs / 2)

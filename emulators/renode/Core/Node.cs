@@ -93,6 +93,7 @@ public sealed class Node : ICoreWiring
     {
         profile?.Save(atNs);
         notices.Report();
+        Slices.Lead.SaveCount(number);
         parking.SaveCounts(number, Time.BusyNsUntil(atNs));
         return new((ushort)number, Time.BusyNsUntil(atNs), Core.Pc, writtenRamBytes);
     }

@@ -101,6 +101,12 @@ public sealed unsafe partial class RenodeCore
         }
     }
 
+    /// <summary>Between runs. 0 unless the core needs no checks, and a worker is free.</summary>
+    public nint BeginLead(int cores, ulong nowNs, ulong instructionSixteenthsNs, ulong most) =>
+        checks != default || reportsInstructions || State.IsLineHigh || Processor.IsWaiting
+            ? 0
+            : Translator.BeginLead(Shared, handle, cores, nowNs, instructionSixteenthsNs, most);
+
     /// <summary>Behind the instruction that the core is in.</summary>
     public void RequestReturn() => State.EndRun();
 

@@ -22,6 +22,10 @@ public sealed class Slices(
     /// <summary>A parked node owes no `Ended` but for the slices that end at this time or later.</summary>
     public ulong WatchedFromNs { get; set; } = Protocol.NeverNs;
 
+    /// <summary>Whether `Ended` may look at the RAM before `WatchedFromNs` too.</summary>
+    public bool IsRamWatched { get; set; }
+
+    public Lead Lead { get; } = new(core, time);
     public bool IsAwake { get; private set; }
 
     public ulong NextNs =>
@@ -40,6 +44,7 @@ public sealed class Slices(
         }
         else
         {
+            Lead.Settle();
             var alarm = time.NextAlarm!;
             if (alarm.UsedRam == null || (parking.IsInLoop && !parking.Passes(alarm)))
             {
@@ -92,6 +97,10 @@ public sealed class Slices(
             time.BeginSlice();
             hangs.BeginSlice(time.CoreNs);
             spins.BeginSlice(hasJustWoken: time.CoreNs < wokeNs + Protocol.LookaheadNs);
+            if (time.CoreNs >= wokeNs + Protocol.LookaheadNs)
+            {
+                FollowLead();
+            }
             while (IsAwake && time.HasSliceLeft)
             {
                 if (parking.Skip(parkedUntilNs) is > 0 and var instructions)
@@ -117,6 +126,18 @@ public sealed class Slices(
         {
             hangs.Judge(wokeNs, time.CoreNs);
             parking.OnSlicesEnded(WatchedFromNs);
+        }
+    }
+
+    private void FollowLead()
+    {
+        if (!Lead.IsAhead && !parking.IsInLoop && !IsRamWatched && Lead.IsDue())
+        {
+            Lead.Begin(Math.Min(Math.Min(time.NextAlarmNs, WatchedFromNs), hangs.BlindUntilNs(wokeNs)));
+        }
+        if (Lead.IsAhead)
+        {
+            Lead.SkipSlice();
         }
     }
 

@@ -83,4 +83,14 @@ internal static unsafe class Translator
 
     [DllImport(Library), SuppressGCTransition]
     public static extern void SetFpscr(nint core, uint value);
+
+    [DllImport(Library)]
+    public static extern nint BeginLead(
+        nint translator, nint core, int cores, ulong nowNs, ulong instructionSixteenthsNs, ulong most);
+
+    [DllImport(Library)]
+    public static extern int LeadCovers(nint ahead, ulong passed, ulong wanted);
+
+    [DllImport(Library)]
+    public static extern void EndLead(nint ahead, ulong passed);
 }

@@ -95,6 +95,7 @@ public sealed class Rtt
             if (block.IsValid && !blocks.Exists(known => known.Address == block.Address))
             {
                 blocks.Insert(0, block);
+                node.Slices.IsRamWatched = true;
             }
         }
         Serve();
@@ -117,6 +118,7 @@ public sealed class Rtt
             {
                 blocks.RemoveAt(index);
                 blocks.Insert(0, block);
+                node.Slices.IsRamWatched = true;
             }
         }
         foreach (var channel in channels)

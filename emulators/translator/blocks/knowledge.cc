@@ -46,6 +46,10 @@ bool Knowledge::Distrust(uint32_t start, uint64_t end, bool is_privileged) {
     return was_relied_on;
 }
 
+bool Knowledge::IsDistrusted(uint32_t flash_address, bool is_privileged) const {
+    return pages_[is_privileged][(flash_address - layout.flash_start) / kPageBytes] == Page::kDistrusted;
+}
+
 Reach Knowledge::ReachOf(uint32_t pc) const {
     const auto found = reaches_.find(pc);
     return found == reaches_.end() ? Reach::kRam : found->second;

@@ -27,6 +27,7 @@ public:
 
     // True if translations have relied on a page of that range.
     bool Distrust(uint32_t start, uint64_t end, bool is_privileged);
+    bool IsDistrusted(uint32_t flash_address, bool is_privileged) const;
 
     Reach ReachOf(uint32_t pc) const;
     void Learn(uint32_t pc, Reach reach);

@@ -80,6 +80,13 @@ Stop Core::Run(int checks) {
     return stop;
 }
 
+bool Core::NeedsHost() const {
+    constexpr uint32_t kLastTrap = 18;
+    const Cpu& cpu = state_.cpu;
+    return !cpu.thumb || cpu.pc >= kFirstReturnCode || cpu.awaits_interrupt || cpu.awaits_event ||
+           (cpu.ending > 0 && cpu.ending <= kLastTrap);
+}
+
 // Whatever changes it makes the core return.
 uint8_t Core::ModeNow() const {
     constexpr uint32_t kUnprivileged = 1, kFpuEnabled = 1 << 30, kFpuForAll = 3 << 20;

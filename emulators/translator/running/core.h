@@ -23,6 +23,9 @@ public:
     // Until its budget is spent, or there is something for the host to do.
     Stop Run(int checks);
 
+    // Between runs: whether the next step is a trap, a sleep or a return from an exception.
+    bool NeedsHost() const;
+
     uint64_t Access(uint32_t address, uint64_t value, int shape);
 
     Cpu& cpu() { return state_.cpu; }

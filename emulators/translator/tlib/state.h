@@ -31,7 +31,11 @@ struct Cpu {
     uint8_t unnamed_6[0x41C8 - 0x1820];
     uint32_t fpexc;
     uint8_t unnamed_7[0x4314 - 0x41CC];
-    uint8_t after_registers[0x124B8 - 0x4314];
+    uint8_t after_registers[0x4334 - 0x4314];
+    bool awaits_interrupt;
+    uint8_t unnamed_10[0x6420 - 0x4335];
+    uint32_t ending; // such as a trap
+    uint8_t unnamed_11[0x124B8 - 0x6424];
     TlbEntry tlb[4][kTlbEntries]; // for privileged code, for the rest, and two for TrustZone
     uint8_t unnamed_8[0x1B4E8 - 0x1A4B8];
     uint64_t spills[kMostTemps], temps[kMostTemps]; // ours, in place of tlib's cache of jumps

@@ -37,6 +37,12 @@ def _call_each(calls: Iterable[Callable[[T], None]], argument: T) -> None:
     "--pace", type=float, metavar="TIMES", help="Measure at most this many times faster than real time."
 )
 @click.option("--realtime", is_flag=True, help="Let the measured time follow the wall clock.")
+@click.option(
+    "--cores",
+    type=int,
+    metavar="N",
+    help="Count on this many for Renode's nodes. [default: those that are idle]",
+)
 @bench_option
 @click.option("--tun", is_flag=True, help="Make Linux the server, in a network namespace of its own.")
 @click.option("--exec", "command", help="With --tun: run this shell command there, and end with it.")
@@ -66,6 +72,7 @@ def run(
     paused: bool,
     pace: float | None,
     realtime: bool,
+    cores: int | None,
     bench: Path | None,
     tun: bool,
     command: str | None,
@@ -89,9 +96,11 @@ def run(
         from testbed.batch import measure, run_scenario
         from testbed.mesh.control import Options
         from testbed.results.folder import ResultFolder, chosen_folder
+        from testbed.simulation.simulation import Stepping
         from testbed.views.live.browser import announce, serve_until_interrupted
         from testbed.views.live.steering import Steering
 
+    stepping = Stepping(cores=cores)
     out = click.get_current_context().with_resource(chosen_folder(out, path.stem))
     ResultFolder.check_free(out, overwrite)
     steering = Steering(scenario, pace, paused)
@@ -118,7 +127,9 @@ def run(
             summary = run_scenario(
                 scenario,
                 out,
-                Options(overwrite, realtime or tun, tun, gdb=gdb, gdb_port=gdb_port, on_progress=show),
+                Options(
+                    overwrite, realtime or tun, tun, stepping, gdb=gdb, gdb_port=gdb_port, on_progress=show
+                ),
                 on_start=partial(_call_each, on_start),
                 on_second=[linux.on_second] if tun else [],
                 drive=steering.drive if live or steering.pace else measure,
