@@ -28,7 +28,7 @@ void Medium::Wake(Radio& radio) {
             signal->hearers.push_back(&radio);
         }
         if (!signal->is_cut_short) {
-            radio.CatchUp(*signal, gain);
+            radio.Hear(*signal, gain);
         }
     }
 }
@@ -66,13 +66,19 @@ void Medium::RecordSleeps() {
 void Medium::FindHearers(const Signal& signal) {
     DismissDozers();
     found_.clear();
-    auto try_node = [&](uint16_t node) {
+    auto try_node = [&](uint16_t node) __attribute__((always_inline)) {
         if (double gain = reach_.GainAt(signal, node); gain >= 0) {
             found_.emplace_back(ns3::PeekPointer(radios_[node]), gain);
+            found_.back().first->Prefetch();
         }
     };
     if (!signal.sender || !paths_.is_listed() || paths_.LinksFrom(signal.origin).size() > awake_.size()) {
-        std::ranges::for_each(awake_, try_node);
+        if (constexpr size_t kManyRadios = 200; signal.sender && radios_.size() > kManyRadios) {
+            paths_.Prefetch(signal.origin, awake_);
+        }
+        for (uint16_t node : awake_) {
+            try_node(node);
+        }
         return;
     }
     uint16_t last_target = wire::kNoNode;

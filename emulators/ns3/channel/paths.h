@@ -42,6 +42,13 @@ public:
         return frame.pins.empty() ? Between(frame.origin, target, frame.channel) : Pinned(frame, target);
     }
 
+    // On a large site the kept gains are seldom in the cache, and waiting for all at once is quicker.
+    void Prefetch(uint16_t source, const std::vector<uint16_t>& targets) const {
+        for (uint16_t target : targets) {
+            __builtin_prefetch(Kept(source, target));
+        }
+    }
+
     bool is_listed() const { return is_listed_; }
     // In the order of their targets.
     const std::vector<Link>& LinksFrom(uint16_t source) const { return links_[source]; }

@@ -59,11 +59,20 @@ void Radio::Tune(RadioMode mode, int channel) {
     }
     off_since_ns_ = mode_ == RadioMode::Off ? off_since_ns_ : NowNs();
     bool stays_on = std::exchange(mode_, mode) != RadioMode::Off && mode != RadioMode::Off;
-    channel_ = mode == RadioMode::Off ? channel_ : channel;
+    if (mode != RadioMode::Off && channel != channel_) {
+        ChangeChannel(channel);
+    }
     if (mode == RadioMode::Off) {
         medium_.Doze(*this);
     } else if (!stays_on) {
         medium_.Wake(*this);
+    }
+}
+
+void Radio::ChangeChannel(int channel) {
+    channel_ = channel;
+    for (Heard& heard : heard_) {
+        heard.milliwatts = heard.signal->InBandMilliwatts(channel) * heard.gain;
     }
 }
 
@@ -130,7 +139,11 @@ void Radio::WatchEnergy(int channel) {
 }
 
 void Radio::TellWatchedEnergy() {
-    double total_mw = noise_mw_ + MilliwattsOn(watched_channel_, nullptr);
+    double total_mw = 0;
+    for (const Heard& heard : heard_) {
+        total_mw += heard.signal->InBandMilliwatts(watched_channel_) * heard.gain;
+    }
+    total_mw += noise_mw_;
     if (std::exchange(told_mw_, total_mw) != total_mw) {
         host_.link.Send(node_, NowNs(), wire::EnergyChanged{total_mw});
     }
@@ -139,7 +152,10 @@ void Radio::TellWatchedEnergy() {
 void Radio::StartRx(ns3::Ptr<ns3::SpectrumSignalParameters> parameters) {
     auto& signal = static_cast<Signal&>(*parameters);
     Account();
-    heard_.push_back({&signal, signal.landing.gain});
+    Hear(signal, signal.landing.gain);
+    if (reception_) {
+        reception_->others_mw += heard_.back().milliwatts;
+    }
     TellEnergy();
     if (signal.sender) {
         Meet(signal, signal.landing);
@@ -157,7 +173,8 @@ void Radio::Meet(Signal& signal, const Landing& landing) {
         return;
     }
     bool is_tuned = mode_ != RadioMode::Off && channel_ == signal.channel;
-    double sinr = power_mw / (noise_mw_ + (is_tuned ? OthersMilliwatts(&signal) : 0));
+    double others_mw = is_tuned ? OthersMilliwatts(&signal) : 0;
+    double sinr = power_mw / (noise_mw_ + others_mw);
     if (is_too_weak) {
         if (!signal.is_broadcast) {
             Record(signal, Fate::TooWeak, power_mw, sinr);
@@ -170,7 +187,7 @@ void Radio::Meet(Signal& signal, const Landing& landing) {
         Record(signal, Blame(&signal), power_mw, sinr);
     } else {
         stretches_.clear();
-        reception_ = Reception{&signal, power_mw, sinr, landing, Blame(&signal)};
+        reception_ = Reception{&signal, power_mw, others_mw, sinr, landing, Blame(&signal)};
         accounted_ns_ = signal.start_ns;
         bookkeeper_.StartReceiving(NowNs());
         host_.link.Send(node_, signal.start_ns, wire::FrameStart{ToReportedDb(power_mw)}, signal.psdu);
@@ -189,10 +206,13 @@ void Radio::PassOnAmendment(const Signal& signal, bool ends_sooner) {
 
 void Radio::ForgetSignal(const Signal& signal) {
     Account();
-    if (!heard_.empty() && heard_.back().signal == &signal) {
-        heard_.pop_back();
-    } else {
-        std::erase_if(heard_, [&](const Heard& heard) { return heard.signal == &signal; });
+    auto heard = std::ranges::find(heard_, &signal, &Heard::signal);
+    if (heard != heard_.end()) {
+        interferers_heard_ -= !signal.sender;
+        heard_.erase(heard);
+    }
+    if (reception_) {
+        reception_->others_mw = OthersMilliwatts(reception_->signal);
     }
     TellEnergy();
 }
@@ -248,22 +268,21 @@ void Radio::EndReception() {
     mode_ = RadioMode::RxIdle;
 }
 
-double Radio::MilliwattsOn(int channel, const Signal* except) const {
+double Radio::OthersMilliwatts(const Signal* except) const {
     double total_mw = 0;
     for (const Heard& heard : heard_) {
-        total_mw += heard.signal == except ? 0 : heard.signal->InBandMilliwatts(channel) * heard.gain;
+        total_mw += heard.signal == except ? 0 : heard.milliwatts;
     }
     return total_mw;
 }
 
-// Whichever is stronger just now: the other frames, or the rest.
-Fate Radio::Blame(const Signal* except) const {
-    double frames_lead_mw = 0;
-    for (const auto& [signal, gain] : heard_) {
-        frames_lead_mw +=
-            signal == except ? 0 : (signal->sender ? gain : -gain) * signal->InBandMilliwatts(channel_);
+// Whether the other frames are just now as strong as the rest.
+bool Radio::DoFramesLead(const Signal* except) const {
+    double lead_mw = 0;
+    for (const Heard& heard : heard_) {
+        lead_mw += heard.signal == except ? 0 : heard.signal->sender ? heard.milliwatts : -heard.milliwatts;
     }
-    return frames_lead_mw >= 0 ? Fate::Collided : Fate::Interfered;
+    return lead_mw >= 0;
 }
 
 void Radio::AccountSince(uint64_t from_ns) {
@@ -272,7 +291,7 @@ void Radio::AccountSince(uint64_t from_ns) {
     }
     if (measurement_) {
         measurement_->energy_mw_ns += OthersMilliwatts(nullptr) * double(accounted_ns_ - from_ns);
-        for (const auto& [signal, gain] : heard_) {
+        for (const auto& [signal, gain, milliwatts] : heard_) {
             measurement_->carrier |=
                 signal->channel == channel_ && signal->power_mw * gain >= sensitivity_mw_;
         }
@@ -280,7 +299,7 @@ void Radio::AccountSince(uint64_t from_ns) {
 }
 
 void Radio::ScoreReception(uint64_t from_ns, uint64_t to_ns) {
-    double sinr = reception_->power_mw / (noise_mw_ + OthersMilliwatts(reception_->signal));
+    double sinr = reception_->power_mw / (noise_mw_ + reception_->others_mw);
     if (sinr < reception_->worst_sinr) {
         reception_->worst_sinr = sinr;
         reception_->blame = Blame(reception_->signal);

@@ -58,8 +58,15 @@ public:
     void EndTx(const Signal& frame);
 
     // On waking, it forgets what it heard and is told of the signals that are under way.
-    void ForgetSignals() { heard_.clear(); }
-    void CatchUp(const Signal& signal, double gain) { heard_.push_back({&signal, gain}); }
+    void ForgetSignals() { heard_.clear(), interferers_heard_ = 0; }
+    void Hear(const Signal& signal, double gain) {
+        heard_.push_back({&signal, gain, signal.InBandMilliwatts(channel_) * gain});
+        interferers_heard_ += !signal.sender;
+    }
+    // What a signal will look at.
+    void Prefetch() const {
+        __builtin_prefetch(&mode_), __builtin_prefetch(&reception_), __builtin_prefetch(&measurement_);
+    }
     bool IsAwake() const { return mode_ != wire::RadioMode::Off || watched_channel_ || measurement_; }
     uint64_t OnForNs() const { return mode_ == wire::RadioMode::Off ? 0 : NowNs() - on_since_ns_; }
 
@@ -89,11 +96,13 @@ private:
     struct Heard {
         const Signal* signal;
         double gain;
+        double milliwatts; // on the radio's channel
     };
 
     struct Reception {
         Signal* signal;
         double power_mw;
+        double others_mw;
         double worst_sinr;
         Landing landing;
         wire::Fate blame; // for that worst moment
@@ -107,15 +116,19 @@ private:
         bool carrier = false;
     };
 
-    double OthersMilliwatts(const Signal* except) const { return MilliwattsOn(channel_, except); }
-    double MilliwattsOn(int channel, const Signal* except) const;
+    // The order of a sum shows in its last bit, so each is taken in the order of the signals' starts.
+    double OthersMilliwatts(const Signal* except) const;
+    void ChangeChannel(int channel);
     void TellEnergy() {
         if (watched_channel_) {
             TellWatchedEnergy();
         }
     }
     void TellWatchedEnergy();
-    wire::Fate Blame(const Signal* except) const;
+    wire::Fate Blame(const Signal* except) const {
+        return interferers_heard_ && !DoFramesLead(except) ? wire::Fate::Interfered : wire::Fate::Collided;
+    }
+    bool DoFramesLead(const Signal* except) const;
     // Call this before anything changes what the radio hears: all was constant since the last call.
     void Account() {
         if ((reception_ || measurement_) && accounted_ns_ != NowNs()) {
@@ -138,6 +151,7 @@ private:
     uint8_t delimiter_ = kStandardDelimiter;
     int channel_ = kFirstChannel;
     int watched_channel_ = 0;
+    uint16_t interferers_heard_ = 0;
     bool is_recorded_on_ = false;
     const double noise_mw_;
     std::vector<Heard> heard_;
