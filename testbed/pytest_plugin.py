@@ -60,6 +60,9 @@ def start_mesh(
     request: pytest.FixtureRequest, tmp_path: Path, mesh_seed: int | None
 ) -> Iterator[Callable[..., "testbed.Mesh"]]:
     """Takes the arguments of `testbed.start`. Each mesh is closed after the test."""
+    from testbed.simulation.reuse import kept
+
+    kept.expect_repeats()
     started = request.node.stash.setdefault(_STARTED, {})
     folders = (tmp_path / f"mesh-{number}" for number in itertools.count(1))
 

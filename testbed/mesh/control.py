@@ -32,6 +32,7 @@ class Options:
     gdb: str | None = None  # a node that waits for a debugger
     gdb_port: int = DEFAULT_PORT
     archive: Archive | None = None  # the scenario names copies of its inputs already, which a sweep keeps
+    is_draft: bool = False  # nobody reads its folder before the end, or after a kill
     repeats: Repeats = Repeats.NONE  # whether to start from a kept mesh, and to keep this one
     on_progress: Callable[[Progress], None] = lambda _: None
     on_end: Callable[[Path, Scenario, Summary], None] = lambda *_: None  # while the folder is still locked
@@ -63,6 +64,7 @@ class Control:
         self.summary: Summary | None = None  # once it has ended
         self.interrupt = threading.Event()
         self._on_end = options.on_end
+        self._is_draft = options.is_draft
         self._is_in_call = False
         self._before_change: list[WeakMethod[Callable[[], object]]] = []
         with ExitStack() as stack:
@@ -133,6 +135,8 @@ class Control:
 
     def warm_up(self) -> None:
         with self._running():
+            if not self._is_draft:
+                self.experiment.save()
             self.experiment.warm_up()
         self._keep_real_time(self._is_in_call)
 

@@ -1,19 +1,14 @@
 """Workers on this machine. They read the inputs and write the results in place, and open no port."""
 
-import ctypes
 import gc
-import multiprocessing
-import os
 import shutil
-import signal
 import tempfile
 import threading
 import time
-import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from multiprocessing.connection import Connection, wait
+from multiprocessing.connection import Connection, Pipe, wait
 from pathlib import Path
 
 from testbed.errors import TestbedError
@@ -22,10 +17,11 @@ from testbed.sweep.answers import LOST_WORKERS, Answer, Failure
 from testbed.sweep.jobs import Job
 from testbed.sweep.order import Group, Order
 from testbed.sweep.point import run_point
+from testbed.sweep.processes import start_process
 
 _POLL_S = 0.2
 _MOST_DEATHS = 3  # of the workers of one point
-_PR_SET_PDEATHSIG = 1
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 @contextmanager
@@ -45,23 +41,9 @@ def run_locally(
 
 class _Worker:
     def __init__(self, scratch: str) -> None:
-        # A fork has the imports already, but would have another thread's locks too.
-        is_alone = threading.active_count() == 1
-        context = multiprocessing.get_context("fork") if is_alone else multiprocessing.get_context("spawn")
-        self.pipe, theirs = context.Pipe()
-        self._process = context.Process(target=_serve, args=(theirs, scratch, os.getpid()))
-        if not is_alone:
-            from multiprocessing import resource_tracker
-
-            resource_tracker.ensure_running()  # starting it later would undo the mask
-        # Ctrl-C goes to the whole process group, but is ours to handle: the worker inherits this mask.
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-        try:
-            with theirs, warnings.catch_warnings():  # NumPy's and Arrow's threads are ready for a fork
-                warnings.filterwarnings("ignore", ".*multi-threaded.*fork", DeprecationWarning)
-                self._process.start()
-        finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        self.pipe, theirs = Pipe()
+        with theirs:
+            self._process = start_process(_serve, theirs, scratch)
 
     def stop(self) -> None:
         self._process.kill()
@@ -128,13 +110,9 @@ class _Crew:
         return tries_again
 
 
-def _serve(pipe: Connection, scratch: str, sweep_pid: int) -> None:
-    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
-    if os.getppid() != sweep_pid:
-        return
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+def _serve(pipe: Connection, scratch: str) -> None:
     tempfile.tempdir = scratch  # which the sweep clears after a worker that it has killed
-    gc.freeze()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     while True:
         is_new_mesh, *point = pipe.recv()
         if is_new_mesh:

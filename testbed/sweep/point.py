@@ -19,7 +19,7 @@ def run_point(
     """`is_shared`: other points may have the same warm-up. `check` may end it with KeyboardInterrupt."""
     repeats = Repeats.EXPECTED if is_shared else Repeats.NONE
     meshes: list[Mesh] = []
-    options = Options(archive=archive, repeats=repeats, on_progress=lambda _: check())
+    options = Options(archive=archive, is_draft=True, repeats=repeats, on_progress=lambda _: check())
     if run_scenario(scenario, out, options, on_start=meshes.append).status == Status.INTERRUPTED:
         raise InterruptedError("the point was interrupted")
     return Ran(out, meshes[0].experiment.simulation.line.is_reused)

@@ -8,11 +8,9 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 
-from testbed.compare.means import choose_figures, means_table
-from testbed.compare.outcomes import Outcome, points_table, read_outcomes
+from testbed.compare.outcomes import Outcome, read_outcomes
 from testbed.errors import InputError, RunError
 from testbed.mesh.interruption import deferred_interrupts
-from testbed.results.export import write_csv
 from testbed.results.inputs import snapshot
 from testbed.results.reading import read_summary
 from testbed.scenario.schema.rcps import refuse_rcps
@@ -67,29 +65,27 @@ def _run_jobs(
                 out / SUPERSEDED,
             )
         waiting = [job for job in jobs if not folder.is_finished(job)]
-        done, warm_ups, reused = len(jobs) - len(waiting), 0, 0
+        outcomes = {outcome.folder.name: outcome for outcome in read_outcomes(out)}
+        is_reused: list[bool] = []
         try:
             with _start(waiting, folder, processes, scheduler, interrupt) as answers:
-                on_progress(done, None)
-                saved_s = _save_tables(out, read_outcomes(out))
-                for job, answer in answers:
+                on_progress(len(jobs) - len(waiting), None)
+                saved_s = _save(out, list(outcomes.values()))
+                for done, (job, answer) in enumerate(answers, len(jobs) - len(waiting) + 1):
                     folder.store(job, answer)
-                    done += 1
-                    if isinstance(answer, Ran):
-                        warm_ups += not answer.is_reused
-                        reused += answer.is_reused
-                    on_progress(done, Outcome(out / job.name, job.labels, read_summary(out / job.name)))
+                    outcomes[job.name] = Outcome(out / job.name, job.labels, read_summary(out / job.name))
+                    _ = outcomes[job.name].figures  # now, and not when all cores but this one are idle
+                    is_reused += [answer.is_reused] if isinstance(answer, Ran) else []
+                    on_progress(done, outcomes[job.name])
                     if time.monotonic() - saved_s > _SAVE_EVERY_S:
-                        saved_s = _save_tables(out, read_outcomes(out))
+                        saved_s = _save(out, list(outcomes.values()))
         except OSError as error:
             raise RunError(f"the sweep broke: {error}. The same command resumes it.") from error
         finally:
-            outcomes = read_outcomes(out)
-            _save_tables(out, outcomes)
-            _save_plot(out, outcomes)
-    if warm_ups + reused:
-        log.info("Warm-ups run: %d, for %d points", warm_ups, warm_ups + reused)
-    return outcomes
+            _save(out, list(outcomes.values()), with_plot=True)
+    if is_reused:
+        log.info("Warm-ups run: %d, for %d points", is_reused.count(False), len(is_reused))
+    return list(outcomes.values())
 
 
 def _start(
@@ -130,18 +126,8 @@ def _build_for(jobs: Sequence[Job]) -> None:
         Simulation(job.scenario)
 
 
-def _save_tables(out: Path, outcomes: Sequence[Outcome]) -> float:
-    write_csv(points_table(outcomes), out / "sweep.csv")
-    write_csv(means_table(outcomes), out / "means.csv")
+def _save(out: Path, outcomes: Sequence[Outcome], *, with_plot: bool = False) -> float:
+    from testbed.sweep import tables  # slow to load, and the workers need not wait for it
+
+    (tables.save_all if with_plot else tables.save_tables)(out, outcomes)
     return time.monotonic()
-
-
-def _save_plot(out: Path, outcomes: Sequence[Outcome]) -> None:
-    # Slow to load, and the workers need not wait for it.
-    from testbed.views.plots.canvas import canvas
-    from testbed.views.plots.means import draw_means
-
-    (out / "sweep.png").unlink(missing_ok=True)
-    if figures := choose_figures(outcomes):
-        with canvas(out / "sweep.png") as figure:
-            draw_means(figure, {"all seeds": outcomes}, figures)

@@ -35,7 +35,7 @@ SHORT = PAIR | {"warmup": "3s", "duration": "1ms"}
 def nothing_kept(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("TESTBED_REUSE", raising=False)
-    monkeypatch.setattr(kept, "_has_formed_before", True)
+    kept.expect_repeats()
     kept.release_all()
     yield
     kept.release_all()

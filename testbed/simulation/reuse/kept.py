@@ -75,7 +75,7 @@ class KeptMesh:
 
 _lock = threading.Lock()
 _meshes: list[KeptMesh] = []  # the one that was used last is last
-_has_formed_before = False
+_are_repeats_likely = False
 
 
 def is_allowed() -> bool:
@@ -93,11 +93,15 @@ def meshes() -> list[KeptMesh]:
         return list(_meshes)
 
 
+def expect_repeats() -> None:
+    global _are_repeats_likely
+    _are_repeats_likely = True
+
+
 def has_room(size_bytes: int, repeats: Repeats) -> bool:
-    """Asked once for each mesh that has formed."""
-    global _has_formed_before
-    is_likely_used = _has_formed_before or repeats is Repeats.EXPECTED
-    _has_formed_before = True
+    """Asked once for each mesh that has formed. A process that forms a second is likely to form more."""
+    is_likely_used = _are_repeats_likely or repeats is Repeats.EXPECTED
+    expect_repeats()
     return (is_likely_used or size_bytes <= _SMALL_BYTES) and 2 * size_bytes <= _free_bytes()
 
 
@@ -141,11 +145,11 @@ def _figure(path: str, name: str) -> int:
 
 def _forget() -> None:
     """In a fork of this program: they are the parent's."""
-    global _lock, _has_formed_before
+    global _lock, _are_repeats_likely
     for mesh in _meshes:
         mesh.air.close()
     _meshes.clear()
-    _lock, _has_formed_before = threading.Lock(), False
+    _lock, _are_repeats_likely = threading.Lock(), False
 
 
 os.register_at_fork(after_in_child=_forget)
