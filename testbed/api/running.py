@@ -76,7 +76,7 @@ def run_sweep(
 ) -> SweepResult:
     """Runs or resumes a file's sweep, as `testbed sweep` does.
 
-    Its workers import the calling script, so call it under `if __name__ == "__main__":`.
+    Its workers may import the calling script, so call it under `if __name__ == "__main__":`.
 
     Args:
         scenario: A file with a `sweep`.

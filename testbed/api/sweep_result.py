@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from testbed.api.result import Result
-from testbed.compare.means import choose_figures, means_table
-from testbed.compare.outcomes import MANIFEST, is_sweep, points_table, read_outcomes
+from testbed.compare.means import choose_figures, means_columns
+from testbed.compare.outcomes import MANIFEST, is_sweep, points_columns, read_outcomes
 from testbed.errors import InputError
 
 if TYPE_CHECKING:
@@ -27,8 +27,8 @@ class SweepResult:
     def __init__(self, folder: str | PathLike[str]) -> None:
         self.folder = Path(folder).absolute()
         self._outcomes = read_outcomes(self.folder)
-        self.points: pd.DataFrame = points_table(self._outcomes)
-        self.means: pd.DataFrame = means_table(self._outcomes)
+        self.points: pd.DataFrame = pd.DataFrame(points_columns(self._outcomes))
+        self.means: pd.DataFrame = pd.DataFrame(means_columns(self._outcomes))
 
     def plot(self, *figures: str, path: str | PathLike[str] | None = None) -> "Figure":
         """Draws means against the sweep's first key, with a line for each combination of the others.

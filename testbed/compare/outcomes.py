@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
-import pandas as pd
+import numpy as np
 from pydantic import BaseModel
 
 from testbed.errors import InputError
@@ -71,7 +73,7 @@ def by_case(outcomes: Iterable[Outcome]) -> dict[Case, list[Outcome]]:
 
 
 def figure_names(outcomes: Iterable[Outcome]) -> list[str]:
-    names = dict.fromkeys(name for outcome in outcomes for name in outcome.figures)
+    names = dict.fromkeys(chain.from_iterable(outcome.figures for outcome in outcomes))
     return sorted(names, key=figure_rank)
 
 
@@ -80,16 +82,17 @@ def label_columns(labels: Iterable[tuple[str, str]], taken: Iterable[str]) -> di
     return {f"sweep.{key}" if key in taken else key: label for key, label in labels}
 
 
-def points_table(outcomes: Sequence[Outcome]) -> pd.DataFrame:
-    """One row for each point: its keys, its figures, and how it ended."""
+def points_columns(outcomes: Sequence[Outcome]) -> dict[str, Any]:
+    """With a row for each point: its keys, its figures, and how it ended."""
     names = figure_names(outcomes)
-    rows = []
-    for outcome in outcomes:
-        own = {name: outcome.figures.get(name) for name in names} | {
-            "status": outcome.summary.status.value,
-            "exit_status": outcome.summary.exit_status,
-            "error": outcome.summary.error,
-            "folder": outcome.folder.name,
-        }
-        rows.append({**label_columns(outcome.labels.items(), own), "seed": outcome.summary.seed, **own})
-    return pd.DataFrame(rows).astype(dict.fromkeys(names, "float64"))
+    rows = np.array([list(map(outcome.figures.get, names)) for outcome in outcomes], float)  # None is NaN
+    own = {
+        **dict(zip(names, rows.T.copy(), strict=True)),
+        "status": [outcome.summary.status.value for outcome in outcomes],
+        "exit_status": [outcome.summary.exit_status for outcome in outcomes],
+        "error": [outcome.summary.error for outcome in outcomes],
+        "folder": [outcome.folder.name for outcome in outcomes],
+    }
+    labels = [label_columns(outcome.labels.items(), own) for outcome in outcomes]
+    keys = {key: [each.get(key) for each in labels] for key in dict.fromkeys(chain(*labels))}
+    return keys | {"seed": [outcome.summary.seed for outcome in outcomes]} | own

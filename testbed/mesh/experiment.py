@@ -73,7 +73,6 @@ class Experiment:
 
     def warm_up(self) -> None:
         """Forms the mesh, tells it of the experiment, and returns when measuring has begun."""
-        self.save()
         self.simulation.start()
         warm_up = WarmUp(self.network, self.loop)
         self.network.power_on()

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
@@ -40,8 +40,9 @@ def export_tables(runs: Sequence[LabelledRun], kind: str, out: Path, overwrite: 
     return list(targets.values())
 
 
-def write_csv(frame: pd.DataFrame, path: Path) -> None:
-    _write([pa.Table.from_pandas(frame, preserve_index=False)], path)
+def write_csv(columns: Mapping[str, Any], path: Path) -> None:
+    """NaN becomes an empty cell."""
+    _write([pa.table({name: pa.array(cells, from_pandas=True) for name, cells in columns.items()})], path)
 
 
 def _batches(parts: Sequence[LabelledRun]) -> Iterator[pa.Table]:

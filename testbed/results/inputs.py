@@ -62,6 +62,8 @@ class Archive:
         return cls({copy.folder / copy.entry: place / copy.entry for copy, place in places.items()}, digests)
 
     def stored(self, scenario: Scenario) -> Scenario:
+        if not self.paths:
+            return scenario
         stored: Scenario = replace_paths(scenario, lambda path: self.paths.get(path, path))
         return stored
 

@@ -2,14 +2,16 @@
 
 import json
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import pandas as pd
 from pydantic import ValidationError
 
 from testbed.errors import InputError
 from testbed.results.folder import is_locked
 from testbed.summary.run import FORMAT, Status, Summary
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def read_summary(folder: Path) -> Summary:
@@ -40,7 +42,9 @@ def tables_folder(folder: Path) -> Path:
     return folder.absolute() / "tables"
 
 
-def read_table(folder: Path, name: str, filters: list[tuple[str, str, Any]] | None = None) -> pd.DataFrame:
+def read_table(folder: Path, name: str, filters: list[tuple[str, str, Any]] | None = None) -> "pd.DataFrame":
+    import pandas as pd  # slow to load, and a summary is read without it
+
     try:
         return pd.read_parquet(tables_folder(folder) / f"{name}.parquet", filters=filters)
     except (OSError, ValueError) as error:

@@ -1,9 +1,11 @@
 """Writes a resolved scenario as a file that stands alone and loads back to an equal one."""
 
 import io
+import pickle
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from operator import attrgetter
 from typing import Any
 
@@ -21,25 +23,40 @@ def dump_scenario(scenario: Scenario) -> str:
 
     What most nodes share goes under `defaults`, which keeps a large mesh short and quick to load.
     """
-    nodes = dict(zip(scenario.nodes, _written(scenario.nodes.values()), strict=True))
-    defaults = _most_common(list(nodes.values()))
     sections = {
-        "defaults": defaults,
-        "nodes": {
-            name: {key: value for key, value in node.items() if value != defaults.get(key)}
-            for name, node in nodes.items()
-        },
         "groups": {name: {"nodes": list(members)} for name, members in scenario.groups.items()},
         "propagation": dump_propagation(scenario.propagation),
         "links": {"trace": str(scenario.trace)} if scenario.trace else _links(scenario.links),
         "flows": {name: _flow(flow) for name, flow in scenario.flows.items()},
         "events": dump_events(scenario),
     }
-    written = scenario.write(*sections) | sections
-    order = Scenario.keys_with_plugins(scenario.schemes)
-    document = {key: written[key] for key in order if written.get(key) is not None}
+    written = scenario.write("nodes", *sections) | sections
+    order = list(Scenario.keys_with_plugins(scenario.schemes))
+    before, after = (
+        {key: written[key] for key in keys if written.get(key) is not None}
+        for keys in (order[: order.index("defaults")], order[order.index("groups") + 1 :])
+    )
+    mesh = _mesh_as_yaml(pickle.dumps((scenario.nodes, sections["groups"])))
+    return _as_yaml(before) + mesh + _as_yaml(after)
+
+
+@lru_cache(maxsize=2)
+def _mesh_as_yaml(pickled: bytes) -> str:
+    """It takes most of the time, and is the same for the points of a sweep, and whenever a script saves."""
+    given, groups = pickle.loads(pickled)
+    nodes = dict(zip(given, _written(given.values()), strict=True))
+    defaults = _most_common(list(nodes.values()))
+    own = {
+        name: {key: value for key, value in node.items() if value != defaults.get(key)}
+        for name, node in nodes.items()
+    }
+    return _as_yaml({"defaults": defaults, "nodes": own, "groups": groups})
+
+
+def _as_yaml(document: Mapping[str, Any]) -> str:
     yaml = YAML(typ="safe", pure=True)
-    yaml.default_flow_style = None
+    is_flat = not any(isinstance(value, dict | list | tuple) for value in document.values())
+    yaml.default_flow_style = False if is_flat else None  # always a block, so that the parts join up
     yaml.width = 110
     yaml.representer.ignore_aliases = lambda _: True  # nodes share their values
     yaml.representer.sort_base_mapping_type_on_output = False

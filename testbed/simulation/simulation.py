@@ -31,8 +31,8 @@ from testbed.simulation.connection import Connection, Envelope
 from testbed.simulation.devices import Attachments
 from testbed.simulation.footprint import footprint
 from testbed.simulation.identity import derive, eui64, routable_address
+from testbed.simulation.line import Line
 from testbed.simulation.reuse.kept import Repeats
-from testbed.simulation.reuse.line import Line
 from testbed.simulation.usage import ANSWERS, Samples, Usage, read_samples, read_usage
 from testbed.summary.moments import describe_moment
 from testbed.toolchain import builds, rcp, renode_host, server_tls

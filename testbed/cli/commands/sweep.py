@@ -65,7 +65,10 @@ def _progress_bar(total: int) -> Iterator[Callable[[int, "Outcome | None"], None
     """A line for each point, and on a terminal a bar below them."""
     console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
     columns = (progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeRemainingColumn())
-    bar = progress.Progress(*columns, console=console, transient=True, speed_estimate_period=3600)
+    # With no thread to refresh it, the process can still be forked.
+    bar = progress.Progress(
+        *columns, console=console, auto_refresh=False, transient=True, speed_estimate_period=3600
+    )
 
     def show(done: int, outcome: "Outcome | None") -> None:
         if outcome is None:
@@ -76,7 +79,7 @@ def _progress_bar(total: int) -> Iterator[Callable[[int, "Outcome | None"], None
         else:
             ending = "missed an expectation" if outcome.summary.missed else outcome.summary.status
             console.print(f"[{done}/{total}] {describe_labels(outcome.labels)}: {ending}")
-            bar.advance(bar.task_ids[0])
+            bar.update(bar.task_ids[0], advance=1, refresh=True)
 
     try:
         yield show

@@ -105,8 +105,15 @@ def _completed_s(members: Sequence[MemberStats]) -> float | None:
 def _latency(latencies_ms: NDArray[np.float64]) -> Latency:
     if not len(latencies_ms):
         return Latency(**dict.fromkeys(_PERCENTILES))
-    found_ms = np.percentile(latencies_ms, list(_PERCENTILES.values())).tolist()
-    return Latency(**dict(zip(_PERCENTILES, found_ms, strict=True)))
+    ordered_ms = np.sort(latencies_ms)
+    return Latency(**{name: _percentile(ordered_ms, percent) for name, percent in _PERCENTILES.items()})
+
+
+def _percentile(ordered: NDArray[np.float64], percent: int) -> float:
+    """As `numpy.percentile`, which takes longer than all other figures of a member."""
+    place, part = divmod((len(ordered) - 1) * (percent / 100), 1)
+    low, high = ordered.item(int(place)), ordered.item(min(int(place) + 1, len(ordered) - 1))
+    return low + (high - low) * part if part < 0.5 else high - (high - low) * (1 - part)
 
 
 def _hops(members: Sequence[MemberStats], hops: Mapping[int, Counter[int]]) -> int | None:

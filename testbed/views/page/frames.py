@@ -7,6 +7,7 @@ from itertools import islice
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from testbed.results.pieces import Pieces
 from testbed.views.page.bins import numbers
@@ -21,8 +22,14 @@ _MOST_ROWS = 4_000
 
 def addressed(frames: pa.Table) -> pa.Table:
     """Frames with one receiver. A broadcast that is lost at the edge of its range says nothing of a link."""
-    _, places, counts = np.unique(frames["frame"].to_numpy(), return_inverse=True, return_counts=True)
-    return frames.filter((counts[places] == 1) & np.asarray(frames["receiver"].is_valid()))
+    return frames.filter(_is_addressed(frames))
+
+
+def _is_addressed(frames: pa.Table) -> NDArray[np.bool_]:
+    serials = frames["frame"].to_numpy()
+    places = serials - serials.min(initial=np.iinfo(serials.dtype).max)
+    has_receiver = np.asarray(frames["receiver"].is_valid(), bool)
+    return np.asarray((np.bincount(places)[places] == 1) & has_receiver, bool)
 
 
 class Indexed:
@@ -74,11 +81,10 @@ class Radios:
         self._is_on[nodes] = rows["is_on"].to_numpy()[::-1][last]
 
     def next_frame(self, from_s: float, column: str, value: str) -> Frame | None:
-        for rows in self._frames.between(from_s, np.inf):
-            matching = pc.filter(rows["frame"], pc.equal(rows[column], value))
-            rows = addressed(rows.filter(pc.is_in(rows["frame"], matching.combine_chunks())))
-            if len(rows):
-                found: Frame = rows.slice(0, 1).to_pylist()[0]
+        for rows in self._frames.touching([(from_s, np.inf)]):
+            is_wanted = (rows["time_s"].to_numpy() >= from_s) & np.asarray(pc.equal(rows[column], value))
+            if len(places := np.flatnonzero(is_wanted & _is_addressed(rows))):
+                found: Frame = rows.slice(places[0], 1).to_pylist()[0]
                 return found
         return None
 
