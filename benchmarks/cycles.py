@@ -1,7 +1,8 @@
 """Derives the nRF52840's cycles per instruction: python -m benchmarks.cycles
 
 It counts every block of code that both ends of a saturated TCP transfer run, and weighs each instruction
-as the Cortex-M4 Technical Reference Manual does (ARM DDI 0439D, 3.3), with no wait states.
+as the Cortex-M4 Technical Reference Manual does (ARM DDI 0439D, 3.3), with no wait states. The wait for the
+ECB peripheral is left out, since the peripheral decides how long that takes.
 """
 
 import os
@@ -133,6 +134,12 @@ def weigh(
     return counted
 
 
+def _is_pause(block: Block, code: Mapping[int, Instruction]) -> bool:
+    """Mostly NOPs, which take two bytes each."""
+    addresses = range(block.start, block.start + 2 * block.instructions, 2)
+    return 2 * sum(at in code and code[at].mnemonic == "nop" for at in addresses) > block.instructions
+
+
 def profile_transfer() -> Counter[Block]:
     with tempfile.TemporaryDirectory() as scratch:
         profile = Path(scratch, "blocks.txt")
@@ -163,7 +170,9 @@ def main() -> None:
     image = builds.firmware()
     vectors = struct.unpack_from(f"<{_VECTORS}I", flash_content(image))
     handlers = {vector & ~1 for vector in vectors[2:]}
-    print("\n".join(describe(weigh(profile_transfer(), disassemble(image), handlers))))
+    code = disassemble(image)
+    work = {block: count for block, count in profile_transfer().items() if not _is_pause(block, code)}
+    print("\n".join(describe(weigh(work, code, handlers))))
 
 
 if __name__ == "__main__":

@@ -20,8 +20,9 @@ def answers(request, tmp_path_factory):
     scenario = f"""
 duration: 1s
 warmup: 5s
+defaults: {{backend: {request.param}}}
 nodes:
-  a: {{position: [0, 0], backend: {request.param}, firmware: {{application: {Path(__file__).parent}/known_answers}}}}
+  a: {{position: [0, 0], firmware: {{application: {Path(__file__).parent}/known_answers}}}}
 """
     log = run(tmp_path_factory.mktemp("answers"), scenario).log("a")
     found = re.findall(r"(\w+) (\d+) ([0-9a-f]+)\s*$", log, re.MULTILINE)
