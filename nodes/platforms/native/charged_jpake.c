@@ -5,7 +5,7 @@
 
 /* What the emulated nRF52840 takes to multiply a point of P-256, from the pauses between a handshake's
  * flights in its capture. */
-#define MULTIPLICATION_NS 367000000ull
+#define MULTIPLICATION_NS 360000000ull
 
 typedef int random_t(void *context, unsigned char *bytes, size_t count);
 typedef int reader_t(void *state, const unsigned char *bytes, size_t size);
