@@ -45,6 +45,7 @@ def test_reading_the_sources_finds_what_the_linker_sees(target):
     symbols = [line.rpartition("[")[2].replace("]:", "").split()[:3] for line in listed.splitlines()]
     sources = {path: CFile(path) for path in (ROOT / "nodes").rglob("*.c")}
     ours = {name for file in sources.values() for name in file.defined}
+    ours -= {"memset", "memmove", "memcmp"}  # the compiler calls these by itself
     missed = []
     for member, name, kind in symbols:
         files = [file for path, file in sources.items() if path.name == Path(member).stem]
