@@ -10,8 +10,8 @@
 // heap, it takes a change without a branch that the processor could guess wrong.
 class Agenda {
 public:
-    uint64_t NextNs() const { return matches_[1].time_ns; }
-    uint16_t First() const { return uint16_t(matches_[1].number); }
+    uint64_t NextNs() const { return times_ns_[1]; }
+    uint16_t First() const { return numbers_[1]; }
 
     void Set(uint16_t number, uint64_t time_ns) {
         if (number >= entrants_) [[unlikely]] {
@@ -19,33 +19,32 @@ public:
         }
         time_ns = std::min(time_ns, wire::kNeverNs);
         size_t place = entrants_ + number;
-        if (matches_[place].time_ns == time_ns) {
+        if (times_ns_[place] == time_ns) {
             return;
         }
-        Winner winner = matches_[place] = {time_ns, number};
-        for (; place > 1; matches_[place /= 2] = winner) {
-            Winner rival = matches_[place ^ 1];
-            uint64_t loses = -uint64_t(rival.time_ns < winner.time_ns + (place & 1)); // the left takes a tie
-            winner.time_ns ^= (winner.time_ns ^ rival.time_ns) & loses;
-            winner.number ^= (winner.number ^ rival.number) & loses;
+        times_ns_[place] = time_ns;
+        for (numbers_[place] = number; place > 1; place /= 2) {
+            uint64_t rival_ns = times_ns_[place ^ 1];
+            unsigned loses = -unsigned(rival_ns < time_ns + (place & 1)); // the left takes a tie
+            numbers_[place / 2] = number ^= (number ^ numbers_[place ^ 1]) & loses;
+            times_ns_[place / 2] = time_ns = std::min(time_ns, rival_ns);
         }
     }
 
 private:
-    struct Winner {
-        uint64_t time_ns = wire::kNeverNs, number = 0;
-    };
-
     void Grow(size_t count) {
         Agenda larger;
         larger.entrants_ = std::bit_ceil(count);
-        larger.matches_.resize(2 * larger.entrants_);
+        larger.times_ns_.resize(2 * larger.entrants_, wire::kNeverNs);
+        larger.numbers_.resize(2 * larger.entrants_);
         for (size_t number = 0; number < entrants_; number++) {
-            larger.Set(uint16_t(number), matches_[entrants_ + number].time_ns);
+            larger.Set(uint16_t(number), times_ns_[entrants_ + number]);
         }
         *this = std::move(larger);
     }
 
     size_t entrants_ = 1;
-    std::vector<Winner> matches_ = {{}, {}}; // the final is at 1, and the entrants come last
+    // Of each match's winner. The final is at 1, and the entrants come last.
+    std::vector<uint64_t> times_ns_ = {wire::kNeverNs, wire::kNeverNs};
+    std::vector<uint16_t> numbers_ = {0, 0};
 };

@@ -7,6 +7,7 @@ from support.runs import ROOT, run
 
 import testbed
 from testbed.scenario import scenario_from_mapping
+from testbed.simulation.reuse import kept
 from testbed.simulation.simulation import Simulation, Stepping
 from testbed.wire import link
 
@@ -85,6 +86,28 @@ def test_a_core_is_the_same_whenever_it_is_looked_at(image, take_led):
 def test_a_node_that_computes_alone_is_not_handed_over(image, take_led):
     looks_at(image, 1, 2)
     assert take_led() == 0
+
+
+def test_a_copy_of_a_formed_mesh_starts_workers_of_its_own(image, take_led, tmp_path, monkeypatch):
+    monkeypatch.delenv("TESTBED_REUSE", raising=False)
+    monkeypatch.setattr(kept, "_has_formed_before", True)
+    firmware = {"image": str(image), "chip": "nrf52840"}
+    nodes = {name: {"firmware": firmware, "position": [x, 0]} for x, name in enumerate("ab")}
+    digests = []
+    for is_copy in (False, True):
+        with testbed.start(
+            {"warmup": "2s", "drain": "0s", "nodes": nodes}, tmp_path / str(is_copy), cores=2
+        ) as mesh:
+            simulation = mesh.experiment.simulation
+            simulation.usage()
+            led = take_led()
+            mesh.advance("500ms")
+            simulation.usage()
+            assert simulation.line.is_reused == is_copy
+            assert take_led() > led > 0
+            digests.append(simulation.peek(1, 0x20000000, 4))
+    kept.release_all()
+    assert digests[0] == digests[1]
 
 
 def test_captures_and_tables_are_the_same_on_any_number_of_cores(tmp_path, take_led):

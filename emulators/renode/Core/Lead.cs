@@ -86,7 +86,7 @@ public sealed class Lead(RenodeCore core, NodeTime time)
         }
     }
 
-    /// <summary>For tests and benchmarks: the node's number, and the instructions that leads covered.</summary>
+    /// <summary>For tests and benchmarks: the node's number, and its instructions within leads.</summary>
     public void SaveCount(int node)
     {
         if (CountsPath != null)

@@ -72,7 +72,8 @@ bool Workers::Await(Lead& lead, uint64_t wanted) {
     const auto since = Clock::now();
     while (!lead.is_over && lead.Reach() < wanted) {
         const auto waited = Clock::now() - since;
-        const bool is_awaited = lead.is_in_work || (owns_cores_ && lead.made == 0);
+        const bool is_next = lead.HasWork() && (lead.made == 0 || working_ < started_);
+        const bool is_awaited = lead.is_in_work || (owns_cores_ && is_next);
         if (waited < (is_awaited ? kToFinish : kToBegin)) {
             _mm_pause();
         } else if (is_awaited && owns_cores_) {
@@ -124,6 +125,7 @@ void Workers::Work() {
     for (std::unique_lock held(lock_);; held.lock()) {
         while (Lead* lead = MostUrgent()) {
             lead->is_in_work = true;
+            working_++;
             held.unlock();
             const bool has_extended = spare && spare->Extend(*lead, lead->made);
             held.lock();
@@ -133,6 +135,7 @@ void Workers::Work() {
                 lead->is_over = true;
             }
             lead->is_in_work = false;
+            working_--;
         }
         sleeping_++;
         held.unlock();

@@ -44,6 +44,6 @@ private:
 
     std::mutex lock_;
     std::list<Lead> leads_; // those that are not wanted serve again
-    std::atomic<int> sleeping_ = 0;
+    std::atomic<int> sleeping_ = 0, working_ = 0;
     sem_t wake_ups_;
 };
