@@ -1,6 +1,7 @@
 using System;
 using System.Collections.Generic;
 using System.Numerics;
+using Testbed.Core;
 using Testbed.Hardware;
 
 namespace Testbed.Chips.Nrf52840;
@@ -38,6 +39,7 @@ public sealed class Ppi : Peripheral
     private readonly uint[] checkedEvents = new uint[ProgrammableChannels];
     private readonly ulong[] awaited = new ulong[Peripherals]; // a bit for each event
     private readonly Action?[] watchers = new Action?[Peripherals];
+    private readonly Window?[] targets = new Window?[Peripherals];
     private ulong awaitedPeripherals;
     private uint causingChannels;
     private int holds;
@@ -187,11 +189,13 @@ public sealed class Ppi : Peripheral
 
     private void Trigger(uint endPoint)
     {
-        if (IsAmong(FirstTask, this[endPoint]))
+        var task = this[endPoint];
+        if (IsAmong(FirstTask, task))
         {
-            Die.Bus.Write(this[endPoint], 1);
+            var target = targets[NumberOf(task)] ??= Die.Bus.WindowAt(task);
+            target?.Model.Write(task - target.Start, 1);
         }
-        else if (this[endPoint] != 0)
+        else if (task != 0)
         {
             NoticeUnmodelled(endPoint);
         }
