@@ -78,7 +78,6 @@ class Logs:
             if rest.strip() != b">":  # the CLI's prompt
                 self.write(name, time_ns, b"\n")
         self.save()
-        self._spool.close()
 
     def _open_if_kept(self, name: str, port: Port) -> None:
         if port.is_kept and port not in self._kept_in:

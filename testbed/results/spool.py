@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-import zlib
+import weakref
 from typing import IO, NamedTuple
 
 
@@ -16,14 +16,12 @@ class Spool:
         self._file: IO[bytes] | None = None
 
     def put(self, data: bytes) -> Spooled:
-        self._file = self._file or tempfile.TemporaryFile(prefix="testbed-")  # noqa: SIM115
-        return Spooled(self._file.seek(0, os.SEEK_END), self._file.write(zlib.compress(data, 1)))
+        if not self._file:
+            self._file = tempfile.TemporaryFile(prefix="testbed-")  # noqa: SIM115
+            weakref.finalize(self, self._file.close)
+        return Spooled(self._file.seek(0, os.SEEK_END), self._file.write(data))
 
     def get(self, spooled: Spooled) -> bytes:
         assert self._file
         self._file.seek(spooled.offset)
-        return zlib.decompress(self._file.read(spooled.size_bytes))
-
-    def close(self) -> None:
-        if self._file:
-            self._file.close()
+        return self._file.read(spooled.size_bytes)

@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import zip_longest
 
 import numpy as np
-from numpy.typing import NDArray
 
 from testbed.basics import SECOND
 from testbed.mesh.flows.journeys.reckoning import lost_figures
+from testbed.mesh.flows.latencies import joined_ms, percentiles_among, percentiles_ms
 from testbed.mesh.flows.sealed import sealing_figures
 from testbed.mesh.flows.stats import MemberStats
 from testbed.scenario.model import Periodic
@@ -16,6 +17,7 @@ from testbed.summary.flows import FlowFigures, Latency, MemberFigures
 LostByMember = Mapping[int, Counter[str] | None]
 
 _PERCENTILES = {"median": 50, "p25": 25, "p75": 75, "p95": 95, "p99": 99, "max": 100}
+_PERCENTS = list(_PERCENTILES.values())
 
 
 def flow_figures(
@@ -36,11 +38,11 @@ def _add_multicast_figures(figures: FlowFigures, members: Sequence[MemberStats])
     sequences = np.concatenate([member.sequences for member in members])
     _, places, receivers = np.unique(sequences, return_inverse=True, return_counts=True)
     last_ms = np.zeros(len(receivers))
-    np.maximum.at(last_ms, places, np.concatenate([member.latencies_ms for member in members]))
+    np.maximum.at(last_ms, places, joined_ms([member.latencies for member in members]))
     last_ms = last_ms[receivers == len(members)]
     figures.messages = None if figures.sent is None else figures.sent // len(members)
     figures.reached_all = len(last_ms) / figures.messages if figures.messages else None
-    figures.last_member_ms = _latency(last_ms)
+    figures.last_member_ms = _latency(percentiles_among(last_ms, _PERCENTS))
 
 
 def _pooled_figures(
@@ -58,12 +60,12 @@ def _pooled_figures(
     sent = sum(m.sent + m.unmade(until_ns) for m in members) if counts_messages else 0
     delivered = sum(m.delivered for m in members)
     segments, retransmissions = sum(m.segments for m in members), sum(m.retransmissions for m in members)
-    latency_ms = _latency(np.concatenate([m.latencies_ms for m in members]))
+    latency_ms = _latency(percentiles_ms([m.latencies for m in members], _PERCENTS))
     ends_ns = (min(m.off_ns(until_ns), m.stop_ns) for m in members)  # gaps are not followed into the drain
     gap_ns = max(
         max(m.longest_gap_ns, ns - m.last_delivery_ns) for m, ns in zip(members, ends_ns, strict=True)
     )
-    srtt_ms = _median(sum((m.srtts_ms for m in members), Counter[int]()))
+    srtt_ms = _median([m.srtts_ms for m in members])
     figures = MemberFigures(
         goodput_kbps=delivered_bytes * 8 / 1000 / (on_ns / SECOND) if counts_bytes else None,
         delivered_bytes=delivered_bytes if counts_bytes else None,
@@ -102,18 +104,8 @@ def _completed_s(members: Sequence[MemberStats]) -> float | None:
     return (max(times_ns) - window.start_ns) / SECOND if window and len(times_ns) == len(members) else None
 
 
-def _latency(latencies_ms: NDArray[np.float64]) -> Latency:
-    if not len(latencies_ms):
-        return Latency(**dict.fromkeys(_PERCENTILES))
-    ordered_ms = np.sort(latencies_ms)
-    return Latency(**{name: _percentile(ordered_ms, percent) for name, percent in _PERCENTILES.items()})
-
-
-def _percentile(ordered: NDArray[np.float64], percent: int) -> float:
-    """As `numpy.percentile`, which takes longer than all other figures of a member."""
-    place, part = divmod((len(ordered) - 1) * (percent / 100), 1)
-    low, high = ordered.item(int(place)), ordered.item(min(int(place) + 1, len(ordered) - 1))
-    return low + (high - low) * part if part < 0.5 else high - (high - low) * (1 - part)
+def _latency(found_ms: Sequence[float]) -> Latency:
+    return Latency(**dict(zip_longest(_PERCENTILES, found_ms)))
 
 
 def _hops(members: Sequence[MemberStats], hops: Mapping[int, Counter[int]]) -> int | None:
@@ -122,7 +114,7 @@ def _hops(members: Sequence[MemberStats], hops: Mapping[int, Counter[int]]) -> i
     if arrived and not arrived[0].flow.transport.is_routed:
         return 1
     counts = [hops.get(member.number, Counter()) for member in arrived]
-    return _median(sum(counts, Counter[int]())) if all(counts) else None
+    return _median(counts) if all(counts) else None
 
 
 def fairness(members: Sequence[MemberStats], until_ns: int) -> float | None:
@@ -136,11 +128,14 @@ def fairness(members: Sequence[MemberStats], until_ns: int) -> float | None:
     )
 
 
-def _median(counts: Counter[int]) -> int | None:
+def _median(pooled: Sequence[Counter[int]]) -> int | None:
     """The lower median, so that it is a value that occurred."""
-    seen = 0
+    counts = Counter[int]()
+    for each in pooled:
+        counts.update(each)
+    seen, total = 0, counts.total()
     for value in sorted(counts):
         seen += counts[value]
-        if 2 * seen >= counts.total():
+        if 2 * seen >= total:
             return value
     return None

@@ -18,6 +18,7 @@ from testbed.scenario.schema.log_patterns import SENDER_GROUPS, sequence_group
 
 _LOGGED_LATE_NS = SECOND  # how long after its arrival a message's sending may be logged
 _NO_SENDER = "name no node of the scenario as the sender"
+_LATEST_KEPT = 2048
 _SEQUENCE_LIMIT = 2**63
 _sequence_group = lru_cache(sequence_group)
 
@@ -32,6 +33,7 @@ class LogMember(MemberStats):
 
     @cached_property
     def _sent_ns(self) -> "array[int]":
+        """Of its first message, and its latest."""
         return array("q")
 
     @cached_property
@@ -67,6 +69,8 @@ class LogMember(MemberStats):
             return
         self.sent += 1
         self._sent_ns.append(time_ns)
+        if len(self._sent_ns) > 2 * _LATEST_KEPT:
+            del self._sent_ns[1:-_LATEST_KEPT]
         if sequence is not None and sequence in self._under_way:
             self.superseded.append((sequence, self._under_way[sequence]))
         self._under_way[self.sent if sequence is None else sequence] = time_ns
@@ -76,7 +80,10 @@ class LogMember(MemberStats):
 
     def on_arrival(self, time_ns: int, sequence: int | None) -> None:
         assert self.flow.patterns
-        key = bisect(self._sent_ns, time_ns) if sequence is None else sequence
+        key = sequence
+        if key is None:
+            key = bisect(self._sent_ns, time_ns)
+            key += self.sent - len(self._sent_ns) if key > 1 else 0
         if key in self._under_way:
             self._deliver(time_ns, self.flow.patterns.size_bytes, key)
             self._early = (None, 0)

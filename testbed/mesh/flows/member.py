@@ -113,7 +113,11 @@ class FlowMember(MemberStats):
         """A copy that has taken these records too."""
         twin = copy(self)
         vars(twin).update({name: copy(v) for name, v in vars(self).items() if isinstance(v, dict | array)})
-        twin._tables, twin.losses = None, self.losses.for_preview()
+        twin._tables, twin.losses, twin.latencies = (
+            None,
+            self.losses.for_preview(),
+            self.latencies.for_preview(),
+        )
         for time_ns, record, node in records:
             twin.on_record(time_ns, record, node)
         return twin

@@ -6,6 +6,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from testbed.basics import MILLISECOND, SECOND
+from testbed.mesh.flows.latencies import Latencies
 from testbed.mesh.flows.losses import MemberLosses
 from testbed.mesh.flows.sealed import SealedSource
 from testbed.results.tables import Tables
@@ -37,7 +38,7 @@ class MemberStats(ABC):
         self.sent = self.delivered = self.corrupted = 0
         self.bytes_by_sample: Counter[int] = Counter()  # while the flow was on
         self.late_bytes = 0  # after that
-        self.latencies_ms = array("d")
+        self.latencies = Latencies(tables.spool)
         self.sequences = array("I")  # of a multicast flow: the message that each latency belongs to
         self.srtts_ms: Counter[int] = Counter()
         self.segments = self.retransmissions = self.timeouts = self.fast_retransmissions = 0
@@ -146,7 +147,7 @@ class MemberStats(ABC):
             new_bytes -= self._furthest_bytes.pop(sequence, 0)
             # A log may tell of a message only after it has arrived. Its latency is then unknown.
             if (latency_ns := time_ns - self._under_way.pop(sequence)) >= 0:
-                self.latencies_ms.append(latency_ms := latency_ns / MILLISECOND)
+                self.latencies.add(latency_ms := latency_ns / MILLISECOND)
                 if self.flow.is_multicast:
                     self.sequences.append(sequence)
         if self._tables:

@@ -20,7 +20,7 @@ class NodeRows:
         names = network.simulation.names
         self._numbers = {name: number for number, name in enumerate(names)}
         self._counts: Counts = [None] * len(names)
-        self._roles = np.full(len(names), -1)
+        self._roles = np.full(len(names), len(NodesTable.ROLES))
         self._queue_drops = np.full(len(names), np.nan)
         self._last: Values | None = None
         network.changed.update(network.thread_nodes)

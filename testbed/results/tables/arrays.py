@@ -26,10 +26,10 @@ def numbers(values: NDArray[Any], kind: pa.DataType, is_null: Mask | None = None
 
 
 def labels(codes: NDArray[Any], texts: Sequence[str | None]) -> pa.Array:
-    """The texts at those places. A place outside them is null. Parquet takes this form as it is."""
+    """The texts at those places. A place beyond them is null. Parquet takes this form as it is."""
     distinct = {text: place for place, text in enumerate(dict.fromkeys(t for t in texts if t is not None))}
     places = np.array([*(distinct.get(text, -1) for text in texts), -1], np.int32)  # type: ignore[arg-type]
-    indices = places[np.clip(codes.astype(np.intp), -1, len(texts))]
+    indices = places.take(codes, mode="clip")
     encoded = [text.encode() for text in distinct]
     offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
     buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]

@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 from testbed.basics import SECOND
 from testbed.results import columns
 from testbed.results.columns import Layout
+from testbed.results.spool import Spool
 from testbed.results.tables.arrays import labels, numbers
 from testbed.results.tables.table import Columns, PackedTable, Table, write_part
 from testbed.wire.console import ThreadRole
@@ -119,3 +120,4 @@ class Tables:
         self.losses = LossesTable(folder, columns.LOSSES)
         self.routes = Table(folder, columns.ROUTES)
         self.all: list[Table] = list(vars(self).values())  # those above
+        self.spool = Spool()  # for what the figures need beside them
