@@ -34,7 +34,11 @@ def charge_uc(spent: Values) -> Values:
 
 class ChargeMeter:
     def __init__(self, nodes: Sequence[Node]) -> None:
-        self._nodes = [(node, CHIPS[node.chip].data_sheet) for node in nodes]
+        kinds = [(node.chip, node.currents, node.extra_current_ua) for node in nodes]
+        alike = dict(zip(kinds, nodes, strict=True))  # one node of each kind stands for the rest
+        places = {kind: place for place, kind in enumerate(alike)}
+        self._kinds = np.array([places[kind] for kind in kinds], np.intp)
+        self._nodes = [(node, CHIPS[node.chip].data_sheet) for node in alike.values()]
         self._radio_ua = cache(self._radio_currents_ua)
         self._rest_ua = cache(self._rest_currents_ua)
 
@@ -71,11 +75,11 @@ class ChargeMeter:
                 for node, sheet in self._nodes
             ],
             float,
-        )
+        )[self._kinds]
 
     def _rest_currents_ua(self, combination: int) -> Values:
         loads = loads_in(combination)
-        return np.array([_rest_ua(node, loads) for node, _ in self._nodes], float)
+        return np.array([_rest_ua(node, loads) for node, _ in self._nodes], float)[self._kinds]
 
 
 def _rest_ua(node: Node, loads: frozenset[Load]) -> float:

@@ -1,6 +1,7 @@
 """What an image sends on its UARTs and RTT channels: whole lines of text for the log, and the rest as is."""
 
 import re
+import zlib
 from collections import deque
 from collections.abc import Iterator
 
@@ -52,12 +53,12 @@ class Port:
         """What its file still lacks."""
         if self.is_kept:
             while self._spooled:
-                yield spool.get(self._spooled.popleft())
+                yield zlib.decompress(spool.get(self._spooled.popleft()))
             if self._fresh:
                 yield bytes(self._fresh)
                 self._fresh.clear()
         elif len(self._fresh) > _MOST_FRESH_BYTES:
-            self._spooled.append(spool.put(bytes(self._fresh)))
+            self._spooled.append(spool.put(zlib.compress(self._fresh, 1)))
             self._fresh.clear()
 
     def _text_of(self, line: bytes) -> bytes | None:

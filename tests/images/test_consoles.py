@@ -142,7 +142,6 @@ def test_text_that_came_long_before_the_first_binary_byte_is_kept_too():
     noise = random.Random(1).randbytes(20_000)
     assert len(port.read(1, noise)) <= 1
     assert b"".join(port.take_kept(spool)) == (line + b"\n") * 20_001 + noise
-    spool.close()
 
 
 def test_a_stray_byte_costs_no_line():
