@@ -78,8 +78,9 @@ class Reach:
 
     def strangers_near(self, name: str) -> Counter[int]:
         """How many routers of other networks it hears, by their mesh."""
-        near = [] if self._strangers is None else np.flatnonzero(self._strangers[self.places[name]])
-        return Counter(self.mesh_ids[near].tolist())
+        if self._strangers is None:
+            return Counter()
+        return Counter(self.mesh_ids[np.flatnonzero(self._strangers[self.places[name]])].tolist())
 
     def meshes_of(self, network: str | None) -> list[set[str]]:
         """The largest first."""

@@ -78,7 +78,7 @@ flows: {f: {from: a2, to: a0, protocol: ping}}
     assert re.findall("warning: [^;]*", done.stderr) == ["warning: cut off: b2"]
 
 
-@pytest.mark.parametrize(("apart_m", "at_once"), [(0, 10), (1000, 20)])
+@pytest.mark.parametrize(("apart_m", "at_once"), [(0, 5), (1000, 20)])
 def test_networks_in_range_share_the_air_for_joining(tmp_path, apart_m, at_once):
     text = f"""
 duration: 1s

@@ -5,6 +5,7 @@ from support.meshes import assert_repeats
 from support.runs import run
 
 import testbed
+from testbed.toolchain import builds
 
 # Each network is a line of routers with a sleepy node at its end. The lines lie a metre apart.
 SITE = """
@@ -127,20 +128,23 @@ def test_a_script_sees_each_leader_and_one_networks_split_is_its_own(tmp_path):
     assert_repeats(mesh.result)
 
 
-def test_an_emulated_node_joins_its_own_network(tmp_path):
-    scenario = """
+def test_an_emulated_node_and_an_image_with_a_cli_join_their_own_network(tmp_path):
+    scenario = f"""
 duration: 5s
 warmup: 25s
-defaults: {backend: native}
+defaults: {{backend: native}}
 nodes:
-  a: {network: a, position: [0, 0]}
-  b: {network: b, position: [30, 0]}
-  child: {network: b, position: [1, 0], role: end-device, backend: renode}
+  a: {{position: [0, 0], network: a}}
+  b: {{position: [30, 0], network: b}}
+  child: {{position: [1, 0]}}
+  image: {{position: [2, 0], firmware: {{image: {builds.firmware()}, chip: nrf52840}}}}
+groups:
+  emulated: {{nodes: [child, image], network: b, role: end-device, backend: renode}}
 flows:
-  f: {from: child, to: b, protocol: ping}
+  f: {{from: emulated, to: b, protocol: ping}}
 """
     summary = run(tmp_path, scenario).summary
-    assert summary["flows"]["f"]["reliability"] == 1
+    assert (summary["flows"]["f"]["reliability"], summary["flows"]["f"]["hops"]) == (1, 1)
     assert summary["network_key"] == summary["networks"]["a"]["network_key"]
 
 

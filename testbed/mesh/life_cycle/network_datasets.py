@@ -12,7 +12,7 @@ class NetworkDatasets(dict[str | None, Datasets]):
     def __init__(
         self, scenario: Scenario, nodes: Mapping[str, Stack], later_keys: list[bytes], note: Note
     ) -> None:
-        for network, members in (scenario.networks or {None: ()}).items():
+        for network, members in (scenario.networks or {None: []}).items():
             names = set(members)
             own = {name: node for name, node in nodes.items() if name in names}
             self[network] = Datasets(scenario, network, own, later_keys, note)

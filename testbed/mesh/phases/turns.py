@@ -9,8 +9,11 @@ from typing import NamedTuple
 from testbed.planning.capacity import MOST_ROUTERS
 from testbed.planning.reach import Reach
 
-# Every router that hears a joining node answers it. This many answers take about a quarter of a second's air.
+# Every router that hears a joining node answers it. Without retries, this many take a quarter of a second.
 _ANSWERS_PER_STEP = 40
+# With the retries of routers at the edge of their range, they fill the air of a large mesh. Other networks'
+# frames on top of that made routers lose their links in scenarios/five-thousand-nodes.yaml.
+_WEIGHT_AMONG_STRANGERS = 2
 
 
 class _Turn(NamedTuple):
@@ -78,4 +81,5 @@ class Turns:
         """By mesh. They also take the air of other networks' meshes, as far as those are in range."""
         own = min(len(self._reach.routers_near(turn.name)), MOST_ROUTERS)
         others = self._reach.strangers_near(turn.name)
-        return {mesh: min(own, count) for mesh, count in others.items()} | {turn.mesh: own}
+        weight = _WEIGHT_AMONG_STRANGERS if others else 1
+        return {mesh: weight * min(own, count) for mesh, count in (*others.items(), (turn.mesh, own))}
