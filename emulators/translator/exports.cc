@@ -29,7 +29,7 @@ EXPORT Core* NewCore(Translator* translator, void* handle) {
     return new Core(translator->host, handle);
 }
 
-EXPORT Cpu* StateOf(Core* core) {
+EXPORT Cpu* CpuOfCore(Core* core) {
     return &core->cpu();
 }
 
@@ -46,15 +46,15 @@ EXPORT void ResetCore(Core* core) {
     core->Reset();
 }
 
-EXPORT Stop RunCore(Core* core, int checks) {
-    return core->Run(checks);
+EXPORT Stop RunCore(Core* core, int settings) {
+    return core->Run(settings);
 }
 
-EXPORT void ForgetPages(Core* core, uint32_t start, uint64_t end) {
+EXPORT void ForgetRights(Core* core, uint32_t start, uint64_t end) {
     core->memory().ForgetPages(start, end);
 }
 
-EXPORT int Distrust(Core* core, uint32_t start, uint64_t end, int is_privileged) {
+EXPORT int DistrustFlash(Core* core, uint32_t start, uint64_t end, int is_privileged) {
     return core->translations().Distrust(start, end, is_privileged);
 }
 

@@ -26,6 +26,7 @@ def dotnet(*arguments: str | Path) -> builds.Program:
         "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1",
         "DOTNET_EnableWriteXorExecute": "0",  # mapping each compiled method twice slows the start
         "DOTNET_TC_CallCountingDelayMs": "0",  # so that hot code is optimised while the rest still starts
+        "DOTNET_TC_CallCountThreshold": "0x400",  # most methods that are called less often are never hot
         # The process can be forked once the compiler's thread has gone, and without those for debuggers.
         "DOTNET_TC_BackgroundWorkerTimeoutMs": "A",  # hexadecimal
         "DOTNET_EnableDiagnostics_Debugger": "0",
@@ -66,26 +67,30 @@ def program() -> builds.Program:
     """The library that the air loads, with its arguments."""
     folders = [sources() / name for name in _FOLDERS]
     settings = sources() / "RenodeHost.runtimeconfig.json"
-    translator = sources().parent / "translator"
+    inputs = [packages.renode_prefix(), generated_messages(), digest_files(*folders)]
 
-    def build(output: Path) -> None:
+    def compile_host(output: Path) -> None:
         files = sorted(file for folder in folders for file in folder.rglob("*.cs"))
         files.append(generated_messages())
-        with ThreadPoolExecutor() as beside:
-            library = beside.submit(_translator, translator)
-            compile_csharp(output / "RenodeHost.dll", files, renode_assemblies(), "-target:library")
-        for file in (settings, library.result(), _tlib()):
+        compile_csharp(output / "RenodeHost.dll", files, renode_assemblies(), "-target:library")
+
+    with ThreadPoolExecutor() as beside:
+        translator = beside.submit(_translator)
+        compiled = cached("renode-assembly", inputs, compile_host) / "RenodeHost.dll"
+    parts = [compiled, translator.result(), _tlib()]
+
+    def gather(output: Path) -> None:
+        for file in (*parts, settings):
             shutil.copy(file, output)
 
-    digest = digest_files(*folders, translator)
-    inputs = [packages.renode_prefix(), generated_messages(), digest, settings.read_text()]
-    assembly = cached("renode-host", inputs, build) / "RenodeHost.dll"
+    assembly = cached("renode-host", [*parts, settings.read_text()], gather) / compiled.name
     hostfxr = next(_dotnet_root().glob("host/fxr/*/libhostfxr.so"))
     arguments = (_loader(), hostfxr, _dotnet_root(), assembly, _renode_folder())
     return builds.Program(tuple(map(str, arguments)), dotnet().env)
 
 
-def _translator(project: Path) -> Path:
+def _translator() -> Path:
+    project = sources().parent / "translator"
     system.require(system.HOST_COMPILER)
     inputs = [digest_files(project), builds.compiler_version("g++")]
     return builds.cmake_build("translator", project, {}, inputs, ["*.so"]) / "libtranslator.so"

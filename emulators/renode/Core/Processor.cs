@@ -12,10 +12,8 @@ public sealed unsafe class Processor(uint* state)
 {
     public const uint Unprivileged = 1, ProcessStack = 2, FloatContext = 4; // in CONTROL
 
-    private const uint FpuEnabled = 1 << 30; // in tlib's FPEXC
-
     // What has ended an instruction, in tlib's numbers.
-    private const uint Nothing = 0, SupervisorCall = 2, Breakpoint = 7, NoCoprocessor = 17, InvalidState = 18;
+    private const byte Nothing = 0, SupervisorCall = 2, Breakpoint = 7, NoCoprocessor = 17, InvalidState = 18;
 
     private bool sleepsAfterReturn;
 
@@ -38,9 +36,10 @@ public sealed unsafe class Processor(uint* state)
     /// <summary>After a branch to an even address or an EXC_RETURN: the address of that branch.</summary>
     public ref uint LastBranch => ref At(0xDC);
 
-    public ref bool AwaitsInterrupt => ref ((bool*)state)[0x4334];
+    public ref bool AwaitsInterrupt => ref ((bool*)state)[0xDB];
     public ref bool AwaitsEvent => ref ((bool*)state)[0xD9];
     public ref bool HasEvent => ref ((bool*)state)[0xDA];
+    public ref bool IsFpuOn => ref ((bool*)state)[0xE1];
 
     public bool HasPrimask => At(0x180C) != 0;
     public bool IsPrivileged => Exception != 0 || (Control & Unprivileged) == 0;
@@ -51,11 +50,7 @@ public sealed unsafe class Processor(uint* state)
         get => AwaitsInterrupt || AwaitsEvent;
     }
 
-    public bool HasTrapped
-    {
-        [MethodImpl(MethodImplOptions.AggressiveInlining)]
-        get => Ending is > Nothing and <= InvalidState;
-    }
+    public bool HasTrapped => Ending != Nothing;
 
     public uint Xpsr
     {
@@ -72,7 +67,7 @@ public sealed unsafe class Processor(uint* state)
         }
     }
 
-    private ref uint Ending => ref At(0x6420);
+    private ref byte Ending => ref ((byte*)state)[0xE0];
     private ref uint Carry => ref At(0xB8);
     private ref uint Overflow => ref At(0xBC);
     private ref uint Negative => ref At(0xC0);
@@ -92,9 +87,7 @@ public sealed unsafe class Processor(uint* state)
         Control = ofProcess ? Control | ProcessStack : Control & ~ProcessStack;
     }
 
-    public void Reset() => (AwaitsInterrupt, Ending, sleepsAfterReturn) = (false, Nothing, false);
     public void EndWaiting() => AwaitsInterrupt = AwaitsEvent = false;
-    public void EnableFpu(bool enabled) => At(0x41C8) = enabled ? FpuEnabled : 0;
 
     /// <summary>For the return from an exception that is under way.</summary>
     public void SleepAfterReturn(bool sleeps) => sleepsAfterReturn = sleeps;

@@ -1,3 +1,4 @@
+using System;
 using System.IO;
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
@@ -12,9 +13,16 @@ public sealed unsafe partial class RenodeCore
 
     private static readonly nint Shared = OpenTranslator();
 
+    private readonly ICoreWiring wiring;
+    private readonly Func<uint, uint> read; // calls through an interface with several kinds are slow
+    private readonly Action<uint, uint, uint> write;
+    private Translator.Settings settings;
     private uint accessedWord = NoWord;
     private Mishap refusal;
     private bool isAccessRefused;
+
+    public IExceptionUnit Exceptions { get; set; } = null!;
+    public ulong BusAccesses { get; private set; }
 
     /// <summary>
     /// Makes a bus fault of the core's present access. False if that is not the one to this address, but a
@@ -59,8 +67,8 @@ public sealed unsafe partial class RenodeCore
         core.write(core.accessedWord = address & ~3u, value, lanes);
         if (core.accessedWord == Ccr)
         {
-            core.SetCheck(Translator.Checks.Alignment, core.Exceptions.TrapsUnaligned);
-            core.SetCheck(Translator.Checks.Divisors, core.Exceptions.TrapsDivisionByZero);
+            core.Set(Translator.Settings.ChecksAlignment, core.Exceptions.TrapsUnaligned);
+            core.Set(Translator.Settings.ChecksDivisors, core.Exceptions.TrapsDivisionByZero);
         }
         core.EndAccess(address);
     }
@@ -72,6 +80,27 @@ public sealed unsafe partial class RenodeCore
 
     [UnmanagedCallersOnly]
     private static void SetBasePriority(nint self, int value) => Of(self).wiring.SetBasePriority(value);
+
+    private void Set(Translator.Settings setting, bool isOn)
+    {
+        settings = isOn ? settings | setting : settings & ~setting;
+        State.Pause();
+    }
+
+    private bool Admit(
+        uint address, uint sizeBytes, Rights wanted, bool isPrivileged, out Translator.Page page)
+    {
+        var admission = Exceptions.Admit(address, sizeBytes, wanted, isPrivileged);
+        page = PageAt(address);
+        page.LastingRights = page.Bytes == null ? admission.Always & ~Rights.Execute : admission.Always;
+        var isFetchInVain = wanted == Rights.Execute && page.Bytes == null;
+        if ((admission.Refusal ?? (isFetchInVain ? Trap.FetchError : null)) is { } trap)
+        {
+            refusal = new Mishap(trap, address);
+            return false;
+        }
+        return true;
+    }
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     private void EndAccess(uint address)

@@ -11,11 +11,15 @@ public sealed unsafe partial class RenodeCore
 
     private const uint FirstRam = 0x20000000; // ARMv7-M keeps what lies below for code
 
+    private readonly nint translator, handle;
     private Area[] areas = [];
     private Area ram; // the first, which translated code reaches fastest
     private uint flashStart;
     private SharedImage image = null!;
     private bool[]? isPageUnreadable;
+
+    public string Model { get; }
+    public TlibState State { get; }
 
     /// <summary>Counts the changes of the flash, and of whether it can be read.</summary>
     public int CodeEpoch { get; private set; }
@@ -89,14 +93,14 @@ public sealed unsafe partial class RenodeCore
     /// <summary>Flash there is no longer read or run without asking, by any core with this image.</summary>
     public void Distrust(uint start, ulong end, bool isPrivileged)
     {
-        if (Translator.Distrust(handle, start, end, isPrivileged ? 1 : 0) != 0)
+        if (Translator.DistrustFlash(handle, start, end, isPrivileged ? 1 : 0) != 0)
         {
             State.Pause();
         }
     }
 
     /// <summary>The core asks again before it uses those pages.</summary>
-    public void ForgetRights(uint start, ulong end) => Translator.ForgetPages(handle, start, end);
+    public void ForgetRights(uint start, ulong end) => Translator.ForgetRights(handle, start, end);
 
     private void Add(Area area)
     {
@@ -117,33 +121,21 @@ public sealed unsafe partial class RenodeCore
             RamBytes = ram.Size,
         };
         var name = Marshal.StringToCoTaskMemUTF8(Model);
-        Translator.JoinCores(Shared, handle, name, &layout, (byte*)ram.Bytes);
+        Translator.JoinCores(translator, handle, name, &layout, (byte*)ram.Bytes);
         Marshal.FreeCoTaskMem(name);
     }
 
-    private bool Admit(
-        uint address, uint sizeBytes, Rights wanted, bool isPrivileged, out Translator.Page page)
+    private Translator.Page PageAt(uint address)
     {
-        var admission = Exceptions.Admit(address, sizeBytes, wanted, isPrivileged);
-        page = new() { LastingRights = admission.Always };
         foreach (var area in areas)
         {
             var offset = (address & ~(PageBytes - 1)) - area.Start;
             if (offset < area.Size && !(area.IsFlash && isPageUnreadable?[offset / PageBytes] == true))
             {
-                page.Bytes = (byte*)area.Bytes + offset;
-                page.IsWritable = area.IsFlash ? 0 : 1;
-                break;
+                return new() { Bytes = (byte*)area.Bytes + offset, IsWritable = area.IsFlash ? 0 : 1 };
             }
         }
-        page.LastingRights &= page.Bytes == null ? ~Rights.Execute : Rights.All;
-        var isFetchInVain = wanted == Rights.Execute && page.Bytes == null;
-        if ((admission.Refusal ?? (isFetchInVain ? Wire.Trap.FetchError : null)) is { } trap)
-        {
-            refusal = new Mishap(trap, address);
-            return false;
-        }
-        return true;
+        return default;
     }
 
     private readonly record struct Area(uint Start, uint Size, nint Bytes, bool IsFlash = false);

@@ -1,4 +1,4 @@
-using System;
+using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 using Testbed.Wire;
 
@@ -21,29 +21,21 @@ public sealed unsafe partial class RenodeCore
     private const uint FirstReturnCode = 0xFFFFFF00;
     private const int BranchToItself = 0xE7FE, Wfe = 0xBF20, Wfi = 0xBF30;
 
-    private readonly ICoreWiring wiring;
-    private readonly Func<uint, uint> read; // calls through an interface with several kinds are slow
-    private readonly Action<uint, uint, uint> write;
-    private readonly nint handle;
-    private Translator.Checks checks;
     private uint stoppedAt;
     private bool reportsInstructions, isLineMaskable;
 
     public RenodeCore(ICoreWiring wiring, string model)
     {
         (this.wiring, read, write, Model) = (wiring, wiring.Read, wiring.Write, model);
-        handle = Translator.NewCore(Shared, GCHandle<RenodeCore>.ToIntPtr(new(this)));
-        var state = Translator.StateOf(handle);
+        translator = Shared;
+        handle = Translator.NewCore(translator, GCHandle<RenodeCore>.ToIntPtr(new(this)));
+        var state = Translator.CpuOfCore(handle);
         (State, Processor) = (new TlibState(handle, state), new Processor((uint*)state));
     }
 
-    public string Model { get; }
-    public TlibState State { get; }
     public Processor Processor { get; }
-    public IExceptionUnit Exceptions { get; set; } = null!;
     public uint Lr => Processor.Lr;
     public uint Pc => Processor.Pc;
-    public ulong BusAccesses { get; private set; }
 
     public uint Fpscr
     {
@@ -56,8 +48,7 @@ public sealed unsafe partial class RenodeCore
     {
         Translator.ResetCore(handle);
         State.Reset();
-        Processor.Reset();
-        (this.reportsInstructions, checks, stoppedAt) = (reportsInstructions, default, 0);
+        (this.reportsInstructions, settings, stoppedAt) = (reportsInstructions, default, 0);
         Processor.VectorTable = vectorTable ?? 0;
         var vectors = MemoryMarshal.Cast<byte, uint>(Memory(vectorTable ?? 0, 8));
         if (vectorTable == null || vectors.IsEmpty)
@@ -103,9 +94,9 @@ public sealed unsafe partial class RenodeCore
 
     /// <summary>Between runs. 0 unless the core needs no checks, and a worker is free.</summary>
     public nint BeginLead(int cores, ulong nowNs, ulong instructionSixteenthsNs, ulong most) =>
-        checks != default || reportsInstructions || State.IsLineHigh || Processor.IsWaiting
+        settings != default || reportsInstructions || State.IsLineHigh || Processor.IsWaiting
             ? 0
-            : Translator.BeginLead(Shared, handle, cores, nowNs, instructionSixteenthsNs, most);
+            : Translator.BeginLead(translator, handle, cores, nowNs, instructionSixteenthsNs, most);
 
     /// <summary>Behind the instruction that the core is in.</summary>
     public void RequestReturn() => State.EndRun();
@@ -121,21 +112,15 @@ public sealed unsafe partial class RenodeCore
     }
 
     public void SendEvent() => Processor.HasEvent = true;
-    public void EnableMpu(bool enabled) => SetCheck(Translator.Checks.Mpu, enabled);
+    public void EnableMpu(bool enabled) => Set(Translator.Settings.ChecksMpu, enabled);
 
     public void EnableFpu(bool enabled)
     {
-        Processor.EnableFpu(enabled);
+        Processor.IsFpuOn = enabled;
         State.Pause();
     }
 
     private bool IsLineMasked => isLineMaskable && Processor.HasPrimask;
-
-    private void SetCheck(Translator.Checks check, bool isOn)
-    {
-        checks = isOn ? checks | check : checks & ~check;
-        State.Pause();
-    }
 
     private bool Wakes()
     {
@@ -159,6 +144,7 @@ public sealed unsafe partial class RenodeCore
     }
 
     // False if tlib cannot run one.
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     private bool RunInstructions()
     {
         if (Processor.Thumb == 0)
@@ -171,7 +157,7 @@ public sealed unsafe partial class RenodeCore
         {
             wiring.EnterInstruction(Pc);
         }
-        var stop = State.Run(checks, isSingle: reportsInstructions);
+        var stop = State.Run(settings, isSingle: reportsInstructions);
         if (stop == Translator.Stop.UnknownInstruction)
         {
             return false;

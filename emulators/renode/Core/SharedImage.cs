@@ -1,6 +1,7 @@
 using System;
 using System.Collections.Generic;
 using System.ComponentModel;
+using System.Diagnostics.CodeAnalysis;
 using System.IO;
 using System.Runtime.InteropServices;
 using Microsoft.Win32.SafeHandles;
@@ -8,6 +9,7 @@ using Microsoft.Win32.SafeHandles;
 namespace Testbed.Core;
 
 /// <summary>Nodes with the same image share its memory. A node pays only for the pages it changes.</summary>
+[SuppressMessage("Design", "CA1001", Justification = "An image lasts as long as the process.")]
 public sealed unsafe class SharedImage
 {
     private const int ReadAndWrite = 0x3, Private = 0x2; // Linux's PROT_ and MAP_ flags

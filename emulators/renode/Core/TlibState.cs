@@ -17,7 +17,7 @@ public sealed unsafe class TlibState(nint core, byte* state)
     private const int Float = 0x40A8, FloatBytes = 0x108;
 
     private const int Carry = 0xB8, Overflow = 0xBC, Negative = 0xC0, NotZero = 0xC4, ItState = 0xD4;
-    private const int AwaitsEvent = 0xD9, HasEvent = 0xDA, AwaitsInterrupt = 0x4334;
+    private const int AwaitsEvent = 0xD9, HasEvent = 0xDA, AwaitsInterrupt = 0xDB;
     private const int BasePriority = 0x17E0, Control = 0x17E8, Exception = 0x1808, Primask = 0x180C;
     private const int FirstBusAddress = -72, Unaligned = -68, Line = -12, Budget = -8, IsRefused = -4;
 
@@ -60,7 +60,7 @@ public sealed unsafe class TlibState(nint core, byte* state)
 
     /// <summary>Between runs: whether the core goes on with the instruction at its PC.</summary>
     public bool IsAboutToRun =>
-        Word(AwaitsInterrupt) == 0 && (state[AwaitsEvent] == 0 || state[HasEvent] != 0) &&
+        state[AwaitsInterrupt] == 0 && (state[AwaitsEvent] == 0 || state[HasEvent] != 0) &&
         (!IsLineHigh || Word(Primask) != 0);
 
     internal bool IsLineHigh
@@ -80,7 +80,7 @@ public sealed unsafe class TlibState(nint core, byte* state)
     private ulong Counted
     {
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
-        get => budgetEnd - (ulong)(int)Word(Budget);
+        get => budgetEnd - (ulong)*(int*)(state + Budget);
     }
 
     /// <summary>In a bus access.</summary>
@@ -158,14 +158,15 @@ public sealed unsafe class TlibState(nint core, byte* state)
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     internal void Pause() => (budgetEnd, latestBudgetEnd, Word(Budget)) = (Counted, 0, 0);
 
-    internal Translator.Stop Run(Translator.Checks checks, bool isSingle)
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    internal Translator.Stop Run(Translator.Settings settings, bool isSingle)
     {
         var now = Counted;
         isKeeping &= now < keptUntil;
         latestBudgetEnd = isSingle ? now + 1 : isKeeping ? keptUntil : now + LargestBudget;
         var budget = Math.Min(limit, latestBudgetEnd) - now;
         (budgetEnd, Word(Budget)) = (now + budget, (uint)budget);
-        return Translator.RunCore(core, isKeeping ? checks | Translator.Checks.KeptMemory : checks);
+        return Translator.RunCore(core, isKeeping ? settings | Translator.Settings.KeepsMemory : settings);
     }
 
     private void PauseIfPastLimit()

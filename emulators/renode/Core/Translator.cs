@@ -18,13 +18,13 @@ internal static unsafe class Translator
     }
 
     [Flags]
-    public enum Checks
+    public enum Settings
     {
         None = 0,
-        Mpu = 1,
-        Alignment = 2,
-        Divisors = 4,
-        KeptMemory = 8
+        ChecksMpu = 1,
+        ChecksAlignment = 2,
+        KeepsMemory = 4,
+        ChecksDivisors = 8
     }
 
     public struct Host
@@ -55,7 +55,7 @@ internal static unsafe class Translator
     public static extern nint NewCore(nint translator, nint handle);
 
     [DllImport(Library)]
-    public static extern byte* StateOf(nint core);
+    public static extern byte* CpuOfCore(nint core);
 
     [DllImport(Library)]
     public static extern void JoinCores(nint translator, nint core, nint model, Layout* layout, byte* ram);
@@ -64,13 +64,13 @@ internal static unsafe class Translator
     public static extern void ResetCore(nint core);
 
     [DllImport(Library)]
-    public static extern Stop RunCore(nint core, Checks checks);
+    public static extern Stop RunCore(nint core, Settings settings);
 
     [DllImport(Library), SuppressGCTransition]
-    public static extern void ForgetPages(nint core, uint start, ulong end);
+    public static extern void ForgetRights(nint core, uint start, ulong end);
 
     [DllImport(Library), SuppressGCTransition]
-    public static extern int Distrust(nint core, uint start, ulong end, int isPrivileged);
+    public static extern int DistrustFlash(nint core, uint start, ulong end, int isPrivileged);
 
     [DllImport(Library), SuppressGCTransition]
     public static extern void KeepMemory(nint core);

@@ -48,14 +48,14 @@ void Lead::Settle(Core& core, uint64_t instructions) {
         std::memcpy(own.ram, At(number).ram.data(), At(number).ram.size());
     }
     const int32_t budget = own.budget; // the host has counted them already
-    if (!Compute(core, instructions - At(number).instructions)) {
+    if (!RunAlone(core, instructions - At(number).instructions)) {
         std::fputs("a core and its copy on another thread disagree\n", stderr);
         std::abort();
     }
     own.budget = budget;
 }
 
-bool Compute(Core& core, uint64_t instructions) {
+bool RunAlone(Core& core, uint64_t instructions) {
     constexpr uint64_t kLargestBudget = 16384; // each instruction may be a call, which takes the host's stack
     int32_t& budget = OwnOf(&core.cpu()).budget;
     while (instructions > 0) {

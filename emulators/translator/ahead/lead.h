@@ -47,4 +47,4 @@ struct Lead {
 };
 
 // False if the core has come to something that only its host can do. It is then of no more use.
-bool Compute(Core& core, uint64_t instructions);
+bool RunAlone(Core& core, uint64_t instructions);

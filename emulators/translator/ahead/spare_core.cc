@@ -60,9 +60,8 @@ bool SpareCore::Extend(Lead& lead, uint64_t number) {
     core_.Join(own, to.ram.data());
     core_.Reset();
     from.LoadRegisters(core_);
-    core_.cpu().awaits_interrupt = has_asked_host_ = false;
-    core_.cpu().ending = 0;
-    const bool has_only_computed = Compute(core_, stretch) && !has_asked_host_;
+    has_asked_host_ = false;
+    const bool has_only_computed = RunAlone(core_, stretch) && !has_asked_host_;
     to.SaveRegisters(core_);
     to.instructions = from.instructions + stretch;
     return has_only_computed;

@@ -133,10 +133,32 @@ Value Accesses::ThroughTlb(const Operation& access, Value address, Value stored)
         site.needs_alignment = needs_alignment_;
         values.Store(OWN_OFFSET(site), Constant(site_));
     }
+    if (MayUseBus()) {
+        return ByCall(access.op, address, stored);
+    }
     const bool is_store = access.op >= kStore8;
     const bool is_wide = access.op == kLoad8s || access.op == kLoad16s || access.op >= kLoad32s;
     const int place = values.TempOf(address);
     const int data = is_store ? values.TempOf(stored) : draft_.program.NewTemp(is_wide);
     draft_.program.Add(access.op, {data, place, access.Constant(0)});
     return {data};
+}
+
+// The TLB would not serve.
+Value Accesses::ByCall(Op op, Value address, Value stored) {
+    Program& program = draft_.program;
+    const void* function = tlib_.SlowAccessOf(ShapeOf(op).bytes, op >= kStore8);
+    const int place = draft_.values.TempOf(address);
+    if (op >= kStore8) {
+        program.AddCall(function, Value::kNone, {place, draft_.values.TempOf(stored)});
+        return {};
+    }
+    const int loaded = program.NewTemp(op == kLoad64);
+    program.AddCall(function, loaded, {place});
+    if (op != kLoad8s && op != kLoad16s) {
+        return {loaded};
+    }
+    const int extended = program.NewTemp(false);
+    program.Add(op == kLoad8s ? kExt8s : kExt16s, {extended, loaded});
+    return {extended};
 }

@@ -4,12 +4,14 @@
 
 #include "blocks/draft.h"
 #include "blocks/knowledge.h"
+#include "tlib/tlib.h"
 
 // Translates loads and stores. An address is taken to lie in RAM until the instruction has been seen to
 // reach further, and one check serves all accesses of a block near the same value.
 class Accesses {
 public:
-    Accesses(Draft& draft, Knowledge& knowledge) : draft_(draft), knowledge_(knowledge) {}
+    Accesses(const Tlib& tlib, Draft& draft, Knowledge& knowledge)
+        : tlib_(tlib), draft_(draft), knowledge_(knowledge) {}
 
     void BeginInstruction(uint32_t code, const Instruction& instruction);
     // For a load, gives its value.
@@ -32,9 +34,11 @@ private:
     Value Direct(Op op, int base, int offset, Value stored);
     Value ThroughWindow(Op op, Value address, Value stored);
     Value ThroughTlb(const Operation& access, Value address, Value stored);
+    Value ByCall(Op op, Value address, Value stored);
     Window& WindowFor(Value address);
     void ExitIf(const Condition& condition);
 
+    const Tlib& tlib_;
     Draft& draft_;
     Knowledge& knowledge_;
     std::vector<Window> windows_;

@@ -117,11 +117,9 @@ void Builder::AddJump(const Flow& flow) {
         flow.sets_return_address && draft_.registers.Get(Registers::kLr) == Constant(next_pc_ | 1);
     if (is_direct) {
         Close(Exit::kBranch, to, next_if_then_);
-        draft_.tail = is_call ? Draft::Tail::kCall : Draft::Tail::kJump;
     } else {
         draft_.values.Store(offsetof(Cpu, pc), target);
         Close(Exit::kIndirect, draft_.pc, 0);
-        draft_.tail = is_call ? Draft::Tail::kIndirectCall : Draft::Tail::kIndirectJump;
     }
     if (is_call) {
         draft_.return_exit = draft_.NewExit(Exit::kBranch, next_pc_, 0);

@@ -35,27 +35,18 @@ struct Exit {
     Kind kind;
     uint8_t if_then;
     int8_t uncounted; // instructions that are done, but not yet taken from the budget
-    bool may_use_bus = false, is_privileged = false, needs_alignment = false;
+    bool may_use_bus : 1 = false, is_privileged : 1 = false, needs_alignment : 1 = false;
     uint32_t pc;
-    Key block;
-    int next_linked = -1;    // another exit that is linked to the same block
-    uint8_t* jump = nullptr; // the end of the host's instruction
-    uint8_t* return_code = nullptr;
 };
 
 // A block as it is built.
 struct Draft {
-    enum class Tail { kJump, kCall, kIndirectJump, kIndirectCall };
-
     Draft(Key its_key, std::vector<Exit>& all_exits)
         : key(its_key), exits(all_exits), pc(key.pc), if_then(key.if_then) {}
 
     int NewExit(Exit::Kind kind, uint32_t to, uint8_t its_if_then) {
-        exits.push_back({.kind = kind,
-                         .if_then = its_if_then,
-                         .uncounted = static_cast<int8_t>(uncounted),
-                         .pc = to,
-                         .block = key});
+        exits.push_back(
+            {.kind = kind, .if_then = its_if_then, .uncounted = static_cast<int8_t>(uncounted), .pc = to});
         return exits.size() - 1;
     }
 
@@ -87,6 +78,5 @@ struct Draft {
     uint8_t if_then;
     int uncounted = 0;
 
-    Tail tail = Tail::kJump;
-    int tail_exit = -1, return_exit = -1;
+    int tail_exit = -1, return_exit = -1; // the second only behind a call
 };

@@ -255,9 +255,15 @@ void Rewriter::AddCall(const Operation& call) {
                           draft_.NewExit(Exit::kZeroDivisor, draft_.pc, draft_.if_then));
         }
         return AddAsItIs(call);
-    case Helper::kStops:
+    case Helper::kTrap:
         flow_.leaves = true;
-        [[fallthrough]];
+        return values.Store(offsetof(Cpu, trap), input(0), kSt8);
+    case Helper::kAwaitInterrupt:
+        flow_.leaves = true;
+        return values.Store(offsetof(Cpu, awaits_interrupt), Constant(1), kSt8);
+    case Helper::kAwaitEvent:
+        flow_.leaves = true;
+        return values.Store(offsetof(Cpu, awaits_event), Constant(1), kSt8);
     case Helper::kOther:
         return AddAsItIs(call);
     }
@@ -291,8 +297,5 @@ void Rewriter::AddCallWithState(const Operation& call) {
 }
 
 void Rewriter::AddCallOnCpu(void (*function)(Cpu*)) {
-    constexpr int kInputs = 2, kArguments = 5;
-    const int address = draft_.program.NewTemp(true);
-    draft_.program.Add(kMovi64, {address, reinterpret_cast<int64_t>(function)});
-    draft_.program.Add(kCall, {kInputs, kCpuTemp, address, 0, kArguments});
+    draft_.program.AddCall(reinterpret_cast<void*>(function), Value::kNone, {kCpuTemp});
 }

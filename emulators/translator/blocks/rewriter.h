@@ -21,7 +21,7 @@ struct Flow {
 class Rewriter {
 public:
     Rewriter(const Tlib& tlib, Draft& draft, Knowledge& knowledge)
-        : tlib_(tlib), draft_(draft), accesses_(draft, knowledge) {}
+        : tlib_(tlib), draft_(draft), accesses_(tlib, draft, knowledge) {}
 
     Flow Add(uint32_t code, const Instruction& instruction);
 

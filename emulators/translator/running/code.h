@@ -7,6 +7,16 @@
 #include "blocks/draft.h"
 #include "tlib/tlib.h"
 
+// Where an exit's jump is in the host's code.
+struct Patch {
+    uint8_t* jump; // the end of the instruction
+    const uint8_t* return_code;
+    Key block;
+    int next; // another exit that leads to the same block
+
+    void LeadTo(const uint8_t* target) const;
+};
+
 // Memory for translations. tlib generates each block's body, and the jumps between blocks are added here.
 class Code {
 public:
@@ -16,7 +26,7 @@ public:
     bool IsFull() const;
     void Clear();
 
-    static void Link(const Exit& exit, const uint8_t* target);
+    Patch& patch(int exit) { return patches_[exit]; }
 
 private:
     class Cursor {
@@ -29,10 +39,12 @@ private:
     };
 
     void AddTail(const Draft& draft);
-    void AddReturnCode(Exit& exit, int number, uint8_t* jump);
-    uint8_t* AddLookUp(int exit);
+    void AddReturnCode(int exit, uint8_t* jump);
+    void AddJump(uint8_t opcode, int exit);
+    void AddReturn(Cursor& cursor, int exit);
+    void AddLookUp(int exit);
 
     uint8_t* start_;
-    Cursor hot_, cold_; // the second for what runs seldom
-    uint8_t* leave_;
+    Cursor blocks_, return_codes_; // the second for exits until they are linked
+    std::vector<Patch> patches_;
 };

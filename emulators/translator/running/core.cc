@@ -13,6 +13,16 @@ constexpr uint32_t kFirstReturnCode = 0xFFFFFF00;
 // An observer runs within an access of its node's core, so this is the innermost.
 thread_local Core* running;
 
+// Most of it is never touched. Each begins elsewhere in its page, or all would share a few sets of the
+// caches.
+State& NewState() {
+    constexpr size_t kLineBytes = 64, kStrideLines = 7, kHostPageBytes = 4096;
+    thread_local size_t count;
+    const auto start = reinterpret_cast<uintptr_t>(std::calloc(1, sizeof(State) + 2 * kHostPageBytes));
+    const uintptr_t page = (start + kHostPageBytes - 1) & -kHostPageBytes;
+    return *reinterpret_cast<State*>(page + count++ * kStrideLines * kLineBytes % kHostPageBytes);
+}
+
 } // namespace
 
 uint64_t SlowAccess(uint32_t address, uint64_t value, Cpu* cpu, int shape) {
@@ -20,8 +30,7 @@ uint64_t SlowAccess(uint32_t address, uint64_t value, Cpu* cpu, int shape) {
 }
 
 Core::Core(const Host& host, void* handle)
-    : state_(*static_cast<State*>(std::calloc(1, sizeof(State)))), host_(host), handle_(handle),
-      memory_(state_.cpu, host, handle) {
+    : state_(NewState()), host_(host), handle_(handle), memory_(state_.cpu, host, handle) {
     state_.own.core = this;
 }
 
@@ -65,9 +74,9 @@ void Core::Reset() {
     memory_.ForgetPages(0, 1ull << 32);
 }
 
-Stop Core::Run(int checks) {
-    checks_ = checks;
-    if (!(checks & kKeepsMemory)) {
+Stop Core::Run(int settings) {
+    settings_ = settings;
+    if (!(settings & kKeepsMemory)) {
         memory_.StopKeeping();
     }
     Core* outer = std::exchange(running, this);
@@ -81,20 +90,19 @@ Stop Core::Run(int checks) {
 }
 
 bool Core::NeedsHost() const {
-    constexpr uint32_t kLastTrap = 18;
     const Cpu& cpu = state_.cpu;
-    return !cpu.thumb || cpu.pc >= kFirstReturnCode || cpu.awaits_interrupt || cpu.awaits_event ||
-           (cpu.ending > 0 && cpu.ending <= kLastTrap);
+    return !cpu.thumb || cpu.pc >= kFirstReturnCode || cpu.awaits_interrupt || cpu.awaits_event || cpu.trap;
 }
 
 // Whatever changes it makes the core return.
 uint8_t Core::ModeNow() const {
-    constexpr uint32_t kUnprivileged = 1, kFpuEnabled = 1 << 30, kFpuForAll = 3 << 20;
+    constexpr uint32_t kUnprivileged = 1, kFpuForAll = 3 << 20;
     const Cpu& cpu = state_.cpu;
     const bool is_privileged = cpu.exception != 0 || !(cpu.control & kUnprivileged);
-    const bool has_fpu = cpu.fpexc & kFpuEnabled && (is_privileged || (cpu.cpacr & kFpuForAll) == kFpuForAll);
+    const bool has_fpu = cpu.is_fpu_on && (is_privileged || (cpu.cpacr & kFpuForAll) == kFpuForAll);
     return (is_privileged ? kPrivileged : 0) | (has_fpu ? kHasFpu : 0) |
-           (checks_ & ~kChecksDivisors ? kGuarded : 0) | (checks_ & kChecksDivisors ? kTrapsDivision : 0);
+           (settings_ & (kChecksMpu | kChecksAlignment | kKeepsMemory) ? kGuarded : 0) |
+           (settings_ & kChecksDivisors ? kTrapsDivision : 0);
 }
 
 Stop Core::RunBlocks() {
@@ -150,7 +158,7 @@ const uint8_t* Core::FindChecked(Key key) {
 }
 
 uint64_t Core::Access(uint32_t address, uint64_t value, int shape) {
-    const Exit& site = translations_->exit(state_.own.site);
+    const Exit site = translations_->exit(state_.own.site);
     const bool is_store = shape < 0;
     const uint32_t bytes = std::abs(shape), part_bytes = std::min(bytes, 4u);
     const uint32_t stray_bytes = address & (part_bytes - 1);
@@ -159,7 +167,7 @@ uint64_t Core::Access(uint32_t address, uint64_t value, int shape) {
         return bytes < 8 ? low
                          : low | uint64_t{AccessPart(site, address + 4, 4, is_store, value >> 32)} << 32;
     }
-    if (site.needs_alignment || checks_ & kChecksAlignment) {
+    if (site.needs_alignment || settings_ & kChecksAlignment) {
         state_.own.unaligned_address = address;
         Abandon(Stop::kUnaligned);
     }
@@ -177,7 +185,7 @@ uint32_t Core::AccessPart(const Exit& site, uint32_t address, uint32_t bytes, bo
     Own& own = state_.own;
     uint8_t* found = nullptr;
     const bool is_free_bus =
-        address >= own.first_bus_address && site.is_privileged && !(checks_ & kChecksMpu);
+        address >= own.first_bus_address && site.is_privileged && !(settings_ & kChecksMpu);
     if (!is_free_bus && !memory_.Find(address, bytes, is_store ? kWrite : kRead, site.is_privileged, found)) {
         Abandon(Stop::kRefused);
     }

@@ -7,7 +7,7 @@
 
 // These two are as in emulators/renode/Core/Translator.cs.
 enum class Stop { kRan, kRefused, kUnaligned, kZeroDivisor, kUnknownInstruction };
-enum Checks { kChecksMpu = 1, kChecksAlignment = 2, kChecksDivisors = 4, kKeepsMemory = 8 };
+enum Settings { kChecksMpu = 1, kChecksAlignment = 2, kKeepsMemory = 4, kChecksDivisors = 8 };
 
 // Runs one core from translation to translation.
 class Core {
@@ -21,7 +21,7 @@ public:
     void Reset();
 
     // Until its budget is spent, or there is something for the host to do.
-    Stop Run(int checks);
+    Stop Run(int settings);
 
     // Between runs: whether the next step is a trap, a sleep or a return from an exception.
     bool NeedsHost() const;
@@ -44,7 +44,7 @@ private:
     void* handle_;
     Memory memory_;
     Translations* translations_ = nullptr;
-    int checks_ = 0;
+    int settings_ = 0;
     Stop abandoned_for_ = Stop::kRan;
     bool is_in_code_ = false;
 };

@@ -27,6 +27,12 @@ bool Memory::Find(uint32_t address, uint32_t bytes, Rights wanted, bool is_privi
     if (found && wanted == kWrite) {
         KeepPage(found - address % kPageBytes);
         entry.write_tag = entry.rights & kWrite ? page : kNoTag;
+        if (auto is_listed =
+                may_have_write_tag_[!is_privileged * kTlbEntries + page / kPageBytes % kTlbEntries];
+            !is_listed) {
+            is_listed = true;
+            write_tagged_.push_back(&entry);
+        }
     }
     return true;
 }
@@ -58,9 +64,11 @@ void Memory::ForgetPages(uint32_t start, uint64_t end) {
 }
 
 void Memory::Keep() {
-    for (uint32_t place = 0; place < kTlbEntries; place++) {
-        cpu_.tlb[0][place].write_tag = cpu_.tlb[1][place].write_tag = kNoTag;
+    for (TlbEntry* entry : write_tagged_) {
+        entry->write_tag = kNoTag;
     }
+    write_tagged_.clear();
+    may_have_write_tag_.reset();
     kept_.clear();
     is_keeping_ = true;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <bitset>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -55,5 +56,7 @@ private:
     void* handle_;
     std::vector<KeptPage> kept_;
     bool is_keeping_ = false;
+    std::bitset<2 * kTlbEntries> may_have_write_tag_;
+    std::vector<TlbEntry*> write_tagged_; // the same
     uint8_t instruction_[4];
 };

@@ -48,8 +48,8 @@ const uint8_t* Translations::Find(Key key, int from) {
     }
     Block& block = BlockOf(key);
     if (kind <= Exit::kOverdrawn) {
-        Code::Link(exits_[from], block.code);
-        exits_[from].next_linked = std::exchange(block.first_linked, from);
+        code_.patch(from).LeadTo(block.code);
+        code_.patch(from).next = std::exchange(block.first_linked, from);
     }
     if (!key.is_step && key.if_then == 0) {
         jump = {key.pc | 1, block.code};
@@ -101,13 +101,12 @@ const uint8_t* Translations::Translate(Key key, const Builder::Fetch& fetch, boo
 }
 
 void Translations::Learn(int exit, Reach reach) {
-    const Key key = exits_[exit].block;
+    const Key key = code_.patch(exit).block;
     knowledge.Learn(exits_[exit].pc, reach);
     checked_blocks_.erase(key.Number());
     if (const auto block = blocks_.extract(key.Number())) {
-        for (int linked = block.mapped().first_linked; linked != kNoExit;
-             linked = exits_[linked].next_linked) {
-            Code::Link(exits_[linked], exits_[linked].return_code);
+        for (int linked = block.mapped().first_linked; linked != kNoExit; linked = code_.patch(linked).next) {
+            code_.patch(linked).LeadTo(code_.patch(linked).return_code);
         }
         JumpTo(key) = NoJump(key.pc);
     }

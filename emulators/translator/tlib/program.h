@@ -32,6 +32,8 @@ enum Op : uint8_t {
     kShl,
     kShr,
     kBrCond = 45,
+    kExt8s = 52,
+    kExt16s,
     kNot = 58,
     kMov64 = 65,
     kMovi64,
@@ -81,6 +83,17 @@ struct Program {
     int NewTemp(bool wide) {
         is_wide.push_back(wide);
         return kFirstTemp + is_wide.size() - 1;
+    }
+
+    // `result` may be negative, for none.
+    void AddCall(const void* function, int result, std::initializer_list<int64_t> inputs) {
+        const int address = NewTemp(true);
+        const int64_t outputs = result >= 0, all_inputs = inputs.size() + 1;
+        Add(kMovi64, {address, reinterpret_cast<int64_t>(function)});
+        Add(kCall, {outputs << 16 | all_inputs});
+        arguments.insert(arguments.end(), outputs, result);
+        arguments.insert(arguments.end(), inputs);
+        arguments.insert(arguments.end(), {address, 0, outputs + all_inputs + 3});
     }
 
     bool IsWide(int temp) const { return temp >= kFirstTemp && is_wide[temp - kFirstTemp]; }

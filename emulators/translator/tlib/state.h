@@ -23,23 +23,20 @@ struct Cpu {
     uint8_t unnamed_1[0xB8 - 0x40];
     uint32_t carry, overflow, negative, not_zero, saturated, greater_or_equal, thumb, if_then;
     uint8_t is_secure, awaits_event, has_event;
-    uint32_t last_branch; // ours, in a field that a Cortex-M does not use
-    uint8_t unnamed_2[0x17E0 - 0xE0];
+    // These are ours, where tlib has padding and fields that a Cortex-M does not use.
+    uint8_t awaits_interrupt;
+    uint32_t last_branch;
+    uint8_t trap, is_fpu_on;
+    uint8_t unnamed_2[0x17E0 - 0xE2];
     uint32_t base_priority, unnamed_3, control, unnamed_4[7], exception, primask;
     uint8_t unnamed_5[0x181C - 0x1810];
     uint32_t cpacr;
-    uint8_t unnamed_6[0x41C8 - 0x1820];
-    uint32_t fpexc;
-    uint8_t unnamed_7[0x4314 - 0x41CC];
-    uint8_t after_registers[0x4334 - 0x4314];
-    bool awaits_interrupt;
-    uint8_t unnamed_10[0x6420 - 0x4335];
-    uint32_t ending; // such as a trap
-    uint8_t unnamed_11[0x124B8 - 0x6424];
+    uint8_t unnamed_6[0x4314 - 0x1820];
+    uint8_t after_registers[0x124B8 - 0x4314];
     TlbEntry tlb[4][kTlbEntries]; // for privileged code, for the rest, and two for TrustZone
-    uint8_t unnamed_8[0x1B4E8 - 0x1A4B8];
+    uint8_t unnamed_7[0x1B4E8 - 0x1A4B8];
     uint64_t spills[kMostTemps], temps[kMostTemps]; // ours, in place of tlib's cache of jumps
-    uint8_t unnamed_9[0x23918 - 0x1D4E8];
+    uint8_t unnamed_8[0x23918 - 0x1D4E8];
 };
 static_assert(offsetof(Cpu, last_branch) == 0xDC && offsetof(Cpu, primask) == 0x180C);
 static_assert(offsetof(Cpu, tlb) == 0x124B8 && offsetof(Cpu, spills) == 0x1B4E8 && sizeof(Cpu) == 0x23918);

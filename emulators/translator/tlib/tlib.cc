@@ -4,6 +4,7 @@
 #include <link.h>
 #include <sys/mman.h>
 
+#include <bit>
 #include <csetjmp>
 #include <cstdio>
 #include <cstdlib>
@@ -51,6 +52,7 @@ struct Tlib::Decoder {
 
 namespace {
 
+constexpr uint32_t kUndefined = 0xA000F7F0; // UDF.W
 constexpr int kR13 = 13, kR14 = 14, kR15 = 15;
 
 thread_local std::jmp_buf* decoding;
@@ -105,6 +107,9 @@ Tlib::Tlib(const char* path, const Hooks& hooks) : library_(dlopen(path, RTLD_NO
     bind(get_fpscr, "vfp_get_fpscr");
     bind(set_fpscr, "vfp_set_fpscr");
     Attach(hooks);
+    // It would spend 20 ms for each model on the coprocessor registers of other kinds of core.
+    Redirect("system_instructions_and_registers_init", reinterpret_cast<void*>(Nothing));
+    Redirect("system_instructions_and_registers_reset", reinterpret_cast<void*>(Nothing));
     Symbol<int (*)(const char*)>("tlib_init")("cortex-m3");
     tcg_ = *Symbol<Tcg**>("tcg");
     PrepareGenerator(hooks);
@@ -123,12 +128,16 @@ void Tlib::Attach(const Hooks& hooks) {
     attach("ActionString__ReportAbort", GiveUp);
     attach("ActionUInt64UInt64UInt64__WriteDoubleWordToBus", hooks.store_word);
     attach("ActionInt32UInt32__OnBASEPRIWrite", hooks.set_base_priority);
-    for (const char* name :
-         {"ActionInt32String__LogAsCpu", "ActionUInt64__OnTranslationCacheSizeChange",
-          "FuncUInt32__HasEnabledTrustZone", "FuncUInt32__IsWfiAsNop", "FuncUInt32__IsWfeAndSevAsNop",
-          "FuncUInt32__GetMpIndex", "FuncInt32__FindPendingIRQ", "ActionInt32__SetPendingIRQ",
-          "FuncUInt32UInt32__Read32CP15", "FuncUInt64UInt32__Read64CP15", "ActionUInt32UInt32__Write32CP15",
-          "ActionUInt32UInt64__Write64CP15"}) {
+    for (const char* name : {
+             "ActionInt32String__LogAsCpu",
+             "ActionUInt64__OnTranslationCacheSizeChange",
+             "FuncUInt32__HasEnabledTrustZone",
+             "FuncUInt32__IsWfiAsNop",
+             "FuncUInt32__IsWfeAndSevAsNop",
+             "FuncUInt32__GetMpIndex",
+             "FuncInt32__FindPendingIRQ",
+             "ActionInt32__SetPendingIRQ",
+         }) {
         attach(name, Nothing);
     }
 }
@@ -176,7 +185,9 @@ void Tlib::NameHelpers() {
     };
     name(Helper::kNeedsState, {"shl_cc", "shr_cc", "sar_cc", "ror_cc", "cpsr_read", "cpsr_write",
                                "get_r13_banked", "set_r13_banked", "get_user_reg", "set_user_reg"});
-    name(Helper::kStops, {"exception", "wfi", "wfe"});
+    name(Helper::kTrap, {"exception"});
+    name(Helper::kAwaitInterrupt, {"wfi"});
+    name(Helper::kAwaitEvent, {"wfe"});
     name(Helper::kIdle,
          {"acquire_global_memory_lock", "release_global_memory_lock", "invalidate_dirty_addresses_shared"});
     name(Helper::kAdd, {"add_cc"});
@@ -202,6 +213,10 @@ int Tlib::OffsetOfGlobal(int temp) const {
     return tcg_->context->variables[temp].offset;
 }
 
+const void* Tlib::SlowAccessOf(uint32_t bytes, bool is_store) const {
+    return tcg_->accesses[4 * is_store + std::countr_zero(bytes)];
+}
+
 Cpu* Tlib::NewModel(const char* name) {
     auto* model = static_cast<Cpu*>(std::calloc(1, sizeof(Cpu)));
     Cpu* before = Select(model);
@@ -214,6 +229,10 @@ Cpu* Tlib::NewModel(const char* name) {
 
 const Instruction& Tlib::Decode(Cpu* model, uint32_t pc, uint32_t code, uint8_t mode, bool is_in_it_block) {
     constexpr uint32_t kThumbNotSecure = 0x10009, kIsPrivileged = 0x40, kMayUseFpu = 0x80, kAlways = 0xE800;
+    // Only the FPU's coprocessors are there, 10 and 11 (ARMv7-M Architecture Reference Manual, A5.3.18).
+    if ((code & 0xEC00) == 0xEC00 && (code >> 25 & 7) != 5) {
+        code = kUndefined;
+    }
     // The decoder reads through the model's TLB.
     for (const uint32_t address : {pc, pc + 2}) {
         TlbEntry& entry = model->tlb[0][address / kPageBytes % kTlbEntries];

@@ -11,8 +11,10 @@
 enum class Helper {
     kOther, // it leaves registers and flags alone
     kNeedsState,
-    kStops, // for a trap, WFI or WFE
-    kIdle,  // only for several cores
+    kTrap,
+    kAwaitInterrupt,
+    kAwaitEvent,
+    kIdle, // only for several cores
     kAdd,
     kSubtract,
     kAddWithCarry,
@@ -59,6 +61,7 @@ public:
 
     Helper HelperAt(int64_t address) const;
     int OffsetOfGlobal(int temp) const;
+    const void* SlowAccessOf(uint32_t bytes, bool is_store) const;
 
     uint32_t (*get_fpscr)(Cpu*);
     void (*set_fpscr)(Cpu*, uint32_t);
