@@ -22,6 +22,7 @@ from testbed.wire import debugging, emulated, generate, link
 FIRMWARE = Path(__file__).parent / "firmware"
 NODES = builds.source_root() / "nodes"
 TICKS_PER_US = 16
+BOOT_US = 0.5  # the bench's timers start after some 20 instructions
 HARMLESS = emulated.NoticeCause.HARMLESS_REGISTER
 NOT_THE_CHIPS = (link.Arrivals, link.Switches, link.PowerOn, link.PowerOff, link.Reset)
 

@@ -1,7 +1,7 @@
 """The RADIO. Each listener hears only the senders that `HEARD` names; their frames start at 1000 us."""
 
 import pytest
-from chip.bench import Program, about_us, complaints, run
+from chip.bench import BOOT_US, Program, about_us, complaints, run
 
 from testbed.wire import emulated, link
 
@@ -229,7 +229,7 @@ def test_the_power_register_resets_the_radio(nodes):
 
 
 def test_a_loss_of_power_turns_the_radio_off(nodes):
-    assert nodes["power lost"].rx_ns / 1000 == about_us(1400 - 500 - 0.5)  # its timer starts after the boot
+    assert nodes["power lost"].rx_ns / 1000 == about_us(1400 - 500 - BOOT_US)
     assert nodes["loses power"].tx_ns / 1000 == about_us(1400 - 870)
     assert nodes["power lost"].messages == []
 

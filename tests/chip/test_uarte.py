@@ -3,7 +3,7 @@
 import string
 
 import pytest
-from chip.bench import Program, about_us, complaints, run
+from chip.bench import BOOT_US, Program, about_us, complaints, run
 
 from testbed.wire import link
 
@@ -54,7 +54,7 @@ def test_output_takes_its_time_on_the_wire(nodes, name, byte_us):
     time_ns, output = nodes[name].messages[0]
     assert (output.data, nodes[name]["AMOUNT"]) == (SENT, 100)
     # This also ties the TIMER, with which the other tests measure, to the simulation's clock.
-    assert [nodes[name].us("ENDTX"), time_ns / 1000] == [about_us(1000 + 100 * byte_us)] * 2
+    assert [nodes[name].us("ENDTX"), time_ns / 1000 - BOOT_US] == [about_us(1000 + 100 * byte_us)] * 2
 
 
 def test_the_console_gets_what_the_buffer_held_at_the_start(nodes):

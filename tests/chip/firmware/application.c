@@ -218,7 +218,7 @@ void phy_on_energy(int8_t) {}
 void phy_on_transmitting(uint8_t *) {}
 void phy_on_alarm(void) {}
 
-/* Every 10 ms it works for as many rounds as the argument says. After 500 times it reports and sleeps. */
+/* Every 10 ms it works for as many rounds as the argument says. After 2000 times it reports and sleeps. */
 SERVICE(count_busy_time) {
     static uint64_t due_us;
     if (services == 0) {
@@ -226,7 +226,7 @@ SERVICE(count_busy_time) {
     }
     for (volatile uint32_t round = 0; round < argument; round++) {
     }
-    if (services < 500) {
+    if (services < 2000) {
         platform_set_alarm(due_us += 10000);
     } else {
         report("busy_us", sleep_busy_us());

@@ -226,7 +226,7 @@ static uint32_t rights(volatile void *address) {
     return (between == before) | (faults == between) << 1;
 }
 
-/* Two bits for each 32 bytes, from the first 512 of the area. Each page is in tlib's TLB beforehand. */
+/* Two bits for each 32 bytes, from the first 512 of the area. Each page is in the core's TLB beforehand. */
 static void report_rights(const char *name) {
     uint32_t map = 0;
     for (unsigned grain = 0; grain < 16; grain++) {
