@@ -1,5 +1,6 @@
 """The air runs on through quiet seconds, and all comes out as if it had stopped on each."""
 
+import itertools
 import json
 from collections import Counter
 
@@ -63,7 +64,12 @@ events:
 
 
 def outcome(folder, text, stepping):
-    run_scenario(load_scenario(write_scenario(folder, text)), folder / "out", Options(stepping=stepping))
+    def save_often(mesh):
+        calls = itertools.count()
+        mesh.experiment.loop.on_stop.append(lambda: next(calls) % 47 or mesh.experiment.folder.save_rows())
+
+    scenario = load_scenario(write_scenario(folder, text))
+    run_scenario(scenario, folder / "out", Options(stepping=stepping), on_start=save_often)
     return Run(folder / "out", 0, "", "")
 
 
@@ -81,10 +87,9 @@ def assert_alike(tmp_path, text):
     for node in free.summary["nodes"]:
         assert free.log(node) == held.log(node)
     for layout in LAYOUTS:
-        ours, theirs = free.table(layout.name), held.table(layout.name)
-        if layout.name in ("frames", "radio"):  # they are sorted within each part, which the wall clock cuts
-            ours, theirs = (rows.sort_values([*rows], ignore_index=True) for rows in (ours, theirs))
-        assert ours.equals(theirs), layout.name
+        assert free.table(layout.name).equals(held.table(layout.name)), layout.name
+    assert free.table("radio").time_s.is_monotonic_increasing
+    assert free.table("frames").frame.nunique() == free.table("frames").frame.max()
     return free
 
 

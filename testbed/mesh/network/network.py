@@ -83,6 +83,7 @@ class Network(Parts):
 
     def catch_up(self, captured_frames: int | None = None) -> None:
         """While the air runs on, the capture has more frames than those that it has told of."""
+        self.folder.tables.radio.order.told_ns = self.simulation.now_ns
         self.air.catch_up(captured_frames)
         self.log_reader.settle()
         self.rpl.settle()

@@ -12,6 +12,7 @@ from testbed.results import columns
 from testbed.results.columns import Layout
 from testbed.results.spool import Spool
 from testbed.results.tables.arrays import labels, numbers
+from testbed.results.tables.ordering import ArrivalOrder, SwitchOrder
 from testbed.results.tables.table import Columns, PackedTable, Table, write_part
 from testbed.wire.console import ThreadRole
 from testbed.wire.link import NO_NODE, Arrival, Fate, Hearing, Switch
@@ -19,10 +20,33 @@ from testbed.wire.link import NO_NODE, Arrival, Fate, Hearing, Switch
 _FRAME_TYPES = ["beacon", "data", "ack", "command", "reserved", "multipurpose", "fragment", "extended"]
 
 
-class RadioTable(PackedTable):
+class OrderedTable(PackedTable):
+    """It holds its latest rows back until their place is sure, or the run is over."""
+
+    order: SwitchOrder | ArrivalOrder
+
+    def save(self, *, is_last: bool = False) -> None:
+        packed, self._packed = bytes(self._packed), bytearray()
+        if len(rows := self.order.take(packed, is_last=is_last)):
+            self._write_part(self.unpack(rows.tobytes()))
+
+    def saved_parts(self) -> list[Path]:
+        """Once the run is over."""
+        self.save(is_last=True)
+        return super().saved_parts()
+
+    def finish(self) -> None:
+        self.save(is_last=True)
+        super().finish()
+
+
+class RadioTable(OrderedTable):
+    def __init__(self, folder: Path, layout: Layout, names: Sequence[str]) -> None:
+        super().__init__(folder, layout, names)
+        self.order: SwitchOrder = SwitchOrder()
+
     def unpack(self, packed: bytes) -> Columns:
         rows = Switch.array(packed)
-        rows = rows.take(np.lexsort((rows["is_on"], rows["node"], rows["time_ns"])))
         return [rows["time_ns"] / SECOND, labels(rows["node"], self._names), rows["is_on"]]
 
 
@@ -44,9 +68,10 @@ class NodesTable(PackedTable):
         ]
 
 
-class FramesTable(PackedTable):
+class FramesTable(OrderedTable):
     def __init__(self, folder: Path, layout: Layout, names: Sequence[str]) -> None:
         super().__init__(folder, layout, names)
+        self.order = ArrivalOrder()
         self.culprits = list(names)  # by the air's numbers: the nodes, then the events
         self._event_numbers: dict[str, int] = {}
 
@@ -59,7 +84,6 @@ class FramesTable(PackedTable):
 
     def unpack(self, packed: bytes) -> Columns:
         rows = Arrival.array(packed)
-        rows = rows.take(np.argsort(rows["frame"], kind="stable"))
         return [
             rows["time_ns"] / SECOND,
             rows["frame"],
