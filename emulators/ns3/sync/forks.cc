@@ -53,11 +53,11 @@ Files ReceiveFiles(int socket) {
 // and the runtime then starts another when it needs one.
 constexpr std::array kSpareThreads{".NET Finalizer", ".NET SynchManag", "node worker"};
 constexpr auto kCompilerThread = ".NET Tiered Com";
-constexpr auto kLongestCompiling = 5000ms, kLongestStirring = 100ms;
+constexpr auto kLongestFinishing = 5000ms, kLongestStirring = 100ms;
 
 struct OtherThreads {
-    bool are_spare = true, are_compiling = false;
-    std::string switches; // how often each has had a core
+    bool are_spare = true, are_finishing = false; // work that is known to end
+    std::string switches;                         // how often each has had a core
 
     bool operator==(const OtherThreads&) const = default;
 };
@@ -75,23 +75,24 @@ OtherThreads LookAtThreads() {
             state = key == "State:" ? value : state;
             threads.switches += key.ends_with("ctxt_switches:") ? value + ' ' : "";
         }
-        threads.are_compiling |= name == kCompilerThread;
-        threads.are_spare &= state.starts_with('S') && std::ranges::count(kSpareThreads, name);
+        bool is_spare = std::ranges::count(kSpareThreads, name), is_asleep = state.starts_with('S');
+        threads.are_finishing |= name == kCompilerThread || (is_spare && !is_asleep);
+        threads.are_spare &= is_spare && is_asleep;
     }
     return threads;
 }
 
 // Once they have all slept through a pause, none is on its way to a lock or holds one.
 std::optional<OtherThreads> AwaitQuiet() {
-    auto began = std::chrono::steady_clock::now(), compiled = began;
+    auto began = std::chrono::steady_clock::now(), worked = began;
     for (OtherThreads earlier;; std::this_thread::sleep_for(2ms)) {
         OtherThreads threads = LookAtThreads();
         if (threads.are_spare && threads == earlier) {
             return threads;
         }
         auto now = std::chrono::steady_clock::now();
-        compiled = threads.are_compiling ? now : compiled;
-        if (now - began > kLongestCompiling || now - compiled > kLongestStirring) {
+        worked = threads.are_finishing ? now : worked;
+        if (now - began > kLongestFinishing || now - worked > kLongestStirring) {
             return std::nullopt;
         }
         earlier = threads;

@@ -19,7 +19,8 @@ MOST_BYTES = 1 << 30  # of all but the latest
 # While its run goes on, a kept mesh takes up to its size again. Only a small one is kept on a mere chance.
 _SMALL_BYTES = 256 << 20
 _SWITCH = "TESTBED_REUSE"
-_RECORDERS = ("TESTBED_SPIN_COUNTS", "TESTBED_BLOCK_PROFILE", "DOTNET_PerfMapEnabled")  # of a whole process
+# With these the process writes files of its own, which would lack a warm-up that it has not run.
+_RECORDERS = ("TESTBED_SPIN_COUNTS", "TESTBED_LEAD_COUNTS", "TESTBED_BLOCK_PROFILE", "DOTNET_PerfMapEnabled")
 _LIMITS = (resource.RLIMIT_AS, resource.RLIMIT_CPU, resource.RLIMIT_DATA, resource.RLIMIT_FSIZE)
 
 
