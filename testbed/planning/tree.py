@@ -23,7 +23,7 @@ class Tree:
         self._link_counts = np.count_nonzero(reach.levels, axis=0)
         self.leaders = np.array([self._first_of(mesh) for mesh in reach.meshes], np.intp)
         self._grow()
-        if len(stretched := np.unique(reach.mesh_ids[self.beyond_leader()])):
+        if len(stretched := reach.mesh_ids[self.beyond_leader()]):
             for number in np.flatnonzero(np.isin(reach.mesh_ids[self.leaders], stretched)):
                 if reach.meshes[number].isdisjoint(reach.wired_leads):
                     self.leaders[number] = self._middle(self.leaders[number])
