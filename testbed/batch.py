@@ -11,12 +11,7 @@ from testbed.mesh.interruption import Finished, deferred_interrupts
 from testbed.mesh.mesh import Mesh
 from testbed.scenario.model import Scenario
 from testbed.summary.run import Status, Summary
-
-
-def _add_report(folder: Path, scenario: Scenario, summary: Summary) -> None:
-    from testbed.views.page.report import add_report  # slow to load, and the run can start without it
-
-    add_report(folder, scenario, summary)
+from testbed.views.page.following import Follower
 
 
 def measure(mesh: Mesh) -> None:
@@ -37,10 +32,19 @@ def run_scenario(
     `drive` takes the mesh through the measured time. Each of `on_second` is called at every whole simulated
     second from power-on, and may raise `Finished`.
     """
-    mesh = Mesh(scenario, out, replace(options or Options(), on_end=_add_report))
+
+    def on_end(folder: Path, ended: Scenario, summary: Summary) -> None:
+        begun = follower.stop() if follower else None
+        from testbed.views.page.report import add_report  # slow to load, and the run can start without it
+
+        add_report(folder, ended, summary, begun)
+
+    mesh = Mesh(scenario, out, replace(options or Options(), on_end=on_end))
     control = mesh.control
     mesh.experiment.loop.on_second += [partial(call, mesh) for call in on_second]
     with deferred_interrupts(control.interrupt):
+        is_fixed = drive is measure and not on_second
+        follower = Follower(mesh.experiment.folder.path, mesh.experiment.scenario) if is_fixed else None
         try:
             on_start(mesh)
             control.warm_up()
@@ -53,6 +57,10 @@ def run_scenario(
         except KeyboardInterrupt:
             pass
         finally:
-            control.abandon(Status.INTERRUPTED)
+            try:
+                control.abandon(Status.INTERRUPTED)
+            finally:
+                if follower:  # or Python would wait for it at its end
+                    follower.stop()
     assert control.summary
     return control.summary

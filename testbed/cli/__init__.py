@@ -46,6 +46,7 @@ def main() -> None:
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     # Arrow's own allocator, mimalloc, holds ever more free memory while a page reads the tables.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy's threads would only spin beside the start
     log = logging.getLogger("testbed")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)

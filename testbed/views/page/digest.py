@@ -47,9 +47,9 @@ class Digest:
         self._map = MeshMap(scenario)
         self._most_changes = _CHANGES_HELD
 
-    def catch_up(self) -> None:
+    def catch_up(self, but: str | None = None) -> None:
         # Events are counted last and read first, so that the start of measuring precedes its rows.
-        counts = {name: pieces.count() for name, pieces in self._pieces.items()}
+        counts = {name: pieces.count() for name, pieces in self._pieces.items() if name != but}
         for name, count in reversed(counts.items()):
             for index in range(self._taken[name], count):
                 rows = self._pieces[name].read(index)

@@ -26,16 +26,16 @@ def final_state(digest: Digest, summary: Summary, map_at_s: float | None = None)
     return state
 
 
-def add_report(folder: Path, scenario: Scenario, summary: Summary) -> None:
+def add_report(folder: Path, scenario: Scenario, summary: Summary, begun: Digest | None = None) -> None:
     """For a run that has just ended, whose result is whole without it."""
     try:
-        write_report(folder, scenario, summary)
+        write_report(folder, scenario, summary, begun)
     except (OSError, SetupError) as failure:
         summary.warnings.append(f"report.html could not be written: {failure}")
 
 
-def write_report(folder: Path, scenario: Scenario, summary: Summary) -> None:
-    digest = Digest(folder, scenario)
+def write_report(folder: Path, scenario: Scenario, summary: Summary, begun: Digest | None = None) -> None:
+    digest = begun or Digest(folder, scenario)
     state = final_state(digest, summary)
     lost = digest.lost_messages(_MOST_LOST_MESSAGES)
     snapshot: Snapshot = {
