@@ -20,6 +20,11 @@ COMPUTING = (
     *(f"{name}{{c}} {{d}}, {{a}}, {{b}}" for name in ("mul", "udiv", "sdiv", "qadd", "uadd8", "smulbb")),
     *(f"{name}{{c}} {{pair}}, {{a}}, {{b}}" for name in ("umull", "smull", "umlal", "smlal", "umaal")),
     *(f"{name}{{c}} {{d}}, {{a}}, #{{bit}}, #8" for name in ("ubfx", "sbfx", "bfi")),
+    *(f"{name}{{c}} {{d}}, {{a}}, {{b}}" for name in ("sel", "usub8", "sadd16", "qsub", "smmul", "uxtab")),
+    *(f"{name}{{c}} {{d}}, {{a}}, {{b}}, {{d}}" for name in ("mla", "smlad", "smlabt", "usada8")),
+    *(f"{name}{{s}}{{c}} {{d}}, {{a}}, #32" for name in ("lsr", "asr")),
+    "movt{c} {d}, #{byte}",
+    "ssat{c} {d}, #9, {a}",
     "mov{s}{c} {d}, #{number}",
     "mov{s}{c} {d}, {a}, {shift}",
     "mvn{s}{c} {d}, {a}",
@@ -53,8 +58,16 @@ COMPOUND = (
     "mov r11, #3\n1: {plain}\nsubs r11, #1\nbne 1b",
     "ldr {d}, 2f\nb 1f\n.balign 4\n2: .word {constant}\n1: {plain}",
     "and r12, {a}, #0x7F\nldr {d}, [r8, r12]\nstr {b}, [r8, #4]!\nldrb {a}, [r8], #-4",
-    "ldrex r12, [r8]\nadd r12, {a}\nstrex r11, r12, [r8]\nadd r9, r11\nstrex r11, {b}, [r8]\nadd r9, r11",
-    "{plain}\nmrs r12, apsr\nand r12, #0xF8000000\nadd r9, r12",
+    "2: ldrex r12, [r8]\nadd r12, {a}\nstrex r11, r12, [r8]\ncmp r11, #0\nbne 2b\n"
+    "strex r11, {b}, [r8]\nadd r9, r11",
+    "2: ldrexb r12, [r8]\nstrexb r11, {a}, [r8]\ncmp r11, #0\nbne 2b\n"
+    "ldrexh r12, [r8]\nclrex\nstrexh r11, {b}, [r8]\nadd r9, r11",
+    "and r12, {a}, #1\nadr.w r11, 2f + 1\ntbh [r11, r12, lsl #1]\n3: add r9, #1\nb 1f\n"
+    "2: .byte 0, 0, 0, (1f - 3b) / 2, 0, 0\n1:",
+    "stmia r8!, {{{some}}}\nldmdb r8!, {{{some}}}",
+    "vldm r8, {{s0-s31}}\nadd r12, r8, #{word} / 8 * 4\nit {condition}\nvstm{condition} r12, {{d0-d15}}",
+    "{plain}\nmrs r12, apsr\nadd r9, r12",
+    "msr apsr_g, {a}\n{plain}",
     "msr apsr_nzcvq, {a}\nb{condition} 1f\nadd r9, #1\n1: {plain}",
     "cpsid i\n{plain}\nmrs r12, primask\nadd r9, r12\ncpsie i",
     "vmov s0, s1, {a}, {b}\nvcvt.f32.s32 s0, s0\nvcvt.f32.s32 s1, s1\nvcmp.f32 s0, s1\n"
@@ -71,7 +84,7 @@ class RandomCode:
         start = [".syntax unified", ".thumb", ".fpu fpv4-sp-d16", ".text", ".balign 4", f".global {name}"]
         start += [f".type {name}, %function", f"{name}: push {{r4-r11, lr}}", "mov r8, r0", "mov r9, #0"]
         start += ["adr r10, 2f", "b 1f", ".balign 4", f"2: .word {', '.join(map(str, EDGES))}"]
-        start += ["1: ldm r10, {r0-r7}", "msr apsr_nzcvq, r0"]
+        start += ["1: ldm r10, {r0-r7}", "msr apsr_nzcvqg, r0"]
         body = [self._fill(self._random.choice(COMPOUND)) for _ in range(pieces)]
         end = ["mov r0, r9", "pop {r4-r11, pc}", ".balign 4", f".global {name}_end", f"{name}_end:"]
         return "\n".join([*start, *body, *end, f".size {name}, . - {name}", ""])

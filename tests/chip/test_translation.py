@@ -1,9 +1,12 @@
 """However code is translated, and whoever shares the translations, it computes the same in the same time."""
 
+import struct
+
 import pytest
 import unicorn
 from chip.bench import Image, Program, complaints, run
 from chip.random_code import RandomCode
+from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 from elftools.elf.elffile import ELFFile
 from unicorn import arm_const
 
@@ -13,12 +16,21 @@ from testbed.wire import debugging
 pytestmark = pytest.mark.xdist_group("chip-translation")
 
 UNTIL_NS = 20 * MILLISECOND
+RETURN_2 = bytes.fromhex("0220 7047")  # movs r0, #2; bx lr
 WAYS = {
     "from flash": Program("from_flash"),
     "from RAM": Program("from_ram"),
     "with the MPU": Program("with_mpu"),
     "step by step": Program("from_flash", inputs=[(0, debugging.SetTrap(0xFFFF0))]),
 }
+OTHERS = (
+    "set_flags_without_privilege",
+    "between_interrupts",
+    "interrupt_within_straight_code",
+    "store_exclusive",
+    "rewrite_control",
+    "run_what_dma_wrote",
+)
 SHARING = {
     "keeps": Program("use_flash"),
     "writes 1": Program("use_flash", 1),
@@ -33,15 +45,17 @@ SHARING = {
 def image(tmp_path_factory):
     folder = tmp_path_factory.mktemp("chip")
     (folder / "random.S").write_text(RandomCode(seed=1).function("scramble", pieces=1200))
-    built = Image(folder, ["translation.c", folder / "random.S", "bench.c", "reports.c"])
+    clear_text = Cipher(algorithms.AES(bytes(16)), modes.ECB()).decryptor().update(4 * RETURN_2)
+    words = ",".join(map(hex, struct.unpack("<4I", clear_text)))
+    sources = ["translation.c", folder / "random.S", "bench.c", "reports.c"]
+    built = Image(folder, sources, options=[f"-DCLEAR_TEXT={words}"])
     assert len(built.span("scramble")) <= len(built.span("code"))
     return built
 
 
 @pytest.fixture(scope="module")
 def nodes(image):
-    others = {name: Program(name) for name in ("between_interrupts", "interrupt_within_straight_code")}
-    outcomes = run(image, WAYS | others, until_ns=UNTIL_NS)
+    outcomes = run(image, WAYS | {name: Program(name) for name in OTHERS}, until_ns=UNTIL_NS)
     assert not complaints(outcomes)
     return outcomes
 
@@ -89,6 +103,35 @@ def test_interrupts_at_any_instruction_leave_the_result_alone(nodes, expected):
 def test_an_interrupt_comes_right_behind_the_access_that_lets_it_in(nodes):
     node = nodes["interrupt_within_straight_code"]
     assert (node["before"], node["behind"]) == (0, 1)
+
+
+def test_an_exception_between_ldrex_and_strex_fails_the_store(nodes):
+    assert nodes["store_exclusive"].reports["failed"] == [0, 1, 1]
+
+
+def test_unprivileged_code_can_set_its_flags_and_nothing_else(nodes):
+    assert nodes["set_flags_without_privilege"]["status"] == 0xA80A0000
+
+
+def test_floats_are_still_saved_after_control_is_written_back(nodes):
+    assert nodes["rewrite_control"]["kept"] == 0x1234
+
+
+def test_code_that_dma_has_replaced_runs_as_it_now_is(nodes):
+    assert nodes["run_what_dma_wrote"].reports["returned"] == [1, 2]
+
+
+def test_a_host_without_aes_instructions_gives_the_same_cipher_text(image, monkeypatch):
+    monkeypatch.setenv("DOTNET_EnableAES", "0")
+    node = run(image, {"node": Program("run_what_dma_wrote")}, until_ns=UNTIL_NS)["node"]
+    assert node.reports["returned"] == [1, 2]
+
+
+def test_code_runs_on_when_the_memory_for_translations_is_full(image):
+    rounds = 12_000  # their translations take more than the 48 MB for blocks
+    programs = {"writer": Program("outgrow_translations", rounds)}
+    nodes = run(image, programs, until_ns=3 * UNTIL_NS)
+    assert nodes["writer"]["sum"] == sum(number % 256 for number in range(rounds))
 
 
 @pytest.mark.parametrize(("name", "later"), [("keeps", 0xFF), ("writes 1", 1), ("writes 2", 2)])

@@ -97,6 +97,7 @@ public sealed class ExceptionUnit : IExceptionUnit
         var isValid = interrupts.IsActive(exception) && IsValid(returnCode);
         processor.FaultMask = exception == InterruptController.Nmi ? processor.FaultMask : 0;
         wiring.Complete(exception);
+        core.State.ClearMonitor();
         processor.Pc = processor.LastBranch; // the place of a fault
         var mishap = isValid
             ? frames.Pop(returnCode, system.Faults.AlignsStack)
@@ -169,6 +170,7 @@ public sealed class ExceptionUnit : IExceptionUnit
         (processor.Lr, processor.Pc, processor.LastBranch) = (returnCode, vector & ~1u, vector & ~1u);
         (processor.Thumb, processor.IfThen) = (vector & 1, 0);
         processor.EndWaiting();
+        core.State.ClearMonitor();
     }
 
     private uint? VectorOf(int exception) =>

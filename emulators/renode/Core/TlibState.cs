@@ -19,7 +19,8 @@ public sealed unsafe class TlibState(nint core, byte* state)
     private const int Carry = 0xB8, Overflow = 0xBC, Negative = 0xC0, NotZero = 0xC4, ItState = 0xD4;
     private const int AwaitsEvent = 0xD9, HasEvent = 0xDA, AwaitsInterrupt = 0xDB;
     private const int BasePriority = 0x17E0, Control = 0x17E8, Exception = 0x1808, Primask = 0x180C;
-    private const int FirstBusAddress = -72, Unaligned = -68, Line = -12, Budget = -8, IsRefused = -4;
+    private const int FirstBusAddress = -72, Unaligned = -68;
+    private const int Reserved = -16, Line = -12, Budget = -8, IsRefused = -4;
 
     private const uint FirstPeripheral = 0x40000000;
     private const ulong LargestBudget = 16384; // each instruction may be a call, which takes the host's stack
@@ -142,6 +143,9 @@ public sealed unsafe class TlibState(nint core, byte* state)
 
     internal void KeepFromBus(ulong end) =>
         Word(FirstBusAddress) = (uint)Math.Clamp(end, Math.Max(Word(FirstBusAddress), FirstPeripheral), ~0u);
+
+    /// <summary>The next STREX fails, unless an LDREX comes first.</summary>
+    internal void ClearMonitor() => Word(Reserved) = uint.MaxValue;
 
     internal void AbandonAccess() => Word(IsRefused) = 1;
 

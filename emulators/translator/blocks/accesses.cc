@@ -34,7 +34,8 @@ void Accesses::BeginInstruction(uint32_t code, const Instruction& instruction) {
         reach_ = std::max(reach_, Reach::kMemory);
     }
     // A3.2.1: those for several registers, exclusive ones, and the FPU's.
-    needs_alignment_ = (code & 0xF000) == 0xC000 || (code & 0xFA00) == 0xE800;
+    const bool is_table_branch = (code & 0xFFE0FFF0) == 0xF000E8D0;
+    needs_alignment_ = (code & 0xF000) == 0xC000 || ((code & 0xFA00) == 0xE800 && !is_table_branch);
     has_window_ = false;
 }
 

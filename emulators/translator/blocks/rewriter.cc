@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "blocks/status.h"
+
 namespace {
 
 // The numbers of special registers in MRS and MSR (ARMv7-M Architecture Reference Manual, B5.1.1).
-enum Special : uint32_t { kIpsr = 5, kPrimask = 16, kBasePriority, kBasePriorityMax };
+enum Special : uint32_t { kIpsr = 5, kPrimask = 16, kBasePriority, kBasePriorityMax, kControl = 20 };
 
 bool IsFlagOrItState(const Operation& store) {
     const size_t offset = store.Constant(0);
@@ -22,6 +24,7 @@ int64_t FunctionOf(const Operation& call) {
 } // namespace
 
 Flow Rewriter::Add(uint32_t code, const Instruction& instruction) {
+    code_ = code;
     temps_.clear();
     first_label_ = draft_.program.labels;
     flow_ = {.target = Constant(draft_.pc | 1)};
@@ -240,11 +243,7 @@ void Rewriter::AddCall(const Operation& call) {
     case Helper::kCheckReservation:
         return give(values.Test({kNe, values.Load(OWN_OFFSET(reserved)), input(1)}));
     case Helper::kReadSpecial:
-        if (input(1) == Constant(kPrimask)) {
-            return give(values.Load(offsetof(Cpu, primask)));
-        }
-        return input(1).offset == kIpsr || input(1).offset > kPrimask ? AddAsItIs(call)
-                                                                      : AddCallWithState(call);
+        return AddSpecialRead(call);
     case Helper::kWriteSpecial:
         return AddSpecialWrite(call);
     case Helper::kNeedsState:
@@ -269,11 +268,37 @@ void Rewriter::AddCall(const Operation& call) {
     }
 }
 
+void Rewriter::AddSpecialRead(const Operation& call) {
+    Values& values = draft_.values;
+    const Value special = Read(call.Input(1));
+    if (special.offset == kPrimask || special.offset == kIpsr) {
+        Write(call.arguments[0],
+              values.Load(special.offset == kIpsr ? offsetof(Cpu, exception) : offsetof(Cpu, primask)));
+    } else if (special.offset <= kLastStatusRegister) {
+        draft_.registers.StoreAll();
+        const int status = draft_.program.NewTemp(true);
+        draft_.program.AddCall(reinterpret_cast<void*>(ReadStatus), status,
+                               {kCpuTemp, values.TempOf(special)});
+        Write(call.arguments[0], {status});
+    } else if (special.offset > kPrimask) {
+        AddAsItIs(call);
+    } else {
+        AddCallWithState(call);
+    }
+}
+
 void Rewriter::AddSpecialWrite(const Operation& call) {
     Values& values = draft_.values;
     const uint32_t special = Read(call.Input(1)).offset;
-    if (special == kPrimask && draft_.key.mode & kPrivileged) {
-        const Value mask = values.Compute(kAnd, Read(call.Input(2)), Constant(1));
+    const Value value = Read(call.Input(2));
+    const bool is_privileged = draft_.key.mode & kPrivileged;
+    if (special <= kLastStatusRegister) {
+        draft_.registers.StoreAll();
+        draft_.program.AddCall(reinterpret_cast<void*>(WriteStatus), Value::kNone,
+                               {kCpuTemp, values.TempOf(Constant(code_)), values.TempOf(value)});
+        draft_.registers.Forget();
+    } else if (special == kPrimask && is_privileged) {
+        const Value mask = values.Compute(kAnd, value, Constant(1));
         values.Store(offsetof(Cpu, primask), mask);
         flow_.may_unmask = mask != Constant(1);
     } else if (special == kBasePriority || special == kBasePriorityMax) { // the helper tells the host
@@ -284,6 +309,11 @@ void Rewriter::AddSpecialWrite(const Operation& call) {
         flow_.ends_block = true;
     } else {
         AddCallWithState(call);
+        if (special == kControl && is_privileged && draft_.key.mode & kHasFpu) { // tlib has cleared FPCA
+            const Value float_context = values.Compute(kAnd, value, Constant(4));
+            values.Store(offsetof(Cpu, control),
+                         values.Compute(kOr, values.Load(offsetof(Cpu, control)), float_context));
+        }
         flow_.leaves = true;
     }
 }

@@ -39,6 +39,7 @@ private:
     void AddAsItIs(const Operation& operation);
     void AddBranching(const Operation& operation);
     void AddCall(const Operation& call);
+    void AddSpecialRead(const Operation& call);
     void AddSpecialWrite(const Operation& call);
     void AddCallWithState(const Operation& call);
     void AddCallOnCpu(void (*function)(Cpu*));
@@ -49,6 +50,7 @@ private:
     Accesses accesses_;
 
     // Of the instruction at hand.
+    uint32_t code_;
     std::vector<std::optional<Value>> temps_;
     int first_label_;
     Flow flow_;

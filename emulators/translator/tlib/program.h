@@ -38,10 +38,8 @@ enum Op : uint8_t {
     kMov64 = 65,
     kMovi64,
     kLd64 = 75,
-    kSt8Of64,
     kSt64 = 79,
     kAdd64,
-    kShr64 = 93,
     kBrCond64 = 101,
     kExt32u = 107,
     kMark = 120, // insn_start: the generator notes where it is in the code

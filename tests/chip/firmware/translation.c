@@ -61,6 +61,13 @@ PROGRAM(with_mpu) {
     run_and_time(scramble);
 }
 
+PROGRAM(set_flags_without_privilege) {
+    __set_CONTROL(CONTROL_nPRIV_Msk);
+    uint32_t status = 0xA80AFFFF;
+    __asm volatile("msr apsr_nzcvqg, %0\nmrs %0, xpsr" : "+r"(status) : : "cc");
+    report("status", status);
+}
+
 static void count_interrupt(void) {
     interrupts++;
 }
@@ -79,6 +86,35 @@ PROGRAM(interrupt_within_straight_code) {
                    : "r"(&interrupts), "r"(SCB_ICSR_PENDSVSET_Msk), "r"(&SCB->ICSR));
     report("before", before);
     report("behind", behind);
+}
+
+static void reserve_too(void) {
+    __LDREXW(&data[0]);
+}
+
+/* The second handler is like a switch to a thread that was stopped behind its own LDREX. */
+PROGRAM(store_exclusive) {
+    void (*const handlers[])(void) = {NULL, count_interrupt, reserve_too};
+    for (unsigned place = 0; place < 3; place++) {
+        on_exception = handlers[place];
+        __LDREXW(&data[0]);
+        SCB->ICSR = handlers[place] ? SCB_ICSR_PENDSVSET_Msk : 0;
+        report("failed", __STREXW(1, &data[0]));
+    }
+}
+
+static void overwrite_float(void) {
+    __asm volatile(".fpu fpv4-sp-d16\nvmov s0, %0" : : "r"(0));
+}
+
+PROGRAM(rewrite_control) {
+    SCB->CPACR = 0xF << 20;
+    on_exception = overwrite_float;
+    uint32_t kept = 0x1234;
+    __asm volatile(".fpu fpv4-sp-d16\nvmov s0, %0" : : "r"(kept));
+    __set_CONTROL(__get_CONTROL());
+    __asm volatile("svc 0\nvmov %0, s0" : "=r"(kept));
+    report("kept", kept);
 }
 
 /* A function and a constant, in a page of their own. */
@@ -125,4 +161,30 @@ PROGRAM(use_ram) {
         wait_until_us(500 * round);
         report("returned", function_at(code)(NULL));
     }
+}
+
+/* The ECB's result is the code: for a key of zeros, the test has chosen the clear text so. */
+PROGRAM(run_what_dma_wrote) {
+    code[8] = RETURN_NUMBER(1);
+    report("returned", function_at(&code[8])(NULL));
+    static const uint32_t clear_text[] = {CLEAR_TEXT};
+    memcpy(&code[4], clear_text, sizeof clear_text);
+    NRF_ECB->ECBDATAPTR = (uint32_t)code;
+    NRF_ECB->TASKS_STARTECB = 1;
+    await(&NRF_ECB->EVENTS_ENDECB);
+    report("returned", function_at(&code[8])(NULL));
+}
+
+/* Each round is new code, and with the MPU on its translation is long. */
+PROGRAM(outgrow_translations) {
+    enable_mpu();
+    for (unsigned word = 0; word < 15; word++) {
+        code[word] = 0x100EE890; /* ldm r0, {r1-r3, r12} */
+    }
+    uint32_t sum = 0;
+    for (uint32_t round = 0; round < argument; round++) {
+        code[15] = RETURN_NUMBER(round % 256);
+        sum += function_at(code)(data);
+    }
+    report("sum", sum);
 }
