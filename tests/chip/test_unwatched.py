@@ -60,9 +60,9 @@ def test_the_ecb_interrupts_on_time_if_that_is_allowed_during_a_block(nodes):
     assert nodes["late"].us("time") == pytest.approx(nodes["early"].us("time"), abs=0.3)
 
 
-def test_the_ecb_writes_its_result_within_a_microsecond_of_its_end(nodes):
+def test_the_ecb_writes_its_result_on_time_for_firmware_that_never_asks(nodes):
     times_us = [ticks / TICKS_PER_US % 100 for ticks in nodes["ram"].reports["time"]]
-    assert times_us == pytest.approx([8.2, 8.2], abs=0.8)
+    assert times_us == pytest.approx([7.2 + 0.5] * 2, abs=0.4)  # with the instructions around it
     ciphers = [Cipher(algorithms.AES(key.to_bytes(16, "little")), modes.ECB()) for key in (1, 2)]
     words = [int.from_bytes(cipher.encryptor().update(bytes(16))[:4], "little") for cipher in ciphers]
     assert nodes["ram"].reports["word"] == words

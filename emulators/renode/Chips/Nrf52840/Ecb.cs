@@ -10,7 +10,7 @@ public sealed class Ecb : NordicPeripheral
     private const uint Start = 0x00, Stop = 0x04, DataPointer = 0x504;
     private const int Ended = 0, Failed = 1;
 
-    // Firmware that asks for ENDECB finds the result in RAM on time. One that never asks finds it this late.
+    // Firmware that polls ENDECB ends the block with that access, which spares the core a stop.
     private const ulong SlackNs = 1_000;
 
     private readonly Alarm done;
@@ -54,7 +54,7 @@ public sealed class Ecb : NordicPeripheral
         }
     }
 
-    private void AwaitEnd(ulong endNs) => done.Set(endNs, ActsOn(Ended) ? 0 : SlackNs);
+    private void AwaitEnd(ulong endNs) => done.Set(endNs, IsWatched(Ended) && !ActsOn(Ended) ? SlackNs : 0);
 
     private void End()
     {
