@@ -19,7 +19,6 @@ public readonly record struct ExceptionSet(ulong Low, ulong Middle, ulong High)
         : 128 + BitOperations.TrailingZeroCount(High);
 
     // A shift takes the low six bits of its count.
-
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public static ExceptionSet Of(int exception) => (exception >> 6) switch
     {

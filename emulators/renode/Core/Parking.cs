@@ -19,7 +19,7 @@ public sealed class Parking
     // Instructions to run before the next proof, for each that the last one took on the model.
     private const ulong PauseAfterSuccess = 8, LongestPauseAfterFailure = 4096;
 
-    // One for the block that the skip has cut, and one for a count that a peripheral has latched.
+    // One for a count that a peripheral has latched, and one to spare.
     private const int SpareRounds = 2;
 
     private static readonly ProvenLoop BranchToItself = new(0, Protocol.NeverNs, 0, [], [], 0, []);

@@ -21,9 +21,6 @@ public sealed unsafe partial class RenodeCore
     public string Model { get; }
     public TlibState State { get; }
 
-    /// <summary>Counts the changes of the flash, and of whether it can be read.</summary>
-    public int CodeEpoch { get; private set; }
-
     public void AddMemory(uint start, uint size) =>
         Add(new(start, size, (nint)NativeMemory.AllocZeroed((size + PageBytes - 1) & ~(PageBytes - 1))));
 
@@ -85,7 +82,6 @@ public sealed unsafe partial class RenodeCore
     /// <summary>For flash that was changed. Code anywhere else is compared each time that it runs.</summary>
     public void ForgetTranslations(uint start, uint size)
     {
-        CodeEpoch++;
         Distrust(start, (ulong)start + size, isPrivileged: true);
         Distrust(start, (ulong)start + size, isPrivileged: false);
     }

@@ -47,7 +47,7 @@ public sealed class SpinShortcut
         notices.Added += OnNotice;
     }
 
-    /// <summary>Off for whoever must see every block of code run.</summary>
+    /// <summary>Off for whoever must see every instruction run.</summary>
     public bool IsOn { get; set; } = Environment.GetEnvironmentVariable("TESTBED_RUN_SPINS") == null;
 
     /// <summary>False for firmware that sleeps when it has nothing to do.</summary>

@@ -32,7 +32,7 @@ public sealed class CurrentMeter(NodeTime time)
 
     public double ChargeUc(ulong atNs) => (drawnUaNs + UncountedUaNs(atNs)) / 1e9;
 
-    // The core ends its block before an alarm fires, so a time may lie a little behind the last.
+    // The core ends its instruction before an alarm fires, so a time may lie a little behind the last.
     private double UncountedUaNs(ulong atNs)
     {
         if (!hasPower || atNs <= sinceNs)
