@@ -1,5 +1,6 @@
 """Builds the host for emulated chips, with the .NET SDK that comes with Renode."""
 
+import hashlib
 import re
 import shutil
 from collections.abc import Iterable
@@ -7,12 +8,13 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
+from testbed.errors import SetupError
 from testbed.toolchain import builds, packages, system
 from testbed.toolchain.cache import cached, digest_files, run_tool
 
 _FOLDERS = ("Core", "Hardware", "Chips", "Devices", "Tracing", "Host")
 _RENODE_ASSEMBLIES = ("crypto",)
-_TLIB = b"translate-arm-m-le.so"
+_TLIB_SHA256 = "95eef9c2fe9360e77cee9d5a5f0bb41fe49c1247dab1eb2a1a8776f90547ae29"
 
 
 def sources() -> Path:
@@ -103,9 +105,15 @@ def _tlib() -> Path:
         assembly = (_renode_folder() / "Infrastructure.dll").read_bytes()
         starts = (found.start() for found in re.finditer(b"\x7fELF", assembly))
         libraries = (assembly[at : at + int.from_bytes(assembly[at - 4 : at], "little")] for at in starts)
-        (output / "tlib.so").write_bytes(min((each for each in libraries if _TLIB in each), key=len))
+        known = (each for each in libraries if hashlib.sha256(each).hexdigest() == _TLIB_SHA256)
+        if not (library := next(known, None)):
+            raise SetupError(
+                "This Renode lacks the build of its translation library that emulators/translator/tlib "
+                "describes. Check that folder against the new build, and then change _TLIB_SHA256."
+            )
+        (output / "tlib.so").write_bytes(library)
 
-    return cached("tlib", [packages.renode_prefix()], extract) / "tlib.so"
+    return cached("tlib", [packages.renode_prefix(), _TLIB_SHA256], extract) / "tlib.so"
 
 
 def _loader() -> Path:
