@@ -115,8 +115,7 @@ def test_data_that_a_poll_brings_is_its_flow_s(result, charge):
 
 def test_retries_cost_nothing_on_a_clean_link_and_grow_with_loss(result, charge):
     nodes = result.summary["nodes"]
-    # The gateway hears so many that an attempt may find the channel busy, and is repeated with no frame sent.
-    clean = [name for name, node in nodes.items() if not node["link_retries"] and name != "gw"]
+    clean = [name for name, node in nodes.items() if not node["link_retries"]]
     assert clean
     assert {charge[name]["retries"] for name in clean} == {0}
     assert POLL_UC < charge["lossy"]["retries"] < charge["lossier"]["retries"]

@@ -223,9 +223,8 @@ void Radio::EndTx(const Signal& frame) {
     }
     if (!frame.psdu.empty() && !IsAck(frame.psdu)) { // its bytes are certain now
         counts_.frames++;
-        counts_.retries += last_psdu_ == frame.psdu;
+        counts_.retries += repeats_.Add(frame.psdu, frame.addressing.destination);
         counts_.polls += IsPoll(frame.psdu);
-        last_psdu_ = frame.psdu;
     }
 }
 

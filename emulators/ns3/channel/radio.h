@@ -11,6 +11,7 @@
 #include "channel/error_curve.h"
 #include "channel/frame_signal.h"
 #include "channel/propagation.h"
+#include "channel/repeats.h"
 #include "charge/bookkeeper.h"
 
 class NodeHost;
@@ -174,5 +175,5 @@ private:
     double told_mw_ = 0;
     uint64_t frames_sent_ = 0;
     wire::RadioTime counts_{};
-    Psdu last_psdu_;
+    Repeats repeats_;
 };
