@@ -12,20 +12,7 @@ namespace {
 constexpr uint64_t kLongestFrameNs = AirtimeNs(255);
 constexpr uint64_t kLongestRampUpNs = 192'000; // aTurnaroundTime, IEEE 802.15.4-2015, 11.3
 
-uint64_t LastsUntilNs(const Signal& signal) {
-    return std::min(signal.cut_ns, signal.start_ns + uint64_t(signal.duration.GetTimeStep()));
-}
-
 } // namespace
-
-void RecentSignals::Add(const ns3::Ptr<Signal>& signal) {
-    Signals& recent = signal->sender ? frames : interference;
-    for (; !recent.empty() && LastsUntilNs(*recent.front()) + kMemoryNs < NowNs(); recent.pop_front()) {
-        recent.front()->is_recent = false; // others may keep the frame for much longer
-        recent.front()->pins = std::vector<Signal::Pin>();
-    }
-    recent.push_back(signal);
-}
 
 Hearing Culprits::HearingOf(const Signal& signal, const Radio& radio, int channel) const {
     float gain = reach_.RoughGainAt(signal, radio.node());

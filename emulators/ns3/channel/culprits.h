@@ -2,15 +2,6 @@
 
 #include "channel/reach.h"
 
-// The last moments on the air, in the order of the signals' starts.
-struct RecentSignals {
-    static constexpr uint64_t kMemoryNs = 50'000'000; // the standard's default back-offs last 37 ms at most
-
-    void Add(const ns3::Ptr<Signal>& signal);
-
-    Signals frames, interference;
-};
-
 // Tells who was in a frame's way. It changes nothing that happens.
 class Culprits {
 public:

@@ -73,7 +73,6 @@ struct Signal final : ns3::SpectrumSignalParameters {
     uint64_t start_ns;
     uint64_t cut_ns = wire::kNeverNs;
     uint16_t origin = wire::kNoNode; // its sender's number, or its event's as a culprit
-    bool is_recent = true;           // so that its gains are still known
     std::vector<Radio*> hearers;     // that have been awake during it
     ns3::EventId end;
     Landing landing; // at the radio that is being told of it

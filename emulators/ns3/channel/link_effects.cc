@@ -7,8 +7,11 @@ void LinkEffects::Add(uint64_t start_ns, const wire::AddLinkEffect& settings, By
         {start_ns, settings, FromDb(-settings.attenuation_db), {sides.begin(), sides.end()}, {}});
 }
 
-void LinkEffects::DropEndedBefore(uint64_t time_ns) {
-    std::erase_if(effects_, [&](const Effect& effect) { return effect.settings.end_ns <= time_ns; });
+void LinkEffects::DropEnded(const RecentSignals& recent) {
+    std::erase_if(effects_, [&](const Effect& effect) {
+        uint64_t end_ns = effect.settings.end_ns;
+        return end_ns <= NowNs() && (effect.gain == 1 || !recent.HasFrameIn(effect.start_ns, end_ns));
+    });
 }
 
 bool LinkEffects::HasBurstsFor(const Signal& frame) const {

@@ -4,12 +4,14 @@
 #include <vector>
 
 #include "channel/radio.h"
+#include "channel/recent_signals.h"
 
 // The attenuation and the loss that a scenario injects on chosen links.
 class LinkEffects {
 public:
     void Add(uint64_t start_ns, const wire::AddLinkEffect& settings, Bytes sides);
-    void DropEndedBefore(uint64_t time_ns);
+    // An attenuation stays for as long as a frame that it has weakened.
+    void DropEnded(const RecentSignals& recent);
 
     bool empty() const { return effects_.empty(); }
 

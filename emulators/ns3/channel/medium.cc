@@ -117,7 +117,7 @@ void Medium::StartTx(ns3::Ptr<ns3::SpectrumSignalParameters> parameters) {
         PassSleeper(*frame, frame->addressee);
     }
     frame->settled_at_start = frame->outcomes.size();
-    effects.DropEndedBefore(recent_.frames.front()->start_ns);
+    effects.DropEnded(recent_);
 }
 
 void Medium::StartInterference(const ns3::Ptr<Signal>& signal) {

@@ -68,7 +68,7 @@ private:
     FrameObserver* observer_ = nullptr;
     std::vector<ns3::Ptr<Radio>> radios_;
     RecentSignals recent_;
-    Paths paths_{settings_, radios_, recent_.frames};
+    Paths paths_{settings_, radios_, recent_};
     Reach reach_{settings_, paths_, effects};
     Culprits culprits_{radios_, recent_, reach_};
 

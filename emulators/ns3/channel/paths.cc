@@ -15,9 +15,10 @@ std::pair<uint16_t, uint8_t> OrderOf(const Paths::Link& link) {
 
 } // namespace
 
-Paths::Paths(const wire::OpenAir& settings, const std::vector<ns3::Ptr<Radio>>& radios, const Signals& frames)
+Paths::Paths(const wire::OpenAir& settings, const std::vector<ns3::Ptr<Radio>>& radios,
+             const RecentSignals& recent)
     : propagation(settings), is_listed_(settings.propagation == wire::Propagation::Links), radios_(radios),
-      frames_(frames) {}
+      recent_(recent) {}
 
 void Paths::AddRadio(const Radio& radio) {
     links_.emplace_back();
@@ -46,11 +47,11 @@ void Paths::ApplyDueLinkStates() {
         if (state.source == state.target) {
             continue;
         }
-        for (const auto& frame : frames_) {
-            if (frame->origin == state.source) {
-                Pin(*frame, state.target);
+        recent_.ForEachFrame([&](Signal& frame) {
+            if (frame.origin == state.source) {
+                Pin(frame, state.target);
             }
-        }
+        });
         Link link{state.target, state.channel, state.delivery_ratio, state.path_loss_db,
                   FromDb(-state.path_loss_db)};
         std::vector<Link>& links = links_[state.source];
@@ -117,9 +118,7 @@ void Paths::Pin(Signal& frame, uint16_t node) const {
 }
 
 void Paths::Unsettle(uint16_t node) {
-    for (const auto& frame : frames_) {
-        Pin(*frame, node);
-    }
+    recent_.ForEachFrame([&](Signal& frame) { Pin(frame, node); });
     rows_[node].reset();
     for (const auto& row : rows_) {
         if (row) {

@@ -3,8 +3,7 @@
 #include <deque>
 
 #include "channel/radio.h"
-
-using Signals = std::deque<ns3::Ptr<Signal>>;
+#include "channel/recent_signals.h"
 
 // The mean gain between any two radios, from the listed links or from where they stand.
 //
@@ -19,7 +18,8 @@ public:
         double loss_db, gain;
     };
 
-    Paths(const wire::OpenAir& settings, const std::vector<ns3::Ptr<Radio>>& radios, const Signals& frames);
+    Paths(const wire::OpenAir& settings, const std::vector<ns3::Ptr<Radio>>& radios,
+          const RecentSignals& recent);
 
     void AddRadio(const Radio& radio);
     void AddLinkStates(const std::vector<wire::LinkState>& states);
@@ -77,7 +77,7 @@ private:
 
     const bool is_listed_;
     const std::vector<ns3::Ptr<Radio>>& radios_;
-    const Signals& frames_;
+    const RecentSignals& recent_;
 
     std::vector<std::vector<Link>> links_; // by source
     std::deque<wire::LinkState> coming_states_;

@@ -11,14 +11,14 @@ constexpr uint64_t kLeisureNs = 5'500'000'000; // a member may wait 5 s before i
 constexpr uint64_t kFloodNs = kOneSecondNs;    // between MPL's copies of a multicast there are 128 ms at most
 constexpr double kLinkSnr = 1;                 // 0 dB. Below it, a frame that is missed is no surprise
 
-Outcome OutcomeOf(const Signal& signal, const Radio& radio, const Reach& reach) {
-    if (auto found = std::ranges::find(signal.outcomes, radio.node(), &Outcome::node);
+Outcome OutcomeOf(const Signal& signal, uint16_t node, const Medium& medium) {
+    if (auto found = std::ranges::find(signal.outcomes, node, &Outcome::node);
         found != signal.outcomes.end()) {
         return *found;
     }
-    double power_mw = signal.is_recent ? signal.power_mw * reach.RoughGainAt(signal, radio.node()) : 0;
-    double snr = power_mw / radio.noise_mw();
-    return {radio.node(), snr >= kLockSinr ? Fate::RadioOff : Fate::TooWeak, {}, power_mw, snr};
+    double power_mw = signal.power_mw * medium.reach().RoughGainAt(signal, node);
+    double snr = power_mw / medium.radios()[node]->noise_mw();
+    return {node, snr >= kLockSinr ? Fate::RadioOff : Fate::TooWeak, {}, power_mw, snr};
 }
 
 template <typename Key> Key Commonest(const std::map<Key, unsigned>& counts) {
@@ -46,10 +46,7 @@ void Judge::AddEvidence(Verdict& verdict, const std::vector<ns3::Ptr<Signal>>& s
     std::vector<Outcome> outcomes;
     std::map<Fate, unsigned> fates;
     for (const auto& signal : signals) {
-        fates[outcomes
-                  .emplace_back(
-                      OutcomeOf(*signal, *tracker_.medium().radios()[receiver], tracker_.medium().reach()))
-                  .fate]++;
+        fates[outcomes.emplace_back(OutcomeOf(*signal, receiver, tracker_.medium())).fate]++;
     }
     Fate fate = Commonest(fates);
     verdict.fate = uint8_t(fate);
@@ -185,7 +182,7 @@ std::optional<Verdict> Judge::MissedBroadcast(const Packet& packet, uint16_t nod
             continue;
         }
         for (const auto& signal : frame->signals) {
-            Outcome outcome = OutcomeOf(*signal, radio, tracker_.medium().reach());
+            Outcome outcome = OutcomeOf(*signal, node, tracker_.medium());
             (outcome.fate == Fate::Delivered ? heard : missed)[frame->node].push_back(signal);
             if (frame->node == only_from || outcome.power_mw >= least_snr * radio.noise_mw()) {
                 strongest = std::max(strongest, {std::max(outcome.power_mw, 1e-30), frame->node});
