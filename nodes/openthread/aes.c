@@ -6,6 +6,8 @@
 #include <openthread/platform/crypto.h>
 #include <string.h>
 
+/* A user's tree that has longer keys keeps OpenThread's own functions, which call Mbed TLS. */
+#ifdef MBEDTLS_AES_ONLY_128_BIT_KEY_LENGTH
 otError otPlatCryptoAesInit(otCryptoContext *context) {
     return context->mContextSize < sizeof(aes_block_t) ? OT_ERROR_FAILED : OT_ERROR_NONE;
 }
@@ -27,6 +29,7 @@ otError otPlatCryptoAesFree(otCryptoContext *context) {
     memset(context->mContext, 0, sizeof(aes_block_t));
     return OT_ERROR_NONE;
 }
+#endif
 
 #ifdef MBEDTLS_AES_ALT
 void mbedtls_aes_init(mbedtls_aes_context *context) {

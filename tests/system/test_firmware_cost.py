@@ -10,19 +10,26 @@ from cryptography.hazmat.primitives.ciphers.aead import AESCCM
 from support.runs import line, run
 
 from testbed.chips.catalogue import CHIPS
-from testbed.toolchain import builds
+from testbed.toolchain import builds, packages
 
 SOURCE = bytes((at * at * 7 + at * 13 + 5) % 256 for at in range(400))
 
 
-@pytest.fixture(scope="module", params=["renode", "native"])
+@pytest.fixture(
+    scope="module",
+    params=[("renode", "{}"), ("native", "{}"), ("native", "{WITHOUT_AES_NI: 1}")],
+    ids=["renode", "native", "without AES-NI"],
+)
 def answers(request, tmp_path_factory):
+    backend, defines = request.param
     scenario = f"""
 duration: 1s
 warmup: 5s
-defaults: {{backend: {request.param}}}
+defaults: {{backend: {backend}}}
 nodes:
-  a: {{position: [0, 0], firmware: {{application: {Path(__file__).parent}/known_answers}}}}
+  a:
+    position: [0, 0]
+    firmware: {{application: {Path(__file__).parent}/known_answers, defines: {defines}}}
 """
     log = run(tmp_path_factory.mktemp("answers"), scenario).log("a")
     found = re.findall(r"(\w+) (\d+) ([0-9a-f]+)\s*$", log, re.MULTILINE)
@@ -68,6 +75,17 @@ def test_the_chip_has_no_aes_in_software_and_the_host_has_its_instructions(devic
     in_software = {"mbedtls_internal_aes_encrypt", "FSb"}
     assert not symbols("nrf52840") & in_software
     assert symbols("native") >= in_software | {"mbedtls_aesni_has_support", "mbedtls_aesni_crypt_ecb"}
+
+
+@pytest.mark.parametrize("has_longer_keys", [False, True])
+def test_a_tree_with_longer_keys_keeps_openthreads_own_aes(tmp_path, has_longer_keys):
+    nodes, tree = builds.source_root() / "nodes", packages.openthread_source()
+    folders = (nodes, tree / "include", tree / "third_party/mbedtls/repo/include")
+    options = [] if has_longer_keys else ["-DMBEDTLS_AES_ONLY_128_BIT_KEY_LENGTH"]
+    options += (f"-I{folder}" for folder in folders)
+    subprocess.run(["gcc", "-c", *options, nodes / "openthread/aes.c"], cwd=tmp_path, check=True)
+    is_replaced = b"otPlatCryptoAesSetKey" in subprocess.check_output(["nm", tmp_path / "aes.o"])
+    assert is_replaced != has_longer_keys
 
 
 def test_a_frame_takes_few_instructions(tmp_path):

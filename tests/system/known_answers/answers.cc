@@ -10,6 +10,25 @@
 
 #include "platforms/division.h"
 
+#ifdef WITHOUT_AES_NI
+#include <sys/mman.h>
+
+extern "C" char mbedtls_aesni_has_support[], mbedtls_aesni_setkey_enc[], mbedtls_aesni_crypt_ecb[];
+
+static void Overwrite(char* function, const char* instructions) {
+    void* page = reinterpret_cast<void*>(uintptr_t(function) & ~uintptr_t{4095});
+    mprotect(page, 2 * 4096, PROT_READ | PROT_WRITE | PROT_EXEC);
+    memcpy(function, instructions, strlen(instructions));
+}
+
+// From before the boot, this node's code behaves as on a processor without the instructions.
+[[gnu::constructor]] static void TakeAesNiAway() {
+    Overwrite(mbedtls_aesni_has_support, "\x31\xC0\xC3"); // xor eax, eax; ret
+    Overwrite(mbedtls_aesni_setkey_enc, "\x0F\x0B");      // ud2
+    Overwrite(mbedtls_aesni_crypt_ecb, "\x0F\x0B");
+}
+#endif
+
 namespace {
 
 alignas(4) uint8_t source[400], target[400];
