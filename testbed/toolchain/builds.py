@@ -23,10 +23,11 @@ _COMPILERS = {"nrf52840": "arm-none-eabi-gcc", "native": "gcc"}
 
 _SANITIZERS = "-fsanitize=address,undefined -fno-sanitize-recover=all"
 # The processes free nothing at their end, and each native node has its own copy of the same globals.
+_SANITIZER_SETTINGS = {"ASAN_OPTIONS": "detect_leaks=0:detect_odr_violation=0"}
 # .NET, which runs in the air's process, mixes the kinds of `new` and `delete`.
-_SANITIZER_SETTINGS = {
-    "ASAN_OPTIONS": "detect_leaks=0:detect_odr_violation=0:"
-    "alloc_dealloc_mismatch=0:new_delete_type_mismatch=0"
+SANITIZER_SETTINGS_BESIDE_DOTNET = {
+    "ASAN_OPTIONS": _SANITIZER_SETTINGS["ASAN_OPTIONS"]
+    + ":alloc_dealloc_mismatch=0:new_delete_type_mismatch=0"
 }
 
 
@@ -87,7 +88,7 @@ def _native_host(flags: str) -> Program:
     folder = cmake_build(
         "native-host", sources[0], {"WIRE_DIR": wire_folder()}, inputs, ["native-host.so"], flags
     )
-    return Program((str(folder / "native-host.so"),), _SANITIZER_SETTINGS)
+    return Program((str(folder / "native-host.so"),))
 
 
 def firmware(

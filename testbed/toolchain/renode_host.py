@@ -88,7 +88,9 @@ def program() -> builds.Program:
     assembly = cached("renode-host", [*parts, settings.read_text()], gather) / compiled.name
     hostfxr = next(_dotnet_root().glob("host/fxr/*/libhostfxr.so"))
     arguments = (_loader(), hostfxr, _dotnet_root(), assembly, _renode_folder())
-    return builds.Program(tuple(map(str, arguments)), dotnet().env)
+    return builds.Program(
+        tuple(map(str, arguments)), {**dotnet().env, **builds.SANITIZER_SETTINGS_BESIDE_DOTNET}
+    )
 
 
 def _translator() -> Path:

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from testbed.scenario import scenario_from_mapping
 from testbed.simulation import air
 from testbed.simulation.connection import Connection
-from testbed.toolchain import builds
+from testbed.toolchain import builds, renode_host
 from testbed.wire import console, framing, link
 from testbed.wire.protocol import CONSOLE, LINK
 
@@ -137,3 +137,9 @@ def test_a_frame_that_never_ends_is_given_up():
     decoder = framing.Decoder()
     found = [part for data in (b"\xfe", *[b"x" * 1000] * 9) for part in decoder.feed(data)]
     assert (found[0], found[-1]) == (framing.DamagedFrame(), b"x" * 1000)
+
+
+def test_only_a_run_with_dotnet_is_spared_the_checks_of_new_and_delete():
+    assert "mismatch" not in {**builds.air().env, **builds.native_host().env}["ASAN_OPTIONS"]
+    beside_dotnet = {**builds.air().env, **renode_host.program().env, **builds.native_host().env}
+    assert beside_dotnet["ASAN_OPTIONS"].count("mismatch=0") == 2
