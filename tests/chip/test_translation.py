@@ -11,6 +11,8 @@ from elftools.elf.elffile import ELFFile
 from unicorn import arm_const
 
 from testbed.basics import MILLISECOND
+from testbed.errors import SetupError
+from testbed.toolchain import renode_host
 from testbed.wire import debugging
 
 pytestmark = pytest.mark.xdist_group("chip-translation")
@@ -153,3 +155,9 @@ def test_each_node_runs_what_its_own_ram_holds_at_that_time(sharing, first):
 def test_a_node_does_the_same_at_the_same_times_without_the_others(image, sharing):
     alone = run(image, {"keeps": SHARING["keeps"]}, until_ns=UNTIL_NS)["keeps"]
     assert (alone.messages, alone.busy_ns) == (sharing["keeps"].messages, sharing["keeps"].busy_ns)
+
+
+def test_another_build_of_tlib_is_refused(monkeypatch):
+    monkeypatch.setattr(renode_host, "_TLIB_SHA256", "0" * 64)
+    with pytest.raises(SetupError, match="emulators/translator/tlib"):
+        renode_host.program.__wrapped__()
