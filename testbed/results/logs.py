@@ -16,7 +16,7 @@ class Logs:
         """`claim` makes a further file the run's own, under another name if that one is taken."""
         folder.mkdir(exist_ok=True)
         self._claim = claim
-        self._spool = Spool()
+        self._spool = Spool(folder)
         self._ports: defaultdict[str, dict[str, Port]] = defaultdict(dict)
         self._copies: defaultdict[str, Copies] = defaultdict(Copies)
         self._kept_in: dict[Port, Path] = {}

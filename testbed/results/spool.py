@@ -3,6 +3,7 @@
 import os
 import tempfile
 import weakref
+from pathlib import Path
 from typing import IO, NamedTuple
 
 
@@ -12,16 +13,22 @@ class Spooled(NamedTuple):
 
 
 class Spool:
-    def __init__(self) -> None:
+    """Its file has no name. It lies among the results, since the temporary folder is often in RAM."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
         self._file: IO[bytes] | None = None
 
     def put(self, data: bytes) -> Spooled:
+        """Unbuffered, so that a full disk shows here, and spoils nothing that was put before."""
         if not self._file:
-            self._file = tempfile.TemporaryFile(prefix="testbed-")  # noqa: SIM115
+            self._file = tempfile.TemporaryFile(buffering=0, dir=self._folder, prefix=".")  # noqa: SIM115
             weakref.finalize(self, self._file.close)
-        return Spooled(self._file.seek(0, os.SEEK_END), self._file.write(data))
+        offset, rest = self._file.seek(0, os.SEEK_END), data
+        while rest:
+            rest = rest[self._file.write(rest) :]
+        return Spooled(offset, len(data))
 
     def get(self, spooled: Spooled) -> bytes:
         assert self._file
-        self._file.seek(spooled.offset)
-        return self._file.read(spooled.size_bytes)
+        return os.pread(self._file.fileno(), spooled.size_bytes, spooled.offset)

@@ -24,11 +24,14 @@ class OrderedTable(PackedTable):
     """It holds its latest rows back until their place is sure, or the run is over."""
 
     order: SwitchOrder | ArrivalOrder
+    _unwritten = b""  # in their order. A full disk must leave no gap before the rows that follow
 
     def save(self, *, is_last: bool = False) -> None:
         packed, self._packed = bytes(self._packed), bytearray()
-        if len(rows := self.order.take(packed, is_last=is_last)):
-            self._write_part(self.unpack(rows.tobytes()))
+        self._unwritten += self.order.take(packed, is_last=is_last).tobytes()
+        if self._unwritten:
+            self._write_part(self.unpack(self._unwritten))
+            self._unwritten = b""
 
     def saved_parts(self) -> list[Path]:
         """Once the run is over."""
@@ -144,4 +147,4 @@ class Tables:
         self.losses = LossesTable(folder, columns.LOSSES)
         self.routes = Table(folder, columns.ROUTES)
         self.all: list[Table] = list(vars(self).values())  # those above
-        self.spool = Spool()  # for what the figures need beside them
+        self.spool = Spool(folder)  # for what the figures need beside them

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from testbed.basics import SECOND
+from testbed.errors import RunError
 from testbed.mesh.flows.journeys.journeys import can_follow
 from testbed.mesh.flows.journeys.reasons import REASONS
 from testbed.mesh.flows.stats import MemberStats
@@ -49,9 +50,11 @@ class StackDrops:
         piece = read_ipv6(drop.head) if drop.head else None
         if piece or not drop.head:
             key = _identity(piece.start) if piece and piece.start else str(drop.mic)
-            self._store.execute(
-                "INSERT INTO drops VALUES (?, ?, ?, ?)", (node, key, drop.dropped_ns, drop.pack())
-            )
+            row = (node, key, drop.dropped_ns, drop.pack())
+            try:
+                self._store.execute("INSERT INTO drops VALUES (?, ?, ?, ?)", row)
+            except self._store.OperationalError as error:
+                raise RunError(f"cannot keep the nodes' drops in the temporary folder: {error}") from error
 
     def close(self) -> None:
         if self._has_any:
