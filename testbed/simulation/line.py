@@ -7,7 +7,6 @@ of a mesh that has come just that far, or else a new air that is first told all 
 
 import hashlib
 import os
-import re
 import socket
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -26,6 +25,18 @@ _SILENCE_LIMIT_S = 600
 _BACKLOG_BYTES = 4 << 20  # by which the air may get ahead, as far as the system allows
 _MOST_RECORDED_BYTES = 256 << 20
 _HEADER_BYTES = fixed_size(Header)
+_CAPTURE = "capture.pcap"
+
+
+def digest_question(sent: bytes | bytearray, scratch: Path) -> bytes:
+    """The scratch folder's name is left out, and the files that are named there count by their content."""
+    folder = scratch.name.encode()
+    digest = hashlib.sha256(sent.replace(folder, bytes(len(folder))))
+    for file in sorted(scratch.iterdir()) if folder in sent else ():
+        # A path has no mark at its end, so the next message may look like more of the name.
+        if file.name != _CAPTURE and b"%b/%b" % (folder, os.fsencode(file.name)) in sent:
+            digest.update(hashlib.sha256(file.read_bytes()).digest())
+    return digest.digest()
 
 
 class Line:
@@ -56,7 +67,7 @@ class Line:
         self._is_streaming = False
         self._recorded_bytes = 0
         if capture and self._is_recording:
-            self.capture = scratch / "capture.pcap"  # so that the run's own paths all start alike
+            self.capture = scratch / _CAPTURE  # so that the run's own paths all start alike
             self.capture.symlink_to(capture)
             self._capture_file = self._cleanup.enter_context(capture.open("w+b"))
             self._setting = (air, hosts, kept.surroundings())
@@ -113,20 +124,12 @@ class Line:
 
     def close(self) -> None:
         self._stop_recording()
-        self._cleanup.close()
-
-    def _digest(self, sent: bytes | bytearray) -> bytes:
-        """The scratch folder's name is left out, and the files there count by their content."""
-        folder = self._scratch.name.encode()
-        digest = hashlib.sha256(sent.replace(folder, bytes(len(folder))))
-        for name in dict.fromkeys(re.findall(re.escape(folder) + rb"/([\w.-]+)", bytes(sent))):
-            if (file := self._scratch / name.decode()) != self.capture and file.is_file():
-                digest.update(hashlib.sha256(file.read_bytes()).digest())
-        return digest.digest()
+        with suppress(OSError):  # the capture tries again what a full disk has refused
+            self._cleanup.close()
 
     def _begin_turn(self) -> None:
         if self._question is None:
-            self._question = self._digest(self._sent)
+            self._question = digest_question(self._sent, self._scratch)
             self._sent.clear()
 
     def _end_turn(self) -> None:
@@ -147,7 +150,7 @@ class Line:
     def _play_turn(self) -> None:
         """Connects instead, if no kept mesh was sent the same."""
         sent, number = bytes(self._sent), len(self._turns)
-        question = self._digest(sent)
+        question = digest_question(sent, self._scratch)
         meshes = [
             mesh
             for mesh in self._matching
