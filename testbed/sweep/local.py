@@ -22,6 +22,11 @@ from testbed.sweep.processes import start_process
 _POLL_S = 0.2
 _MOST_DEATHS = 3  # of the workers of one point
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
+_EXIT_S = 5
+_LEFT_BY_ITSELF = (
+    "each worker that took this point ended with an error. "
+    'A script must start a sweep under `if __name__ == "__main__":`'
+)
 
 
 @contextmanager
@@ -44,6 +49,11 @@ class _Worker:
         self.pipe, theirs = Pipe()
         with theirs:
             self._process = start_process(_serve, theirs, scratch)
+
+    def describe_end(self) -> str:
+        """Once its pipe has closed."""
+        self._process.join(_EXIT_S)
+        return _LEFT_BY_ITSELF if (self._process.exitcode or 0) > 0 else LOST_WORKERS
 
     def stop(self) -> None:
         self._process.kill()
@@ -71,8 +81,9 @@ class _Crew:
                 try:
                     answer, took_s = worker.pipe.recv()
                 except (EOFError, OSError):
+                    cause = worker.describe_end()
                     if not interrupt.is_set() and not self._replace(worker):
-                        yield job, Failure(LOST_WORKERS)
+                        yield job, Failure(cause)
                     continue
                 if not isinstance(answer, Failure):
                     group.took_s[answer.is_reused] = took_s
@@ -128,3 +139,5 @@ def _serve(pipe: Connection, scratch: str) -> None:
         except Exception as error:  # it must not cost the other points
             answer = Failure(f"{type(error).__name__}: {error}")
         pipe.send((answer, time.monotonic() - began_s))
+        gc.collect()  # or the meshes of many points would wait for the next full collection
+        gc.freeze()  # the rest is there to stay, and need not be searched again

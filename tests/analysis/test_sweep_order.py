@@ -2,6 +2,8 @@
 
 import logging
 import multiprocessing
+import subprocess
+import sys
 from dataclasses import replace
 
 import pytest
@@ -68,6 +70,37 @@ def test_the_point_of_a_local_worker_that_dies_runs_again(scenario, tmp_path):
     sweep = testbed.run_sweep(scenario, tmp_path / "out", seed=1, jobs=1, on_progress=kill_first_worker)
     assert len(killed) == 1
     assert sweep.points["status"].tolist() == ["completed"] * 3
+
+
+def test_a_worker_holds_no_mesh_of_an_earlier_point(scenario, tmp_path):
+    script = f"""
+import gc, testbed
+from testbed.mesh.network import Network
+from testbed.sweep import local
+
+def run_point(*point, run=local.run_point):
+    gc.unfreeze()  # or those that are frozen would not be listed
+    print(sum(type(each) is Network for each in gc.get_objects()), flush=True)
+    return run(*point)
+
+local.run_point = run_point
+testbed.run_sweep({str(scenario)!r}, "out", seed=1, jobs=1)
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path).split() == [b"0"] * 3
+
+
+@pytest.mark.parametrize("is_file", [False, True], ids=["notebook", "script"])
+def test_a_program_with_threads_needs_a_guard_only_if_it_is_a_file(scenario, tmp_path, is_file):
+    one_point = {"overrides": {"sweep.seed": [1], "events.loss.frame_loss.rate": "0%"}}
+    (script := tmp_path / "script.py").write_text(f"""
+import threading, testbed
+threading.Thread(target=threading.Event().wait, daemon=True).start()
+testbed.run_sweep({str(scenario)!r}, "out", **{one_point})
+""")
+    argv = [script] if is_file else ["-c", script.read_text()]
+    done = subprocess.run([sys.executable, *argv], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == is_file, done.stderr
+    assert ("must start a sweep under `if __name__" in done.stderr) == is_file
 
 
 def test_a_free_worker_takes_a_mesh_of_its_own_first_and_joins_another_only_where_that_pays(scenario):
