@@ -9,6 +9,7 @@ from testbed.results.diagnosis.air import describe_broken_way
 from testbed.results.diagnosis.base.records import Records, Row, as_rows, field, within
 from testbed.results.diagnosis.base.states import States
 from testbed.results.diagnosis.base.words import counted, some_of
+from testbed.scenario.schema.thread.networks import describe_network
 
 _LEADS = ("leader", "root")
 _STOPPED = ("off", "disabled")
@@ -22,6 +23,7 @@ class _Spell:
     nodes: tuple[str, ...] = ()  # those that were cut off
     partitions: int = 0  # the most
     worst_s: float = 0  # when it had those
+    subject: str = "The mesh"
 
     @property
     def span_s(self) -> float:
@@ -104,7 +106,12 @@ class MeshDiagnosis:
         if mesh and mesh.most_partitions is not None and (mesh.most_partitions > 1 or mesh.heal_s != 0):
             kinds = {name: str(node.home) for name, node in records.scenario.nodes.items()}
             by_network = states.places.groupby(states.places["node"].map(kinds))
-            networks = [_Network(places, records.start_s, records.summary.end_s) for _, places in by_network]
+            for _, places in by_network:
+                networks.append(own := _Network(places, records.start_s, records.summary.end_s))
+                node = records.scenario.nodes[places["node"].iloc[0]]
+                if node.runs_thread and len(records.scenario.networks) > 1:
+                    for spell in (*own.splits, *own.without_leader):
+                        spell.subject = "The" + describe_network(node.network).removeprefix("the")
         is_split, lacked_leader = mesh and (mesh.most_partitions or 0) > 1, mesh and mesh.leaderless_s
         self._splits = [spell for each in networks for spell in each.splits if is_split]
         self._without_leader = [spell for each in networks for spell in each.without_leader if lacked_leader]
@@ -115,7 +122,7 @@ class MeshDiagnosis:
             return None
         worst = max(self._splits, key=lambda spell: (spell.partitions, spell.span_s))
         return (
-            f"The mesh was split {self._span(worst)}{_others(self._splits)}; "
+            f"{worst.subject} was split {self._span(worst)}{_others(self._splits)}; "
             f"at {self._records.at(worst.worst_s)} it had {worst.partitions} partitions, "
             f"with {some_of(worst.nodes)} outside the largest{self._reason(worst)}"
         )
@@ -125,7 +132,7 @@ class MeshDiagnosis:
             return None
         worst = max(self._without_leader, key=lambda spell: spell.span_s)
         when = self._span(worst) + _others(self._without_leader)
-        return f"The mesh lacked a leader {when}{self._reason(worst)}"
+        return f"{worst.subject} lacked a leader {when}{self._reason(worst)}"
 
     def detachment(self) -> str | None:
         if not self._detachments:
