@@ -94,6 +94,8 @@ def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, "Result[pyte
             except (testbed.TestbedError, OSError) as error:  # or it would end the whole session
                 text = f"its result cannot be shown: {error}"
             report.sections.append(("mesh", text))
+    if report.when == "teardown":  # pytest holds each item to the end of the session
+        item.stash.get(_STARTED, {}).clear()
 
 
 def _describe(folder: Path) -> str:

@@ -42,14 +42,14 @@ def print_results(summary: Summary, scenario: Scenario, out: Path) -> None:
         click.echo(f"It was {lag_ms.mean:.1f} ms behind the wall clock, and {lag_ms.max:.1f} ms at most.")
     click.echo(f"The results are in {out}.\n")
     print_nodes(summary, scenario, out)
-    if splits := _describe_splits(summary.mesh):
+    if splits := _describe_splits(summary.mesh, "A network" if len(scenario.networks) > 1 else "The mesh"):
         print_sentence(splits)
         click.echo()
     print_flows(summary, scenario)
     print_lights(summary)
 
 
-def _describe_splits(mesh: MeshFigures | None) -> str | None:
+def _describe_splits(mesh: MeshFigures | None, subject: str) -> str | None:
     if not mesh or mesh.most_partitions is None:
         return None
     troubles = [f"was in up to {mesh.most_partitions} partitions"] if mesh.most_partitions > 1 else []
@@ -58,4 +58,4 @@ def _describe_splits(mesh: MeshFigures | None) -> str | None:
         return None
     healing = f" It took up to {mesh.heal_s:.1f} s to heal." if mesh.heal_s else ""
     ending = " It was not whole at the end." if mesh.heal_s is None else healing
-    return f"The mesh {', and '.join(troubles)}.{ending}"
+    return f"{subject} {', and '.join(troubles)}.{ending}"

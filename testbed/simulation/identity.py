@@ -7,6 +7,7 @@ from itertools import count
 from typing import NamedTuple
 
 from testbed.scenario.model import SERVER, ImageFirmware, Scenario
+from testbed.scenario.schema.thread.networks import USUAL_NETWORK
 
 MESHES = IPv6Network("fd00:db8::/48")  # each mesh with a border router has a /64 of it
 
@@ -58,7 +59,7 @@ def _network_identities(seed: int, networks: tuple[str | None, ...]) -> dict[str
         return derive(seed, *purpose, size_bytes=size_bytes).to_bytes(size_bytes)
 
     # As nodes/app/life_cycle/dataset.c has it.
-    usual = "mesh-testbed", _USUAL_PAN_ID, b"testbed\0", bytes.fromhex("fddead00beef0000")
+    usual = USUAL_NETWORK, _USUAL_PAN_ID, b"testbed\0", bytes.fromhex("fddead00beef0000")
     identities: dict[str | None, NetworkIdentity] = {None: NetworkIdentity(*usual, draw(16, "network key"))}
     taken = {_USUAL_PAN_ID, _PROBES_PAN_ID, _BROADCAST_PAN_ID}
     for name in filter(None, networks):

@@ -134,8 +134,8 @@ def test_overwriting_replaces_the_runs_binary_logs_and_no_others(tmp_path, scena
     }
 
 
-def test_text_that_came_long_before_the_first_binary_byte_is_kept_too():
-    port, spool, line = Port("uart0", is_logged=True), Spool(), "21.5 °C\r".encode()
+def test_text_that_came_long_before_the_first_binary_byte_is_kept_too(tmp_path):
+    port, spool, line = Port("uart0", is_logged=True), Spool(tmp_path), "21.5 °C\r".encode()
     for count in (10_000, 10_000, 1):  # the first two are too many to be held in memory
         assert port.read(0, (line + b"\n") * count) == [line] * count
         assert not any(port.take_kept(spool))

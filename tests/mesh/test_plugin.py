@@ -82,3 +82,21 @@ def test_tidy(start_mesh):
 def test_wrong_seeds_are_refused(seeds, cause):
     done = run_pytest("--mesh-seeds", seeds)
     assert (done.returncode, cause in done.stderr) == (pytest.ExitCode.USAGE_ERROR, True)
+
+
+def test_a_finished_test_holds_no_mesh():
+    Path("test_own.py").write_text(f"""
+import gc, weakref
+
+meshes = weakref.WeakSet()
+
+def test_mesh(start_mesh):
+    meshes.add(start_mesh({PAIR!r}))
+    assert meshes
+
+def test_next():
+    gc.collect()
+    assert not meshes
+""")
+    done = run_pytest()
+    assert "2 passed" in done.stdout, done.stdout

@@ -39,6 +39,7 @@ def load(folder, text):
         ("commissioner: a0\nnodes: {b1: {joiner: J01NME}}", "its commissioner 'a0' is in the network 'a'"),
         ("nodes: {c: {role: sleepy, position: [0, 0]}}", "no node of the network without a name is a router"),
         ("nodes: {a1: {network: A}}", "differ only in letter case"),
+        ("nodes: {a1: {network: mesh-testbed}, c: {position: [0, 0]}}", "of the nodes without the key"),
         ("nodes: {a1: {network: seventeen-letters}}", "16 characters"),
         ("nodes: {a1: {network: a, firmware: probe}}", "needs the built-in firmware"),
         ("nodes: {c: {firmware: rcp, position: [0, 0]}}", "a co-processor's host is told of one network"),

@@ -125,7 +125,21 @@ def test_a_script_sees_each_leader_and_one_networks_split_is_its_own(tmp_path):
         mesh.advance("5s")
     assert 60 < mesh.result.summary["mesh"]["leaderless_s"] < 180
     assert not any("a0" in warning for warning in mesh.result.summary["warnings"])
+    assert "The network 'b' lacked a leader" in str(mesh.result.why())
     assert_repeats(mesh.result)
+
+
+def test_the_printed_summary_does_not_say_of_all_networks_what_holds_for_one(tmp_path):
+    scenario = """
+duration: 2s
+defaults: {backend: native}
+nodes:
+  a: {position: [0, 0], network: a}
+  b: {position: [9, 0]}
+  c: {position: [5, 5]}
+events: [{at: 1s, power_off: {role: leader, among: [b, c]}}]
+"""
+    assert "A network had no leader for 1.0 s" in run(tmp_path, scenario).stdout
 
 
 def test_an_emulated_node_and_an_image_with_a_cli_join_their_own_network(tmp_path):

@@ -1,6 +1,7 @@
 """A run that starts from a kept mesh gives the files of one that forms its own."""
 
 import json
+import os
 import re
 import struct
 import subprocess
@@ -8,6 +9,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 import pyarrow.parquet as pq
@@ -15,6 +17,7 @@ import pytest
 from support.meshes import CHAIN, PAIR
 
 import testbed
+from testbed.simulation.line import Line, digest_question
 from testbed.simulation.reuse import kept
 
 HOST_TIMES = ("wall_s", "warmup_wall_s", "startup_s")
@@ -122,6 +125,40 @@ def test_an_image_counts_by_its_content_and_not_by_its_path(tmp_path):
     assert play_image("one.bin", sleeps) == (False, 0)
     assert play_image("one.bin", spins) == (False, pytest.approx(1, abs=0.001))
     assert play_image("two.bin", sleeps) == (True, 0)
+
+
+def test_a_devices_later_readings_count_by_their_content(tmp_path):
+    def play_readings(later_c):
+        (tmp_path / "room.csv").write_text(f"time_s,temperature_c\n0,20\n0.5,{later_c}\n")
+        sensor = {"position": [0, 0], "devices": [{"sht4x": {"bus": "i2c0", "temperature": "room.csv"}}]}
+        return play({"nodes": {"a": sensor}, "warmup": "2s", "duration": "1s"}, cores=2)
+
+    _, first = play_readings(21)
+    assert not play_readings(22)[0]
+    assert play_readings(21) == (True, first)
+
+
+@pytest.mark.parametrize("following", [b"", b"\x10", b"0", b"A"])
+def test_a_file_counts_by_its_content_whatever_message_follows_its_path(tmp_path, following):
+    def digest(scratch, content):
+        (tmp_path / scratch).mkdir()
+        (file := tmp_path / scratch / "readings-0.bin").write_text(content)
+        return digest_question(bytes(file) + following, file.parent)
+
+    assert digest("scratch-1", "21.5") == digest("scratch-2", "21.5") != digest("scratch-3", "21.6")
+
+
+def test_a_disk_that_fills_while_a_warm_up_is_played_back_leaves_a_result(monkeypatch):
+    def play_turn(line, original=Line._play_turn):
+        with Path("/dev/full").open("wb") as full:
+            os.dup2(full.fileno(), line._capture_file.fileno())
+        original(line)
+
+    play(SHORT)
+    monkeypatch.setattr(Line, "_play_turn", play_turn)
+    summary = testbed.run(SHORT, "full", check=False).summary
+    assert summary["status"] == "failed"
+    assert "No space left on device" in summary["error"]
 
 
 def test_real_time_forms_its_own_mesh():

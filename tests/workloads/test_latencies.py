@@ -24,17 +24,17 @@ def filled(values_ms, spool):
 
 @pytest.mark.parametrize("counts", [(1,), (4096, 0, 5), (140_001, 0, 9_000)], ids=str)
 @pytest.mark.parametrize("draw", DRAWS)
-def test_percentiles_are_numpys_to_the_last_digit(counts, draw):
-    spool, random = Spool(), np.random.default_rng(1)
+def test_percentiles_are_numpys_to_the_last_digit(tmp_path, counts, draw):
+    spool, random = Spool(tmp_path), np.random.default_rng(1)
     drawn_ms = [DRAWS[draw](random, count) for count in counts]
     pooled = [filled(values_ms, spool) for values_ms in drawn_ms]
     assert joined_ms(pooled).tolist() == np.concatenate(drawn_ms).tolist()
     assert percentiles_ms(pooled, PERCENTS) == np.percentile(np.concatenate(drawn_ms), PERCENTS).tolist()
 
 
-def test_only_the_latest_are_held_and_a_preview_changes_nothing():
+def test_only_the_latest_are_held_and_a_preview_changes_nothing(tmp_path):
     tracemalloc.start()
-    latencies = filled(np.arange(25 * 4096 - 1.0), Spool())
+    latencies = filled(np.arange(25 * 4096 - 1.0), Spool(tmp_path))
     held_bytes = tracemalloc.get_traced_memory()[0]
     tracemalloc.stop()
     assert held_bytes < len(latencies)

@@ -7,6 +7,8 @@ from testbed.scenario.limits import MAX_NETWORKS
 from testbed.scenario.model import SERVER, Flow, Scenario
 from testbed.scenario.syntax.tree import Item
 
+USUAL_NETWORK = "mesh-testbed"  # Thread's name for that of the nodes without the key
+
 _LONGEST_NAME = 16  # OT_NETWORK_NAME_MAX_SIZE
 
 
@@ -58,6 +60,11 @@ def _check_names(scenario: Scenario) -> None:
             continue
         if len(network) > _LONGEST_NAME:
             raise _error(scenario, first, f"Thread allows a network's name {_LONGEST_NAME} characters")
+        if network.casefold() == USUAL_NETWORK and None in scenario.networks:
+            cause = (
+                f"{USUAL_NETWORK!r} is the network of the nodes without the key; leave it out to join them"
+            )
+            raise _error(scenario, first, cause)
         if (other := spellings.setdefault(network.casefold(), network)) != network:
             raise _error(scenario, first, f"{network!r} and {other!r} differ only in letter case")
 
