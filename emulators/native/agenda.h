@@ -32,7 +32,7 @@ public:
     }
 
 private:
-    void Grow(size_t count) {
+    [[gnu::noinline]] void Grow(size_t count) {
         Agenda larger;
         larger.entrants_ = std::bit_ceil(count);
         larger.times_ns_.resize(2 * larger.entrants_, wire::kNeverNs);

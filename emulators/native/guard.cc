@@ -20,13 +20,13 @@ struct sigaction earlier_actions[NSIG];
 [[noreturn, gnu::no_sanitize_address]] void FailAt(void* context, wire::FaultCause cause, int detail) {
     const greg_t* registers = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
     const auto* word = reinterpret_cast<const uintptr_t*>(registers[REG_RSP]);
-    const auto* top = static_cast<const uintptr_t*>(event.stack_top);
+    const auto* top = static_cast<const uintptr_t*>(stack_top);
     constexpr ptrdiff_t kSaneDepthWords = 1 << 16; // deeper is an overflow, whose end cannot be read
     uint32_t places[2] = {};
     size_t found = 0;
     for (auto address = uintptr_t(registers[REG_RIP]);; address = *word++) {
-        if (event.image->IsCode(address - uintptr_t(event.base))) {
-            places[found++] = uint32_t(address - uintptr_t(event.base));
+        if (event.subject->image.IsCode(address - uintptr_t(event.subject->base))) {
+            places[found++] = uint32_t(address - uintptr_t(event.subject->base));
         }
         if (found == 2 || word >= top || top - word >= kSaneDepthWords) {
             Fail({cause, uint32_t(detail), places[0], places[1]});
@@ -36,20 +36,20 @@ struct sigaction earlier_actions[NSIG];
 
 // It goes by the thread's own CPU time, so neither a loaded machine nor another thread can set it off.
 void OnTick(int, siginfo_t*, void* context) {
-    if (!event.image || !pthread_equal(pthread_self(), guarded_thread)) {
+    if (!event.subject || !pthread_equal(pthread_self(), guarded_thread)) {
         return;
     }
     timespec spent;
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &spent);
     uint64_t spent_ns = uint64_t(spent.tv_sec) * 1'000'000'000 + uint64_t(spent.tv_nsec);
     event.first_tick_ns = event.first_tick_ns ? event.first_tick_ns : spent_ns;
-    if (spent_ns - event.first_tick_ns >= event.busy_limit_ns) {
+    if (spent_ns - event.first_tick_ns >= event.subject->busy_limit_ns) {
         FailAt(context, wire::FaultCause::Spinning, 0);
     }
 }
 
 void OnCrash(int number, siginfo_t* details, void* context) {
-    if (event.image && pthread_equal(pthread_self(), guarded_thread)) {
+    if (event.subject && pthread_equal(pthread_self(), guarded_thread)) {
         FailAt(context, wire::FaultCause::Signal, number);
     }
     const struct sigaction& earlier = earlier_actions[number];

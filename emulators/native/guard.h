@@ -11,30 +11,37 @@ namespace guard {
 
 enum Way { kNone, kReset, kFault };
 
-struct Event {
-    const Image* image; // none between events
-    const char* base;
+// The node whose event it is.
+struct Subject {
+    const Image& image;
+    char* base;
     uint64_t busy_limit_ns;
-    const void* stack_top;
-    uint64_t first_tick_ns = 0; // of the watchdog, in CPU time
+};
+
+struct Event {
+    const Subject* subject; // none between events
+    uint64_t first_tick_ns; // of the watchdog, in CPU time
 };
 
 inline Event event;
-inline sigjmp_buf escape; // whoever enters an event sets it
+// Whoever runs events sets these two.
+inline sigjmp_buf escape;
+inline const void* stack_top;
+
 inline wire::Fault fault;
 
 // For the calling thread. Signals that are no node's go on to the handlers that were there before.
 void Install();
 
-inline void Enter(const Event& begun) {
+inline void Enter(const Subject& subject) {
     event.first_tick_ns = 0;
     std::atomic_signal_fence(std::memory_order_seq_cst);
-    event = begun;
+    event.subject = &subject;
     std::atomic_signal_fence(std::memory_order_seq_cst);
 }
 
 inline void Leave() {
-    event.image = nullptr;
+    event.subject = nullptr;
     std::atomic_signal_fence(std::memory_order_seq_cst);
 }
 

@@ -14,7 +14,7 @@ class Host {
 public:
     explicit Host(host_event_t& event) : event_(event) {}
 
-    Bytes Turn(Bytes messages) {
+    [[gnu::flatten]] Bytes Turn(Bytes messages) {
         while (!messages.empty()) {
             Handle(TakeMessage(messages));
         }
@@ -41,33 +41,54 @@ private:
         }
     }
 
-    void Add(const Received& message) {
+    [[gnu::noinline]] void Add(const Received& message) {
         Bytes tail = message.Tail<wire::AddNode>();
         std::string path(tail.begin(), tail.end());
         const Image& image = images_.try_emplace(path, path).first->second;
         nodes_.resize(std::max<size_t>(nodes_.size(), message.node + 1));
         nodes_[message.node] =
-            std::make_unique<Node>(message.node, message.As<wire::AddNode>(), image, link_, bound_ns_);
+            std::make_unique<Node>(message.node, message.As<wire::AddNode>(), image, link_);
     }
 
-    void Advance(uint64_t until_ns) {
-        bound_ns_ = until_ns;
-        for (uint64_t now_ns; (now_ns = agenda_.NextNs()) < bound_ns_;) {
+    [[gnu::noinline]] void Advance(uint64_t until_ns) {
+        link_.bound_ns = until_ns;
+        guard::stack_top = __builtin_frame_address(0);
+        switch (sigsetjmp(guard::escape, 0)) {
+        case guard::kNone:
+            break;
+        case guard::kReset:
+            Recover(guard::kReset);
+            break;
+        default:
+            Recover(guard::kFault);
+        }
+        RunEvents();
+        link_.Send(0, agenda_.NextNs(), wire::Idle{});
+    }
+
+    // Apart from `sigsetjmp`, beside which nothing can stay in a register.
+    [[gnu::noinline, gnu::flatten]] void RunEvents() {
+        for (uint64_t now_ns; (now_ns = agenda_.NextNs()) < link_.bound_ns;) {
             uint16_t number = agenda_.First();
             Node& node = *nodes_[number];
             event_ = {now_ns, number};
             node.RunNext(now_ns);
             agenda_.Set(number, node.NextNs());
         }
-        link_.Send(0, agenda_.NextNs(), wire::Idle{});
+    }
+
+    // The node whose event has escaped is still the first.
+    void Recover(guard::Way way) {
+        Node& node = *nodes_[agenda_.First()];
+        node.Recover(way);
+        agenda_.Set(agenda_.First(), node.NextNs());
     }
 
     host_event_t& event_;
-    Outbox link_;
+    Uplink link_;
     std::map<std::string, Image> images_;
     std::vector<std::unique_ptr<Node>> nodes_;
     Agenda agenda_;
-    uint64_t bound_ns_ = 0;
 };
 
 // No exception crosses the interface.

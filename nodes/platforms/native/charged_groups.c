@@ -21,10 +21,6 @@ static bool is_tunnelled(const otIp6Address *address) {
     return address->mFields.m8[0] == 0xFF && (address->mFields.m8[1] & 0xF) > REALM_LOCAL_SCOPE;
 }
 
-static void charge(uint64_t duration_ns) {
-    busy_until_ns = (busy_until_ns > now_ns ? busy_until_ns : now_ns) + duration_ns;
-}
-
 /* Each packet that a flow sends passes here. */
 void __wrap_groups_choose_source(otInstance *instance, otMessageInfo *info) {
     if (is_tunnelled(&info->mPeerAddr)) {
@@ -37,8 +33,7 @@ void __wrap_groups_choose_source(otInstance *instance, otMessageInfo *info) {
 bool __wrap_groups_is_own_message(otInstance *instance, const otMessageInfo *info) {
     bool is_own = __real_groups_is_own_message(instance, info);
     if (!is_own && is_tunnelled(&info->mSockAddr)) {
-        charge(RECEIVE_PACKET_NS);
-        delivered_us = native_own_us(busy_until_ns);
+        delivered_us = host->calls->own_us(charge(RECEIVE_PACKET_NS));
     }
     return is_own;
 }

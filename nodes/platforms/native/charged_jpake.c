@@ -19,36 +19,35 @@ void __real_otPlatAlarmMilliStartAt(void *instance, uint32_t from_ms, uint32_t d
 
 static uint64_t done_ms;
 
-static void charge(unsigned multiplications) {
-    busy_until_ns = (busy_until_ns > now_ns ? busy_until_ns : now_ns) + multiplications * MULTIPLICATION_NS;
-    done_ms = native_own_us(busy_until_ns) / 1000;
+static void multiply(unsigned points) {
+    done_ms = host->calls->own_us(charge(points * MULTIPLICATION_NS)) / 1000;
 }
 
 int __wrap_mbedtls_ecjpake_read_round_one(void *state, const unsigned char *bytes, size_t size) {
-    charge(4);
+    multiply(4);
     return __real_mbedtls_ecjpake_read_round_one(state, bytes, size);
 }
 
 int __wrap_mbedtls_ecjpake_read_round_two(void *state, const unsigned char *bytes, size_t size) {
-    charge(2);
+    multiply(2);
     return __real_mbedtls_ecjpake_read_round_two(state, bytes, size);
 }
 
 int __wrap_mbedtls_ecjpake_write_round_one(void *state, unsigned char *bytes, size_t room, size_t *size,
                                            random_t *draw, void *context) {
-    charge(4);
+    multiply(4);
     return __real_mbedtls_ecjpake_write_round_one(state, bytes, room, size, draw, context);
 }
 
 int __wrap_mbedtls_ecjpake_write_round_two(void *state, unsigned char *bytes, size_t room, size_t *size,
                                            random_t *draw, void *context) {
-    charge(2);
+    multiply(2);
     return __real_mbedtls_ecjpake_write_round_two(state, bytes, room, size, draw, context);
 }
 
 int __wrap_mbedtls_ecjpake_derive_secret(void *state, unsigned char *bytes, size_t room, size_t *size,
                                          random_t *draw, void *context) {
-    charge(2);
+    multiply(2);
     return __real_mbedtls_ecjpake_derive_secret(state, bytes, room, size, draw, context);
 }
 

@@ -13,18 +13,13 @@
 static mac_attempt_t attempt;
 static bool oldest_is_charged;
 
-static void charge(uint64_t duration_ns) {
-    busy_until_ns = (busy_until_ns > now_ns ? busy_until_ns : now_ns) + duration_ns;
-}
-
 static void send_frame(const mac_attempt_t *next) {
     if (next->is_retry) { /* it is ready as it is */
         local_mac.send(next);
         return;
     }
     attempt = *next;
-    charge(SEND_FRAME_NS + SEND_BYTE_NS * attempt.length);
-    schedule(EVENT_FRAME_PREPARED, busy_until_ns);
+    schedule(EVENT_FRAME_PREPARED, charge(SEND_FRAME_NS + SEND_BYTE_NS * attempt.length));
 }
 
 static void send_prepared(void) {

@@ -1,22 +1,23 @@
-/* What the host calls, and which part of the node each event goes to. */
+/* What the host calls. */
 #include "platforms/native/native.h"
-#include "platforms/phy.h"
-#include "platforms/platform.h"
 
-static void run_next(void) {
-    void (*const handlers[EVENTS])(void) = {
-        [EVENT_RADIO] = phy_on_event,
-        [EVENT_PHY_TIMER] = phy_on_timer,
-        [EVENT_PHY_ALARM] = phy_on_alarm,
-        [EVENT_FRAME_PREPARED] = on_frame_prepared,
-        [EVENT_ALARM] = platform_request_service,
-        [EVENT_SERVICE] = native_serve,
-    };
-    handlers[native_take_event()]();
+static void send_prepared_frame(void) {
+    on_frame_prepared();
 }
 
 const native_node_t *native_entry(void) {
-    static const native_node_t node = {native_boot,       native_next_ns, run_next,     phy_frame_start,
-                                       phy_frame_amended, phy_frame_end,  phy_measured, native_type};
+    static const native_node_t node = {
+        .boot = native_boot,
+        .serve = native_serve,
+        .type = native_type,
+        .on_frame_prepared = send_prepared_frame,
+        .on_received = phy_on_received,
+        .on_transmitting = phy_on_transmitting,
+        .on_transmitted = phy_on_transmitted,
+        .on_channel_busy = phy_on_channel_busy,
+        .on_energy = phy_on_energy,
+        .on_timer = phy_on_timer,
+        .on_alarm = phy_on_alarm,
+    };
     return &node;
 }

@@ -9,52 +9,18 @@
 
 static_assert(2 * PLATFORM_FLASH_BANK_BYTES == NATIVE_FLASH_BYTES, "the host keeps both banks");
 
-/* About what the chip needs to enter its service. It also keeps time moving under a busy node. */
-#define SERVICE_DELAY_NS 10000
-
 extern const char __ehdr_start[];
 
-const native_host_t *host;
-uint64_t now_ns, busy_until_ns;
+native_host_t *host;
 void (*on_frame_prepared)(void);
 
-static uint64_t boot_ns;
-static uint64_t due_ns[EVENTS];
 static void (*job)(void);
 
 static uint8_t input[CONSOLE_RECEIVE_BUFFER_BYTES];
 static size_t arrived, consumed;
-static bool console_is_open = true;
-
-void schedule(event_t event, uint64_t at_ns) {
-    due_ns[event] = at_ns;
-}
-
-static event_t next_event(void) {
-    event_t next = 0;
-    for (event_t event = 1; event < EVENTS; event++) {
-        next = due_ns[event] < due_ns[next] ? event : next;
-    }
-    return next;
-}
-
-uint64_t native_next_ns(void) {
-    return due_ns[next_event()];
-}
-
-event_t native_take_event(void) {
-    event_t event = next_event();
-    now_ns = due_ns[event];
-    due_ns[event] = NATIVE_NEVER_NS;
-    return event;
-}
 
 void native_serve(void) {
     static bool started;
-    if (now_ns < busy_until_ns) {
-        schedule(EVENT_SERVICE, busy_until_ns);
-        return;
-    }
     if (!started) {
         started = true;
         node_start();
@@ -67,34 +33,22 @@ void native_serve(void) {
     }
 }
 
-void native_boot(const native_host_t *new_host, uint64_t at_ns) {
+void native_boot(native_host_t *new_host) {
     host = new_host;
-    boot_ns = now_ns = at_ns;
-    for (event_t event = 0; event < EVENTS; event++) {
-        due_ns[event] = NATIVE_NEVER_NS;
-    }
+    host->state.console_is_open = true;
     platform_request_service();
 }
 
-void native_type(uint64_t at_ns, const uint8_t *bytes, size_t count) {
-    now_ns = at_ns;
-    console_is_open = true;
+void native_type(const uint8_t *bytes, size_t count) {
+    host->state.console_is_open = true;
     while (count--) {
         input[arrived++ % sizeof input] = *bytes++;
     }
     platform_request_service();
 }
 
-uint64_t native_own_us(uint64_t air_ns) {
-    return host->own_ns(host->sleep_clock, air_ns - boot_ns) / 1000;
-}
-
-uint64_t native_air_ns(uint64_t own_us) {
-    return boot_ns + host->air_ns(host->sleep_clock, own_us * 1000);
-}
-
 uint64_t platform_now_us(void) {
-    return native_own_us(now_ns);
+    return host->state.now_us;
 }
 
 uint8_t platform_on_command(uint8_t, const void *, size_t) {
@@ -102,14 +56,12 @@ uint8_t platform_on_command(uint8_t, const void *, size_t) {
 }
 
 void platform_request_service(void) {
-    if (due_ns[EVENT_SERVICE] == NATIVE_NEVER_NS) {
-        schedule(EVENT_SERVICE, now_ns + SERVICE_DELAY_NS);
-    }
+    native_request_service(&host->state);
 }
 
 void platform_set_alarm(uint64_t at_us) {
-    uint64_t at_ns = at_us == PLATFORM_NEVER ? NATIVE_NEVER_NS : native_air_ns(at_us);
-    schedule(EVENT_ALARM, at_ns > now_ns ? at_ns : now_ns);
+    schedule(EVENT_ALARM,
+             at_us == PLATFORM_NEVER ? NATIVE_NEVER_NS : not_before_now(host->calls->air_ns(at_us)));
 }
 
 /* Nothing pre-empts an event. */
@@ -128,7 +80,7 @@ bool platform_job_is_running(void) {
 }
 
 void platform_random(uint8_t *bytes, size_t count) {
-    host->random(bytes, count);
+    host->calls->random(bytes, count);
 }
 
 uint64_t platform_device_id(void) {
@@ -136,7 +88,7 @@ uint64_t platform_device_id(void) {
 }
 
 void platform_console_write(const uint8_t *bytes, size_t count) {
-    host->print(bytes, count);
+    host->calls->print(bytes, count);
 }
 
 int platform_console_read(void) {
@@ -144,11 +96,11 @@ int platform_console_read(void) {
 }
 
 void platform_console_close(void) {
-    console_is_open = false;
+    host->state.console_is_open = false;
 }
 
 bool platform_console_is_open(void) {
-    return console_is_open;
+    return host->state.console_is_open;
 }
 
 static uint8_t *flash_at(unsigned bank, uint32_t offset) {
@@ -174,7 +126,7 @@ uint32_t platform_code_address(const void *pointer) {
 }
 
 void platform_reset(void) {
-    host->reset();
+    host->calls->reset();
     __builtin_unreachable();
 }
 
