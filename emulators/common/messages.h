@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <new>
 #include <span>
 #include <stdexcept>
 #include <type_traits>
@@ -58,14 +59,12 @@ struct Received {
 };
 
 // Takes the first message off whole ones.
-inline Received TakeMessage(Bytes& bytes) {
-    wire::Header header{};
-    if (bytes.size() >= sizeof header) {
-        std::memcpy(&header, bytes.data(), sizeof header);
-    }
-    if (bytes.size() < sizeof header + header.size) {
+[[gnu::always_inline]] inline Received TakeMessage(Bytes& bytes) {
+    const auto* start = reinterpret_cast<const wire::Header*>(bytes.data());
+    if (bytes.size() < sizeof *start || bytes.size() - sizeof *start < start->size) [[unlikely]] {
         throw std::runtime_error("a message is cut short");
     }
+    const wire::Header& header = *start;
     Bytes body = bytes.subspan(sizeof header, header.size);
     bytes = bytes.subspan(sizeof header + header.size);
     return {wire::Kind(header.kind), header.node, header.time_ns, body};
@@ -74,7 +73,11 @@ inline Received TakeMessage(Bytes& bytes) {
 // Messages that wait to be handed over.
 class Outbox {
 public:
-    template <typename T> void Send(uint16_t node, uint64_t time_ns, const T& message, Bytes tail = {}) {
+    Outbox() = default;
+    Outbox(const Outbox&) = delete;
+
+    template <typename T>
+    [[gnu::always_inline]] void Send(uint16_t node, uint64_t time_ns, const T& message, Bytes tail = {}) {
         uint8_t* body = Begin(T::kKind, node, time_ns, kWireSize<T> + tail.size());
         std::memcpy(body, &message, kWireSize<T>);
         CopyBytes(tail, body + kWireSize<T>);
@@ -84,20 +87,31 @@ public:
         CopyBytes(message.body, Begin(message.kind, message.node, message.time_ns, message.body.size()));
     }
 
+    void Swap(Outbox& other) {
+        space_.swap(other.space_);
+        std::swap(next_, other.next_);
+    }
+
     // They last until the next message is sent.
-    Bytes TakeAll() { return {space_.data(), std::exchange(filled_, 0)}; }
+    Bytes TakeAll() { return {space_.data(), std::exchange(next_, space_.data())}; }
 
 private:
-    uint8_t* Begin(wire::Kind kind, uint16_t node, uint64_t time_ns, size_t size) {
-        wire::Header header{uint32_t(size), uint16_t(kind), node, time_ns};
-        size_t start = std::exchange(filled_, filled_ + sizeof header + size);
-        if (filled_ > space_.size()) [[unlikely]] {
-            space_.resize(filled_ + 4096);
+    // The compiler must assume that a written byte changes any member, so those are dealt with first.
+    [[gnu::always_inline]] uint8_t* Begin(wire::Kind kind, uint16_t node, uint64_t time_ns, size_t size) {
+        if (sizeof(wire::Header) + size > size_t(space_.data() + space_.size() - next_)) [[unlikely]] {
+            Grow(sizeof(wire::Header) + size);
         }
-        std::memcpy(space_.data() + start, &header, sizeof header);
-        return space_.data() + start + sizeof header;
+        uint8_t* start = std::exchange(next_, next_ + sizeof(wire::Header) + size);
+        new (start) wire::Header{uint32_t(size), uint16_t(kind), node, time_ns};
+        return start + sizeof(wire::Header);
+    }
+
+    [[gnu::noinline]] void Grow(size_t more_bytes) {
+        auto filled = size_t(next_ - space_.data());
+        space_.resize(filled + more_bytes + 4096);
+        next_ = space_.data() + filled;
     }
 
     std::vector<uint8_t> space_;
-    size_t filled_ = 0;
+    uint8_t* next_ = nullptr;
 };

@@ -19,7 +19,11 @@ foreach(symbols connection_* flows_* net_* platform_now_us records_add* records_
     target_link_options(air PRIVATE -Wl,--export-dynamic-symbol=${symbols})
 endforeach()
 target_link_libraries(air ${CMAKE_DL_LIBS})
-target_compile_options(air PRIVATE -O2 -fno-plt -ffunction-sections -Wall -Wextra -Wshadow -Werror)
+# A frame passes through many small functions in many files, which are joined at link time. GCC would copy it
+# with `rep movs`, which takes longer to start than memcpy takes for all of it.
+set(code -O2 -flto=auto -fno-plt -mstringop-strategy=libcall -ffunction-sections)
+target_compile_options(air PRIVATE ${code} -Wall -Wextra -Wshadow -Werror)
+target_link_options(air PRIVATE ${code})
 target_include_directories(air PRIVATE . ../common ${nodes} ${WIRE_DIR})
 target_include_directories(air SYSTEM PRIVATE ${NS3_ROOT}/include)
 target_precompile_headers(air PRIVATE $<$<COMPILE_LANGUAGE:CXX>:${PROJECT_SOURCE_DIR}/ns3_basics.h>)

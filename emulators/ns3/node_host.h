@@ -43,11 +43,13 @@ public:
 
     // Gives it what waits in `link`. Its answer lasts until its next turn.
     Bytes Turn() {
-        Outbox given = std::exchange(link, std::move(spare_)); // a pause has turns within this one
+        Outbox given; // a pause has turns within this one
+        given.Swap(link);
+        link.Swap(spare_);
         Bytes bytes = given.TakeAll();
         host_messages_t messages{bytes.data(), bytes.size()};
         host_.turn(host_.self, &messages);
-        spare_ = std::move(given);
+        spare_.Swap(given);
         return {messages.bytes, messages.count};
     }
 

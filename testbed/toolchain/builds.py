@@ -29,6 +29,8 @@ SANITIZER_SETTINGS_BESIDE_DOTNET = {
     "ASAN_OPTIONS": _SANITIZER_SETTINGS["ASAN_OPTIONS"]
     + ":alloc_dealloc_mismatch=0:new_delete_type_mismatch=0"
 }
+# Frames and packets are freed in bursts, which overflow malloc's usual cache of seven blocks of each size.
+_MALLOC_SETTINGS = {"GLIBC_TUNABLES": "glibc.malloc.tcache_count=256"}
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,7 @@ def _air(flags: str) -> Program:
         products=["air"],
         flags=flags,
     )
-    return Program((str(folder / "air"),), _SANITIZER_SETTINGS)
+    return Program((str(folder / "air"),), _SANITIZER_SETTINGS | _MALLOC_SETTINGS)
 
 
 @cache
@@ -84,7 +86,8 @@ def _native_host(flags: str) -> Program:
         root / "emulators" / "common",
         root / "nodes" / "platforms" / "native",
     )
-    inputs = [digest_files(*sources), compiler_version("g++")]
+    phy = (root / "nodes" / "platforms" / "phy.h").read_text()
+    inputs = [digest_files(*sources), phy, compiler_version("g++")]
     folder = cmake_build(
         "native-host", sources[0], {"WIRE_DIR": wire_folder()}, inputs, ["native-host.so"], flags
     )

@@ -14,7 +14,7 @@ std::string CapturePath(const Received& opening) {
 
 } // namespace
 
-World::World(const Received& opening, std::deque<NodeHost>& hosts)
+World::World(const Received& opening, std::vector<NodeHost>& hosts)
     : recorder(CapturePath(opening)), medium(ns3::CreateObject<Medium>(opening.As<wire::OpenAir>())),
       fates(*medium), follower(trace, *medium, fates), survey(*medium), hosts_(hosts) {
     medium->SetObserver(follower);

@@ -14,7 +14,7 @@
 // The channel and all that is on it, as the controller describes them.
 class World {
 public:
-    World(const Received& opening, std::deque<NodeHost>& hosts);
+    World(const Received& opening, std::vector<NodeHost>& hosts);
 
     // False for a message that is a node's business.
     bool Obey(const Received& message);
@@ -31,6 +31,6 @@ private:
     void AddRadio(uint16_t node, const wire::AddRadio& settings);
 
     StackDrops stack_drops_{trace, *medium};
-    std::deque<NodeHost>& hosts_;
+    std::vector<NodeHost>& hosts_;
     std::deque<std::vector<float>> noise_traces_dbm_;
 };

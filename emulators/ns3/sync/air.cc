@@ -41,7 +41,7 @@ void Air::End() {
     std::_Exit(0);
 }
 
-void Air::Step() {
+[[gnu::always_inline]] inline void Air::Step() {
     uint64_t event_ns = clock_.NextNs(), request_ns = requests_.NextNs(), nodes_ns = NodesNextNs();
     world_->trace.DeliverBefore(std::min({event_ns, request_ns + 1, nodes_ns, stop_ns_}));
     if (event_ns <= std::min({request_ns, nodes_ns, stop_ns_})) {
@@ -52,8 +52,24 @@ void Air::Step() {
         }
     } else if (request_ns >= nodes_ns) {
         AdvanceHosts(std::min({event_ns, stop_ns_, nodes_ns + longest_advance_ns_}));
+    } else if (requests_.IsNextTune()) {
+        ApplyTunes(std::min(nodes_ns, stop_ns_));
     } else if (clock_.MoveTo(request_ns)) {
-        Apply(requests_.Take());
+        Apply(requests_.TakeOther());
+    }
+}
+
+// All who have heard a frame retune together. That gives no host an event, so they need no step each.
+void Air::ApplyTunes(uint64_t before_ns) {
+    const auto& radios = world_->medium->radios();
+    for (uint64_t time_ns = requests_.NextNs(); clock_.MoveTo(time_ns);) {
+        auto [node, tune] = requests_.TakeTune();
+        radios.at(node)->Tune(tune.mode, tune.channel);
+        time_ns = requests_.NextNs();
+        if (time_ns >= std::min(before_ns, clock_.NextNs()) || !requests_.IsNextTune()) {
+            return;
+        }
+        world_->trace.DeliverBefore(time_ns + 1);
     }
 }
 
@@ -84,9 +100,7 @@ void Air::SayReached() {
 
 void Air::Apply(const Received& request) {
     Radio& radio = *world_->medium->radios().at(request.node);
-    if (request.kind == Kind::Tune) {
-        radio.Tune(request.As<wire::Tune>().mode, request.As<wire::Tune>().channel);
-    } else if (request.kind == Kind::Transmit) {
+    if (request.kind == Kind::Transmit) {
         radio.Transmit(request.As<wire::Transmit>().power_dbm, request.Tail<wire::Transmit>());
     } else if (request.kind == Kind::AmendFrame) {
         radio.AmendFrame(request.Tail<wire::AmendFrame>());
@@ -157,62 +171,67 @@ void Air::Pause(Bytes said) {
 void Air::Hear(NodeHost& host, Bytes said) {
     while (!said.empty()) {
         Received message = TakeMessage(said);
-        switch (message.kind) {
-        case Kind::Idle:
+        if (message.kind == Kind::Tune) {
+            requests_.Add(message.node, message.time_ns, message.As<wire::Tune>());
+        } else if (message.kind == Kind::Idle) {
             host.next_ns = message.time_ns;
-            break;
-        case Kind::Tune:
-        case Kind::SetTxPower:
-        case Kind::SetDelimiter:
-            requests_.Add(message, wire::kNeverNs);
-            break;
-        case Kind::Transmit:
-        case Kind::AmendFrame:
-        case Kind::CutFrame:
-        case Kind::WatchEnergy:
-            requests_.Add(message, message.time_ns + 1);
-            break;
-        case Kind::Measure:
-            requests_.Add(message, message.time_ns + message.As<wire::Measure>().duration_ns);
-            break;
-        case Kind::LoadsChanged:
-            world_->medium->radios()
-                .at(message.node)
-                ->bookkeeper()
-                .ChangeLoads(NowNs(), message.time_ns, message.As<wire::LoadsChanged>().combination);
-            break;
-        case Kind::Noted:
+        } else if (message.kind == Kind::Noted) {
             world_->trace.Enqueue(message.node, message.time_ns, message.As<wire::Noted>().note,
                                   message.Tail<wire::Noted>());
-            break;
-        case Kind::TraceBroken:
-            world_->trace.Enqueue(message.node, message.time_ns, wire::note::NodeStopped::kKind, {});
-            break;
-        case Kind::ConsoleOutput:
-            if (wired_ && wired_->ReadsConsoleOf(message.node)) {
-                if (wired_->ReadBorderRouter(message.node, message.time_ns, message.body)) {
-                    StopForNews(message);
-                }
-                break;
-            }
-            [[fallthrough]];
-        case Kind::PowerOn:
-        case Kind::PowerOff:
-        case Kind::Reset:
-        case Kind::DeviceChanged:
-            if (wired_ && (message.kind == Kind::PowerOn || message.kind == Kind::PowerOff)) {
-                wired_->NotePower(message);
-            }
-            reporter_.inbox.Forward(message);
-            StopForNews(message);
-            break;
-        case Kind::Fault:
-            stop_ns_ = std::min(stop_ns_, message.time_ns);
-            reporter_.inbox.Forward(message);
-            break;
-        default:
-            reporter_.inbox.Forward(message);
+        } else {
+            HearRarer({message.kind, message.node, message.time_ns, message.body});
         }
+    }
+}
+
+void Air::HearRarer(const Received& message) {
+    switch (message.kind) {
+    case Kind::SetTxPower:
+    case Kind::SetDelimiter:
+        requests_.Add(message, wire::kNeverNs);
+        break;
+    case Kind::Transmit:
+    case Kind::AmendFrame:
+    case Kind::CutFrame:
+    case Kind::WatchEnergy:
+        requests_.Add(message, message.time_ns + 1);
+        break;
+    case Kind::Measure:
+        requests_.Add(message, message.time_ns + message.As<wire::Measure>().duration_ns);
+        break;
+    case Kind::LoadsChanged:
+        world_->medium->radios()
+            .at(message.node)
+            ->bookkeeper()
+            .ChangeLoads(NowNs(), message.time_ns, message.As<wire::LoadsChanged>().combination);
+        break;
+    case Kind::TraceBroken:
+        world_->trace.Enqueue(message.node, message.time_ns, wire::note::NodeStopped::kKind, {});
+        break;
+    case Kind::ConsoleOutput:
+        if (wired_ && wired_->ReadsConsoleOf(message.node)) {
+            if (wired_->ReadBorderRouter(message.node, message.time_ns, message.body)) {
+                StopForNews(message);
+            }
+            break;
+        }
+        [[fallthrough]];
+    case Kind::PowerOn:
+    case Kind::PowerOff:
+    case Kind::Reset:
+    case Kind::DeviceChanged:
+        if (wired_ && (message.kind == Kind::PowerOn || message.kind == Kind::PowerOff)) {
+            wired_->NotePower(message);
+        }
+        reporter_.inbox.Forward(message);
+        StopForNews(message);
+        break;
+    case Kind::Fault:
+        stop_ns_ = std::min(stop_ns_, message.time_ns);
+        reporter_.inbox.Forward(message);
+        break;
+    default:
+        reporter_.inbox.Forward(message);
     }
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <deque>
 #include <memory>
+#include <vector>
 
 #include "channel/world.h"
 #include "reports/reporter.h"
@@ -26,6 +26,7 @@ private:
     void Stop();
     uint64_t NodesNextNs() const;
     void SayReached();
+    void ApplyTunes(uint64_t before_ns);
     void Apply(const Received& request);
 
     void AdvanceHosts(uint64_t bound_ns);
@@ -33,6 +34,7 @@ private:
     void HandOver(NodeHost& host);
     void Pause(Bytes said);
     void Hear(NodeHost& host, Bytes said);
+    void HearRarer(const Received& message);
     void StopForNews(const Received& news);
 
     Received AwaitOrder();
@@ -47,7 +49,7 @@ private:
     Whereabouts& whereabouts_;
     Forks forks_;
     std::span<const HostLibrary> libraries_;
-    std::deque<NodeHost> hosts_;
+    std::vector<NodeHost> hosts_;
     std::unique_ptr<World> world_;
     std::unique_ptr<WiredNetwork> wired_;
     std::unique_ptr<Server> server_; // none if the controller has one of its own
