@@ -87,7 +87,7 @@ def _air_memory_kb():
     return {s["Pid"]: int(s["RssAnon"].split()[0]) for s in statuses if s["Name"] == "air" and "RssAnon" in s}
 
 
-def test_the_airs_memory_stays_flat_while_most_is_lost(tmp_path):
+def test_the_airs_memory_stays_flat_while_most_is_lost(tmp_path, monkeypatch):
     (tmp_path / "lossy.yaml").write_text("""
 duration: 24h
 defaults: {backend: native}
@@ -103,6 +103,7 @@ events:
   - {at: 10min, for: 10min, every: 1h, frame_loss: {between: [relay, leaf], rate: 90%}}
   - {at: 40min, for: 1min, every: 1h, power_off: leaf}
 """)
+    monkeypatch.setenv("TESTBED_REUSE", "0")  # a kept mesh would be a second air
     others = _air_memory_kb()
     with testbed.start(tmp_path / "lossy.yaml", out=tmp_path / "out") as mesh:
         mesh.advance("4h")

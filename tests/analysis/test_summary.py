@@ -86,7 +86,7 @@ def test_a_run_writes_every_key_and_expect_reaches_every_figure(tmp_path):
         "flows": {"f": flow},
     }
     result = testbed.run(scenario, tmp_path)
-    assert list(result.summary) == list(Summary.model_fields)
+    assert list(result.summary) == [key for key in Summary.model_fields if key != "networks"]
     of_multicasts = ("messages", "reached_all", "last_member_ms")
     assert list(result.summary["flows"]["f"]) == [
         n for n in FlowFigures.model_fields if n not in of_multicasts

@@ -6,7 +6,9 @@ from support.workloads import example
 def test_the_building_outlives_its_leader_a_new_channel_and_a_factory_reset(tmp_path):
     result = example(tmp_path, "building-outage")
     flows, events = result.summary["flows"], result.table("events")
-    assert result.summary["warnings"] == []
+    # The server may give its session up, and try for a new one, before the way to the lock is back.
+    in_the_outage = "flow unlock began a handshake that never completed, between server and lock"
+    assert set(result.summary["warnings"]) <= {in_the_outage}
     assert len(result.summary["nodes"]) == 40
     assert flows["lights-off"]["reliability"] > 0.95
     assert flows["unlock"]["reliability"] > 0.95

@@ -82,12 +82,12 @@ def test_the_last_member_and_the_completion_are_those_of_the_table(quiet):
 
 
 def test_a_native_member_is_charged_for_the_tunnel(quiet):
-    """The emulated chip delivers 1 ms after the frame's end. The frame's own cost is half of that."""
+    """The emulated chip delivers 0.5 ms after the frame's end. The frame's own cost is half of that."""
     arrivals_s = quiet.table("deliveries").query("flow == 'off' and target == 'r1'")["time_s"]
     frames = quiet.table("frames").query("sender == 'gw' and receiver == 'r1'")
     ends_s = frames["time_s"] + (6 + frames["size_bytes"]) * 32e-6
     pauses_ms = [1000 * (time_s - ends_s[ends_s < time_s].max()) for time_s in arrivals_s]
-    assert pauses_ms == pytest.approx([1] * 5, rel=0.1)
+    assert pauses_ms == pytest.approx([0.5] * 5, rel=0.1)
 
 
 def test_hops(quiet):

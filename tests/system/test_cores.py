@@ -90,7 +90,8 @@ def test_a_node_that_computes_alone_is_not_handed_over(image, take_led):
 
 def test_a_copy_of_a_formed_mesh_starts_workers_of_its_own(image, take_led, tmp_path, monkeypatch):
     monkeypatch.delenv("TESTBED_REUSE", raising=False)
-    monkeypatch.setattr(kept, "_has_formed_before", True)
+    monkeypatch.setattr(kept, "_are_repeats_likely", True)
+    monkeypatch.setattr(kept, "_RECORDERS", ())  # the counts of leads would forbid a copy
     firmware = {"image": str(image), "chip": "nrf52840"}
     nodes = {name: {"firmware": firmware, "position": [x, 0]} for x, name in enumerate("ab")}
     digests = []

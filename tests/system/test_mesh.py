@@ -86,7 +86,7 @@ def test_a_node_that_is_cut_off_and_has_no_flow_gets_a_warning(tmp_path):
 def test_a_mesh_that_cannot_settle_is_given_up(tmp_path):
     scenario = """
 duration: 5s
-nodes: {a: {max_children: 1, position: [0, 0]}, b: {role: end-device, position: [5, 0]},
+nodes: {a: {position: [0, 0], boot_commands: [childmax 1]}, b: {role: end-device, position: [5, 0]},
         c: {role: end-device, position: [0, 5]}}
 """
     result = run(tmp_path, scenario, expect=3)

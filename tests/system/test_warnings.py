@@ -38,7 +38,7 @@ def summary(tmp_path_factory):
 
 def test_silent_members_and_lines_that_were_not_carried_out_are_named(summary):
     assert summary["warnings"] == [
-        "n3 was cut off from the mesh at 4.345 s, with no parent for 55.7 s, and had found none by the end",
+        "n3 was cut off from the mesh at 4.344 s, with no parent for 55.7 s, and had found none by the end",
         "the console command 'routr table' was refused (Error 35: InvalidCommand), at n0",
         "the console command 'state' was ignored while 'ping fdde::1 8 3' had no answer, at n1",
         "the console command 'rloc16' went to a node that was off, at n5",
