@@ -8,6 +8,8 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from itertools import product
 
+from msgspec import structs
+
 from testbed.basics import MICROSECOND, MILLISECOND, SECOND
 from testbed.errors import InputError
 from testbed.mesh.mesh import Mesh
@@ -134,7 +136,7 @@ class Survey:
         return f"{moment:%Y-%m-%d %H:%M:%S}"
 
     def _broadcasts(self, number: int, start_us: int) -> console.StartFlow:
-        return replace(
+        return structs.replace(
             console.StartFlow.zeroed(),
             flow=number,
             transport=console.Transport["FRAMES"],
