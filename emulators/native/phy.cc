@@ -34,14 +34,14 @@ void CheckLength(Bytes psdu) {
 [[gnu::always_inline]] inline void Phy::Tune(RadioMode mode) {
     if (outgoing_ends_ns_ > shared_->now_ns) [[unlikely]] {
         outgoing_ends_ns_ = 0;
-        link_->Request(node_, shared_->now_ns, wire::CutFrame{}, 1);
+        uplink_->Request(node_, shared_->now_ns, wire::CutFrame{}, 1);
     }
     if (mode != RadioMode::Off && mode != RadioMode::RxIdle) {
         TellIfOff();
     }
     is_off_untold_ = mode == RadioMode::Off;
     if (mode != RadioMode::Off) {
-        link_->Send(node_, shared_->now_ns, wire::Tune{mode, channel_});
+        uplink_->Send(node_, shared_->now_ns, wire::Tune{mode, channel_});
     }
 }
 
@@ -53,7 +53,7 @@ inline void Phy::Finish() {
 void Phy::Reset() {
     Finish();
     TellIfOff();
-    *this = Phy(node_, *shared_, *link_);
+    *this = Phy(node_, *shared_, *uplink_);
 }
 
 inline void Phy::NeedCrystal() {
@@ -84,7 +84,7 @@ inline void Phy::NeedCrystal() {
 }
 
 void Phy::Measure() {
-    link_->Request(node_, shared_->now_ns, wire::Measure{kCcaNs}, kCcaNs);
+    uplink_->Request(node_, shared_->now_ns, wire::Measure{kCcaNs}, kCcaNs);
     Enter(State::Measuring, shared_->now_ns + kCcaNs);
 }
 
@@ -134,8 +134,8 @@ inline void Phy::EndReception() {
 void Phy::Send() {
     std::span psdu(outgoing_.data(), outgoing_length_);
     FillInFcs(psdu);
-    link_->Request(node_, shared_->now_ns, wire::Transmit{phy_power_level_dbm(settings_.tx_power_dbm)}, 1,
-                   psdu);
+    uplink_->Request(node_, shared_->now_ns, wire::Transmit{phy_power_level_dbm(settings_.tx_power_dbm)}, 1,
+                     psdu);
     outgoing_ends_ns_ = shared_->now_ns + AirtimeNs(psdu.size());
     Enter(State::Sending, outgoing_ends_ns_ + kTxDisableNs);
 }

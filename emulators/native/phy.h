@@ -9,7 +9,8 @@
 // docs/emulation.md cites them.
 class Phy {
 public:
-    Phy(uint16_t node, native_state_t& shared, Uplink& link) : shared_(&shared), link_(&link), node_(node) {}
+    Phy(uint16_t node, native_state_t& shared, Uplink& link)
+        : shared_(&shared), uplink_(&link), node_(node) {}
 
     void Attach(const native_node_t& firmware) { firmware_ = &firmware; }
     // Leaves it as at power-on.
@@ -19,7 +20,7 @@ public:
     void TellIfOff() {
         if (is_off_untold_) {
             is_off_untold_ = false;
-            link_->Send(node_, shared_->now_ns, wire::Tune{wire::RadioMode::Off, channel_});
+            uplink_->Send(node_, shared_->now_ns, wire::Tune{wire::RadioMode::Off, channel_});
         }
     }
 
@@ -67,7 +68,7 @@ private:
     void Send();
 
     native_state_t* shared_;
-    Uplink* link_;
+    Uplink* uplink_;
     const native_node_t* firmware_ = nullptr;
     uint16_t node_;
     State state_ = State::Off;

@@ -11,7 +11,6 @@ static_assert(2 * PLATFORM_FLASH_BANK_BYTES == NATIVE_FLASH_BYTES, "the host kee
 
 extern const char __ehdr_start[];
 
-native_host_t *host;
 void (*on_frame_prepared)(void);
 
 static void (*job)(void);

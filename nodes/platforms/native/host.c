@@ -1,0 +1,3 @@
+#include "platforms/native/host.h"
+
+native_host_t *host;
