@@ -23,8 +23,8 @@ from testbed.toolchain.builds import source_root
 _THREE_HOPS = str(source_root() / "scenarios/three-hops.yaml")
 _OFFICE = str(source_root() / "scenarios/office.yaml")
 _CASES = {
-    "three hops, Renode": [_THREE_HOPS, "--set", "duration=5min"],
-    "three hops, native": [_THREE_HOPS, "--set", "duration=40min", "--backend", "native"],
+    "three hops, Renode": [_THREE_HOPS, "--set", "duration=15min"],
+    "three hops, native": [_THREE_HOPS, "--set", "duration=2h", "--backend", "native"],
 }
 _QUIET = ("duration=168h", "groups.sensors.poll=1min", "flows.pings.traffic.every=5min")
 _WEEK = [_OFFICE, "--backend", "native", *(word for each in _QUIET for word in ("--set", each))]
